@@ -1,0 +1,1 @@
+"""What every service shares: messages, transports, settings and the ratings model."""

@@ -1,0 +1,44 @@
+"""Settings, each read from the environment variable PLYODDS_<NAME>."""
+
+import os
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from plyodds_common.errors import InputError
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def _default_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plyodds"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="PLYODDS_", env_ignore_empty=True, frozen=True)
+
+    kafka: str = "127.0.0.1:9092"
+    redis: str = "redis://127.0.0.1:6379/0"
+    host: str = "127.0.0.1"
+    data: Path = Path("plyodds-data")
+    cache: Path = Field(default_factory=_default_cache)
+    stockfish: str | None = None
+    engines: int = Field(default_factory=usable_cores, ge=1)
+    model: Path | None = None
+    runs: int = Field(default=50_000, ge=100)
+    seed: int = Field(default=0, ge=0)
+    rerun_seconds: float = Field(default=120, gt=0)
+    focus_boards: int = Field(default=48, ge=0)
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = f"PLYODDS_{str(first['loc'][0]).upper()}"
+        raise InputError(f"{name}={first['input']}: {first['msg']}") from error

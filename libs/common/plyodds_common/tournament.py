@@ -1,0 +1,129 @@
+"""An event as its arbiters publish it: rules, teams, pairings and results.
+
+Teams are keyed by name, because starting numbers change when squads do. In an individual
+event each player is a team of one, and each game a match on one board.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Result = Literal["*", "1-0", "1/2-1/2", "0-1", "0-0", "1/2-0", "0-1/2"]
+Format = Literal["olympiad", "round-robin", "double-round-robin", "match"]
+Tiebreak = Literal["direct-encounter", "sonneborn-berger", "wins", "wins-with-black", "playoff"]
+
+POINTS: dict[Result, tuple[float, float]] = {
+    "1-0": (1, 0),
+    "1/2-1/2": (0.5, 0.5),
+    "0-1": (0, 1),
+    "0-0": (0, 0),
+    "1/2-0": (0.5, 0),
+    "0-1/2": (0, 0.5),
+}
+OLYMPIAD_BOARDS = 4
+OLYMPIAD_ROUNDS = 11
+MAX_TEAMS = 512
+MAX_ROUNDS = 32
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class Player(Record):
+    name: str
+    rating: int | None = Field(default=None, gt=0)
+    title: str | None = None
+    fide_id: int | None = None
+    birth_year: int | None = None
+    team: str | None = None
+
+
+class Team(Record):
+    name: str
+    number: int
+    federation: str | None = None
+    squad: tuple[Player, ...] = ()  # in board order
+
+
+class Board(Record):
+    board: int
+    game: str
+    white: Player
+    black: Player
+    result: Result = "*"
+
+
+class Match(Record):
+    """`white` is the team with White on board 1. The score is None until the match is over."""
+
+    table: int
+    white: str
+    black: str
+    white_gp: float | None = None
+    black_gp: float | None = None
+    forfeit: bool = False
+    boards: tuple[Board, ...] = ()
+
+    @property
+    def finished(self) -> bool:
+        return self.white_gp is not None
+
+    def unplayed(self) -> Self:
+        """The match as it stood before the first move."""
+        boards = tuple(board.model_copy(update={"result": "*"}) for board in self.boards)
+        hidden = {"white_gp": None, "black_gp": None, "forfeit": False, "boards": boards}
+        return self.model_copy(update=hidden)
+
+
+class RoundSheet(Record):
+    """One round's pairings. A team that has neither a match nor a bye was not paired."""
+
+    matches: tuple[Match, ...] = ()
+    byes: tuple[str, ...] = ()
+
+    @property
+    def finished(self) -> bool:
+        return all(match.finished for match in self.matches)
+
+    @property
+    def started(self) -> bool:
+        return any(m.finished or any(b.result != "*" for b in m.boards) for m in self.matches)
+
+    @property
+    def present(self) -> set[str]:
+        return {team for m in self.matches for team in (m.white, m.black)} | set(self.byes)
+
+
+class Rules(Record):
+    format: Format = "olympiad"
+    rounds: int = Field(default=OLYMPIAD_ROUNDS, ge=1, le=MAX_ROUNDS)
+    tiebreaks: tuple[Tiebreak, ...] = ()  # individual formats only
+    playoff_winner: str | None = None
+    year: int | None = None  # for ages, and for the rating scale of the time
+
+    @property
+    def boards(self) -> int:
+        return OLYMPIAD_BOARDS if self.format == "olympiad" else 1
+
+
+@dataclass(frozen=True)
+class Tournament:
+    rules: Rules
+    teams: tuple[Team, ...]  # by starting number
+    rounds: tuple[RoundSheet, ...]  # those paired so far
+
+    @property
+    def completed(self) -> int:
+        """How many rounds, from the first, have all their results."""
+        return next(
+            (done for done, sheet in enumerate(self.rounds) if not sheet.finished), len(self.rounds)
+        )
+
+    def after_round(self, number: int) -> Self:
+        return replace(self, rounds=self.rounds[:number])
+
+
+def game_id(round_number: int, table: int, board: int) -> str:
+    return f"{round_number}.{table}.{board}"

@@ -1,0 +1,1 @@
+"""Positions in, engine analyses out."""

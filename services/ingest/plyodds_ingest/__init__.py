@@ -1,0 +1,1 @@
+"""Sources in, clean games and rounds out."""

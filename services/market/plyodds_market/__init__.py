@@ -1,0 +1,1 @@
+"""Forecasts and order books in, signals out."""

@@ -1,0 +1,1 @@
+"""Games and analyses in, win/draw/loss prices out."""

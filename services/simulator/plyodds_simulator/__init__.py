@@ -1,0 +1,1 @@
+"""Rounds and prices in, title odds out."""

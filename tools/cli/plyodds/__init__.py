@@ -1,0 +1,1 @@
+"""Live chess prices and title odds."""

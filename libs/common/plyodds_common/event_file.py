@@ -29,6 +29,7 @@ class EventFile(BaseModel):
     tables: Path | None = None
     pgn: Path | None = None
     ratings: Path | None = None
+    birth_years: Path | None = None
     books: Path | None = None
 
 

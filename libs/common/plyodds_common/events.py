@@ -16,6 +16,7 @@ Wdl = tuple[float, float, float]
 
 MATE = 32_000  # mate in n scores MATE - n
 MAX_PLIES = 2_000
+PROBE_NODES = 10_000
 
 
 class Stamp(TypedDict):
@@ -114,6 +115,7 @@ class Status(Message):
     source: str
     alive: bool = True
     finished: bool = False
+    paced: bool = True  # false when the source waits for the pipeline instead of the clock
     delay_seconds: float = 0
     round: int
     games: int
@@ -169,6 +171,7 @@ class Price(AboutGame):
     tier: Tier
     model: str
     nodes: int = 0
+    thinking: float = 0  # seconds since the move, if the player's thought is the only news
     current: bool  # false when an earlier ply is filled in
     revision: int  # of the game
     result: Result = "*"

@@ -16,4 +16,9 @@ ENGINE_RESTARTS = Counter("plyodds_engine_restarts", "Engine processes replaced 
 PRICES = Counter("plyodds_prices", "Prices published", ["tier"])
 SIMULATIONS = Histogram("plyodds_simulation_seconds", "Duration of a fresh simulation")
 EFFECTIVE_RUNS = Gauge("plyodds_effective_runs", "Effective size of the latest forecast")
+RULES_AGREEMENT = Gauge(
+    "plyodds_rules_agreement",
+    "Share of the latest published pairings or ranks that we match",
+    ["of"],
+)
 WITHHELD = Counter("plyodds_signals_withheld", "Signals withheld", ["reason"])

@@ -14,3 +14,6 @@ class Service:
     async def run(self) -> None:
         """Work until cancelled."""
         await asyncio.Event().wait()
+
+    def close(self) -> None:
+        """Let go of what it has held since it was built."""

@@ -65,7 +65,9 @@ class RedisStore(Store):
         try:
             return await until_reachable("Redis", lambda: method(*arguments), _is_outage)
         except exceptions.RedisError as error:
-            raise UnreachableError(f"Redis at {self._address} refused {command}: {error}") from error
+            raise UnreachableError(
+                f"Redis at {self._address} refused {command}: {error}"
+            ) from error
 
 
 def _is_outage(error: Exception) -> bool:

@@ -1,0 +1,209 @@
+"""Loading an EVENT: an event.toml, a PGN, or a folder of tables."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property
+from pathlib import Path
+from typing import cast, get_args
+
+from plyodds_common.errors import InputError
+from plyodds_common.event_file import EventFile, read_event_file
+from plyodds_common.names import fold, slug, suggestion
+from plyodds_common.tournament import (
+    MAX_ROUNDS,
+    MAX_TEAMS,
+    OLYMPIAD_ROUNDS,
+    Format,
+    Rules,
+    Tournament,
+)
+from plyodds_ingest.pgn import PgnGame, read_pgn
+from plyodds_ingest.pgn_tournament import tournament_from_games, why_not_an_olympiad, with_line_ups
+from plyodds_ingest.squads import (
+    PlayerList,
+    read_player_list,
+    seed_by_rating,
+    with_players,
+    with_ratings,
+)
+from plyodds_ingest.tables import read_tables
+
+log = logging.getLogger(__name__)
+
+_NOON = time(12, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Event:
+    path: Path
+    id: str
+    name: str
+    file: EventFile
+    games: Sequence[PgnGame]
+    tournament: Tournament | None
+    unsupported: str | None  # why there is no tournament
+    birth_years: PlayerList
+
+    @property
+    def numbers_known(self) -> bool:
+        """Whether starting numbers were given, rather than worked out from ratings."""
+        return self.file.tables is not None
+
+    @cached_property
+    def year(self) -> int | None:
+        return self.tournament.rules.year if self.tournament else _year(self.file, self.games, "")
+
+    def required_tournament(self) -> Tournament:
+        if self.tournament is None:
+            raise InputError(f"{self.path} has no standings or title odds: {self.unsupported}")
+        return self.tournament
+
+    def start_of(self, number: int) -> datetime:
+        """When a round began: as the event file says, or else at noon UTC on its games' date."""
+        if given := self.file.starts.get(number):
+            return given if given.tzinfo else given.replace(tzinfo=UTC)
+        days = Counter(
+            g.day for g in self.games if g.day and g.round_and_table[0] in (number, None)
+        )
+        if days:
+            return datetime.combine(days.most_common(1)[0][0], _NOON)
+        return datetime.combine(date(self.year or 2000, 1, 1) + timedelta(number - 1), _NOON)
+
+
+def load_event(path: Path, ratings: Path | None = None, birth_years: Path | None = None) -> Event:
+    if re.match(r"https?:", str(path)):
+        raise InputError("addresses cannot be read yet: download the PGN and give its path")
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    file = event_file(path)
+    games = list(read_pgn(file.pgn)) if file.pgn else []
+    titles = Counter(game.tags["event"] for game in games if fold(game.tags.get("event", "")))
+    place = path.resolve().parent if path.name == "event.toml" else path.resolve()
+    own_name = place.name.partition(".")[0] or place.name
+    name = file.name or (titles.most_common(1)[0][0] if titles and not file.tables else own_name)
+    unsupported = _why_unsupported(file, games)
+    birth_years = birth_years or file.birth_years
+    ages = read_player_list(birth_years, "birth_year") if birth_years else PlayerList([])
+    tournament = None
+    if not unsupported:
+        year = _year(file, games, name)
+        tournament = _tournament(path, file, games, year, ratings or file.ratings)
+        tournament = with_players(tournament, ages.with_age)
+    event_id = file.id or slug(name) or "event"
+    return Event(path, event_id, name, file, games, tournament, unsupported, ages)
+
+
+def event_file(path: Path) -> EventFile:
+    if path.is_dir():
+        folder = path
+        path = folder / "event.toml"
+        file = read_event_file(path) if path.exists() else EventFile()
+    elif path.suffix.lower() == ".toml":
+        folder, file = path.parent, read_event_file(path)
+    else:
+        return EventFile(pgn=path)
+    if file.pgn or file.tables:
+        return file
+    tables = folder if any((folder / n).exists() for n in ("teams.csv", "matches.csv")) else None
+    pgn = min(folder.glob("games.pgn*"), default=None)
+    if not (tables or pgn):
+        raise InputError(f"{folder} holds no event: no teams.csv and matches.csv, nor games.pgn")
+    return file.model_copy(update={"tables": tables, "pgn": pgn})
+
+
+def _why_unsupported(file: EventFile, games: Sequence[PgnGame]) -> str | None:
+    if file.format and file.format not in get_args(Format):
+        return f"the format {file.format!r} is not one of {', '.join(get_args(Format))}"
+    return None if file.tables or file.format else why_not_an_olympiad(games)
+
+
+def _year(file: EventFile, games: Sequence[PgnGame], name: str) -> int | None:
+    dated = Counter(game.year for game in games if game.year).most_common(1)
+    named = re.search(r"(?<!\d)(19|20)\d\d(?!\d)", name)
+    return file.year or (dated[0][0] if dated else int(named[0]) if named else None)
+
+
+def _tournament(
+    path: Path, file: EventFile, games: Sequence[PgnGame], year: int | None, ratings: Path | None
+) -> Tournament:
+    rules = Rules(
+        format=cast(Format, file.format or "olympiad"),
+        tiebreaks=file.tiebreaks,
+        playoff_winner=file.playoff_winner,
+        year=year,
+    )
+    if file.tables:
+        tournament = with_line_ups(read_tables(file.tables, rules), games)
+    else:
+        # Games after the last round are play-offs.
+        last = file.rounds or _all_play_all_rounds(rules, len(_players(games)))
+        regular = [g for g in games if not last or (g.round_and_table[0] or 0) <= last]
+        tournament = tournament_from_games(file.pgn or path, regular or games, rules)
+        _warn_of_gaps(tournament)
+    if ratings:
+        tournament = with_ratings(tournament, ratings)
+    rounds = _length(path, file, tournament, games)
+    tournament = replace(tournament, rules=Rules.model_validate(dict(rules) | {"rounds": rounds}))
+    _check(path, tournament)
+    return tournament if file.tables else seed_by_rating(tournament)
+
+
+def _players(games: Sequence[PgnGame]) -> set[str]:
+    return {game.tags.get(side, "") for game in games for side in ("white", "black")}
+
+
+def _all_play_all_rounds(rules: Rules, players: int) -> int | None:
+    cycles = {"round-robin": 1, "double-round-robin": 2}.get(rules.format)
+    return cycles and cycles * (players - 1 + players % 2)
+
+
+def _length(path: Path, file: EventFile, tournament: Tournament, games: Sequence[PgnGame]) -> int:
+    rules, played = tournament.rules, len(tournament.rounds)
+    rounds = _all_play_all_rounds(rules, len(tournament.teams))
+    if rounds and file.rounds not in (None, rounds):
+        raise InputError(
+            f"{path}: a {rules.format} of {len(tournament.teams)} has {rounds} rounds, "
+            f"not {file.rounds}"
+        )
+    rounds = rounds or file.rounds or (games[0].number_tag("eventrounds") if games else None)
+    if not rounds and rules.format == "match":
+        raise InputError(f"{path}: a match needs `rounds`, its number of games")
+    rounds = rounds or max(OLYMPIAD_ROUNDS, played)
+    if not played <= rounds <= MAX_ROUNDS:
+        raise InputError(
+            f"{path} has {played} rounds paired and {rounds} in all; the limit is {MAX_ROUNDS}"
+        )
+    return rounds
+
+
+def _check(path: Path, tournament: Tournament) -> None:
+    rules, names = tournament.rules, [team.name for team in tournament.teams]
+    if not 2 <= len(names) <= (2 if rules.format == "match" else MAX_TEAMS):
+        raise InputError(f"{path}: a field of {len(names)} does not fit the format {rules.format}")
+    if rules.format == "olympiad" and rules.tiebreaks:
+        raise InputError(f"{path}: an Olympiad's tie-breaks are fixed, so remove `tiebreaks`")
+    if rules.playoff_winner and rules.playoff_winner not in names:
+        hint = suggestion(rules.playoff_winner, names)
+        raise InputError(f"{path}: playoff_winner {rules.playoff_winner!r} is not a player{hint}")
+
+
+def _warn_of_gaps(tournament: Tournament) -> None:
+    if tournament.rules.format != "olympiad":
+        return
+    absences = sum(len(tournament.teams) - len(sheet.present) for sheet in tournament.rounds)
+    short = sum(
+        len(match.boards) < tournament.rules.boards
+        for sheet in tournament.rounds
+        for match in sheet.matches
+    )
+    if absences or short:
+        log.warning(
+            "A PGN records neither byes nor missing boards, so these score nothing: "
+            "%d absences from a round, and the boards missing from %d matches",
+            absences,
+            short,
+        )

@@ -1,0 +1,216 @@
+"""One event's title race while it is played: what is known, and the runs that stand for it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import IntEnum
+
+import numpy as np
+
+from plyodds_common.events import Forecast, Mover, Price, Round, Stamp
+from plyodds_common.ratings_model import Floats
+from plyodds_common.tournament import Tournament
+from plyodds_simulator.projection import team_odds
+from plyodds_simulator.runs import Estimate, Runs
+from plyodds_simulator.scenario import Scenario
+
+_POOR_WEIGHTS = 0.25  # of the effective runs that there were when they were drawn
+_WORTH_PUBLISHING = 0.0005
+_MOVERS = 5
+
+
+class Need(IntEnum):
+    """How badly a fresh run is wanted."""
+
+    NONE = 0
+    ROUTINE = 1  # the timer has run out, or a board has finished
+    URGENT = 2  # the weights are poor
+    ESSENTIAL = 3  # there are no runs for this round, or it has just ended
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """What a fresh run starts from."""
+
+    tournament: Tournament
+    prices: Mapping[str, Price]
+    stamp: Stamp
+    setting: str
+    results: int
+    news: int
+
+
+@dataclass
+class _Drawn:
+    snapshot: Snapshot
+    scenario: Scenario
+    runs: Runs
+    odds: Floats  # of the key matches, now
+    key_of_game: dict[str, int]
+    fresh_effective_runs: float
+
+
+class Race:
+    def __init__(self, stamp: Stamp, rerun_after: timedelta) -> None:
+        self.stamp = stamp  # of the latest news
+        self.revision = 0
+        self.rounds: dict[int, Round] = {}
+        self.tournament: Tournament | None = None
+        self._rerun_after = rerun_after
+        self._setting = ""
+        self._prices: dict[str, Price] = {}
+        self._results = self._news = 0  # counts, to tell what a run has not seen
+        self._drawn: _Drawn | None = None
+        self._estimate: Estimate | None = None
+        self._published: Estimate | None = None
+        self._moves: dict[str, tuple[int, Floats]] = {}
+
+    def on_round(self, message: Round) -> None:
+        known = self.rounds.get(message.round)
+        if known and message.revision <= known.revision:
+            return
+        self.rounds[message.round] = message
+        self.revision = max(self.revision, message.revision)
+        self._note(message.stamp())
+        self._results += 1
+        self.tournament = self._assembled()
+        self._setting = _setting(self.tournament) if self.tournament else ""
+        if self._drawn and self._drawn.snapshot.setting != self._setting:
+            self._drawn = self._estimate = None
+        self._reweigh_all()
+
+    def on_price(self, price: Price) -> None:
+        known = self._prices.get(price.game)
+        if not price.current or (known and _age(price) < _age(known)):
+            return
+        self._prices[price.game] = price
+        self._note(price.stamp())
+        self._results += price.result != (known.result if known else "*")
+        drawn, before = self._drawn, self._estimate
+        if drawn and price.game in drawn.key_of_game:
+            key = drawn.key_of_game[price.game]
+            drawn.odds[key] = drawn.scenario.match_odds(drawn.runs.key_matches[key], self._prices)
+            self._estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
+            if before and self._estimate:
+                earlier = self._moves.get(price.game, (0, np.zeros(1)))[1]
+                self._moves[price.game] = (price.ply, earlier + self._estimate.p_win - before.p_win)
+
+    @property
+    def need(self) -> Need:
+        drawn = self._drawn
+        if self.tournament is None:
+            return Need.NONE
+        if drawn is None:
+            return Need.ESSENTIAL
+        if drawn.snapshot.news == self._news:
+            return Need.NONE
+        effective_runs = self._estimate.effective_runs if self._estimate else 0
+        if effective_runs < _POOR_WEIGHTS * drawn.fresh_effective_runs:
+            return Need.URGENT
+        overdue = self.stamp["event_time"] - drawn.snapshot.stamp["event_time"] >= self._rerun_after
+        return Need.ROUTINE if overdue or drawn.snapshot.results != self._results else Need.NONE
+
+    def snapshot(self) -> Snapshot:
+        assert self.tournament
+        return Snapshot(
+            self.tournament,
+            dict(self._prices),
+            self.stamp,
+            self._setting,
+            self._results,
+            self._news,
+        )
+
+    def adopt(self, snapshot: Snapshot, scenario: Scenario, runs: Runs) -> bool:
+        """Take fresh runs, and catch up with the prices since. False if the round has moved on."""
+        if snapshot.setting != self._setting:
+            return False
+        matches = scenario.current.matches
+        key_of_game = {
+            board.game: key for key, m in enumerate(runs.key_matches) for board in matches[m].boards
+        }
+        effective_runs = runs.weights.sum() ** 2 / (runs.weights**2).sum()
+        self._drawn = _Drawn(
+            snapshot, scenario, runs, runs.odds.copy(), key_of_game, effective_runs
+        )
+        self._reweigh_all()
+        self.announce_again()
+        return True
+
+    def announce_again(self) -> None:
+        self._published = None
+
+    @property
+    def has_news(self) -> bool:
+        if self._estimate is None or self._published is None:
+            return self._estimate is not None
+        return bool(np.abs(self._estimate.p_win - self._published.p_win).max() >= _WORTH_PUBLISHING)
+
+    def forecast(self) -> Forecast:
+        """The current odds, and what has moved them since this was last called."""
+        assert self.tournament and self._drawn and self._estimate
+        names = self._drawn.scenario.names
+        movers = [
+            Mover(game=game, ply=ply, team=names[team], change=change[team])
+            for game, (ply, change) in self._moves.items()
+            for team in {int(change.argmax()), int(change.argmin())}
+            if abs(change[team]) >= _WORTH_PUBLISHING / _MOVERS
+        ]
+        self._published, self._moves = self._estimate, {}
+        return Forecast(
+            **self.stamp,
+            state=self._drawn.scenario.state,
+            runs=len(self._estimate.weights),
+            effective_runs=self._estimate.effective_runs,
+            teams=team_odds(self.tournament, self._estimate),
+            movers=tuple(sorted(movers, key=lambda m: -abs(m.change))[: 2 * _MOVERS]),
+        )
+
+    def _note(self, stamp: Stamp) -> None:
+        self._news += 1
+        if stamp["event_time"] >= self.stamp["event_time"]:
+            self.stamp = stamp
+
+    def _assembled(self) -> Tournament | None:
+        """None until every round that the source has is here."""
+        latest = max(self.rounds.values(), key=lambda message: message.revision).latest_round
+        if not all(number in self.rounds for number in range(latest + 1)):
+            return None
+        field = self.rounds[0]
+        sheets = tuple(self.rounds[number] for number in range(1, latest + 1))
+        return Tournament(field.rules, field.teams, sheets) if field.rules else None
+
+    def _reweigh_all(self) -> None:
+        drawn = self._drawn
+        if drawn and self.tournament:
+            if under_way := self.tournament.rounds[self.tournament.completed :]:
+                drawn.scenario = drawn.scenario.with_results(under_way[0])
+            for key, match in enumerate(drawn.runs.key_matches):
+                drawn.odds[key] = drawn.scenario.match_odds(match, self._prices)
+            self._estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
+
+
+def _age(price: Price) -> tuple[int, int, float]:
+    return price.revision, price.ply, price.thinking
+
+
+def _setting(tournament: Tournament) -> str:
+    """A name for all that runs depend on, but for the results of the round under way."""
+    done = tournament.completed
+    finished = [
+        ([(m.white, m.black, m.white_gp, m.black_gp, m.forfeit) for m in sheet.matches], sheet.byes)
+        for sheet in tournament.rounds[:done]
+    ]
+    paired = [
+        (
+            [
+                (m.white, m.black, [(b.game, b.white, b.black) for b in m.boards])
+                for m in sheet.matches
+            ],
+            sheet.byes,
+        )
+        for sheet in tournament.rounds[done:]
+    ]
+    everything = repr((tournament.rules, tournament.teams, finished, paired))
+    return hashlib.sha256(everything.encode()).hexdigest()[:16]

@@ -1,0 +1,253 @@
+"""The simulator service: re-weights on each price, and simulates afresh on another thread."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from typing import TypeVar, TypeVarTuple
+
+from plyodds_common import metrics, topics
+from plyodds_common.bus import Bus
+from plyodds_common.errors import InputError, UnreachableError
+from plyodds_common.events import Forecast, Message, Price, Reply, Request, Round
+from plyodds_common.ratings_model import RatingsModel
+from plyodds_common.service import Service
+from plyodds_common.settings import Settings
+from plyodds_common.store import Store, store_key
+from plyodds_simulator import jobs
+from plyodds_simulator.budget import Budget
+from plyodds_simulator.check import check_pairings, same_ranks
+from plyodds_simulator.race import Need, Race
+from plyodds_simulator.saved import SavedRuns, load_runs, save_runs
+from plyodds_simulator.scenario import Scenario
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+_FORECAST_SECONDS = 1
+_RECHECK_SECONDS = 0.25
+_BACKFILL_SHARE = 5  # earlier rounds get a fifth of the runs
+
+
+@dataclass
+class _Followed:
+    race: Race
+    saved: SavedRuns | None  # from before a restart, until the rounds are back
+    forecasted: set[int]  # the rounds after which a forecast has gone out
+    checked: set[int] = field(default_factory=set)
+    refused: int = 0  # the revision that could not be simulated
+
+    @property
+    def need(self) -> Need:
+        race = self.race
+        behind = self.saved is not None and race.revision < self.saved.revision
+        return Need.NONE if behind or race.revision == self.refused else race.need
+
+    @property
+    def unforecast(self) -> int | None:
+        """The latest earlier moment that has no forecast."""
+        tournament = self.race.tournament
+        if not tournament or self.saved or self.race.revision == self.refused:
+            return None
+        earlier = min(tournament.completed + 1, len(tournament.rounds))
+        return max(set(range(earlier)) - self.forecasted, default=None)
+
+
+class Simulator(Service):
+    def __init__(self, bus: Bus, store: Store, model: RatingsModel, settings: Settings) -> None:
+        self._bus, self._store, self._model, self._settings = bus, store, model, settings
+        self._events: dict[str, _Followed] = {}
+        self._threads = ThreadPoolExecutor(2, "simulator")  # one is for what-ifs
+        self._budget = Budget(time.monotonic())
+        self._following = asyncio.Lock()
+        self._news, self._odds_moved = asyncio.Event(), asyncio.Event()
+        self._working = 0
+        bus.subscribe("simulator-rounds", start="beginning").on(topics.ROUNDS, self._on_round)
+        bus.subscribe("simulator").on(topics.PRICES, self._on_price)
+        bus.subscribe("simulator-requests").on(topics.REQUESTS, self._on_request)
+
+    @property
+    def busy(self) -> bool:
+        return self._working > 0 or any(
+            each.need or each.race.has_news or each.unforecast is not None
+            for each in self._events.values()
+        )
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._publish_forecasts())
+            await self._on_thread(jobs.warm_up, self._model)
+            while True:
+                self._news.clear()
+                self._working += 1
+                worked = [await self._do_next(each) for each in list(self._events.values())]
+                self._working -= 1
+                if not any(worked):
+                    await (asyncio.sleep(_RECHECK_SECONDS) if self.busy else self._news.wait())
+
+    async def _on_round(self, message: Round) -> None:
+        if race := await self._race(message):
+            race.on_round(message)
+            self._wake()
+
+    async def _on_price(self, price: Price) -> None:
+        if race := await self._race(price):
+            race.on_price(price)
+            self._wake()
+
+    async def _on_request(self, request: Request) -> None:
+        followed = self._events.get(request.event)
+        if followed and followed.race.tournament:
+            arguments = (request, followed.race.snapshot(), self._model, self._settings.seed)
+            reply = await self._on_thread(jobs.what_if, *arguments)
+        else:
+            error = f"no title odds are being kept for {request.event}"
+            reply = Reply(**request.stamp(), id=request.id, error=error)
+        await self._bus.publish(topics.REPLIES, reply)
+
+    def _wake(self) -> None:
+        self._news.set()
+        self._odds_moved.set()
+
+    async def _race(self, message: Message) -> Race | None:
+        """None for a message of a feed that has been replaced."""
+        async with self._following:
+            known = self._events.get(message.event)
+            if known is None or known.race.stamp["feed"] < message.feed:
+                known = self._events[message.event] = await self._follow(message)
+        return known.race if known.race.stamp["feed"] == message.feed else None
+
+    async def _follow(self, message: Message) -> _Followed:
+        """Start on an event, with whatever the store holds from before a restart."""
+        race = Race(message.stamp(), timedelta(seconds=self._settings.rerun_seconds))
+        latest = await self._store.get_all(store_key(message.event, "prices"))
+        for price in map(Price.model_validate_json, latest.values()):
+            if price.feed == message.feed:
+                race.on_price(price)
+        done = await self._store.get_all(store_key(message.event, "runs:forecasted"))
+        forecasted = {int(number) for number, feed in done.items() if int(feed) == message.feed}
+        saved = await load_runs(self._store, message.event)
+        return _Followed(race, saved if saved and saved.feed >= message.feed else None, forecasted)
+
+    async def _do_next(self, followed: _Followed) -> bool:
+        need, earlier, now = followed.need, followed.unforecast, time.monotonic()
+        tournament = followed.race.tournament
+        between_rounds = tournament is not None and tournament.completed == len(tournament.rounds)
+        try:
+            if need and followed.saved:
+                await self._resume(followed, followed.saved)
+            elif earlier is not None and not followed.forecasted and not between_rounds:
+                await self._backfill(followed, earlier, self._settings.runs)  # the opening odds
+            elif self._budget.allows(need, now):
+                await self._run_afresh(followed)
+            elif earlier is not None and (between_rounds or self._budget.allows(Need.ROUTINE, now)):
+                await self._backfill(followed, earlier, self._settings.runs // _BACKFILL_SHARE)
+            else:
+                return False
+        except Exception as error:  # bad rounds must not stop the other events
+            if isinstance(error, UnreachableError):
+                raise
+            log.warning(
+                "%s: %s",
+                followed.race.stamp["event"],
+                error,
+                exc_info=not isinstance(error, InputError),
+            )
+            followed.refused = followed.race.revision
+        self._budget.spend(time.monotonic() - now, time.monotonic())
+        self._odds_moved.set()
+        return True
+
+    async def _resume(self, followed: _Followed, saved: SavedRuns) -> None:
+        followed.saved = None
+        snapshot = followed.race.snapshot()
+        if (saved.feed, saved.setting) == (snapshot.stamp["feed"], snapshot.setting):
+            scenario = await self._on_thread(Scenario.of, snapshot.tournament, self._model)
+            if scenario.state.startswith("live"):  # the runs missed whatever came meanwhile
+                snapshot = replace(snapshot, results=-1, news=-1)
+            followed.race.adopt(snapshot, scenario, saved.runs)
+
+    async def _run_afresh(self, followed: _Followed) -> None:
+        race = followed.race
+        snapshot, revision = race.snapshot(), race.revision
+        with metrics.SIMULATIONS.time():
+            fresh = await self._on_thread(jobs.fresh_run, snapshot, self._model, self._settings)
+        scenario, runs = fresh.simulation.scenario, fresh.simulation.runs
+        if not race.adopt(snapshot, scenario, runs):
+            return
+        self._odds_moved.set()
+        event, feed = snapshot.stamp["event"], snapshot.stamp["feed"]
+        await save_runs(self._store, event, SavedRuns(feed, revision, snapshot.setting, runs))
+        projection = fresh.projection.model_dump_json().encode()
+        await self._store.put(store_key(event, "projection"), projection)
+        await self._bus.publish(topics.PROJECTIONS, fresh.projection)
+        await self._bus.publish(topics.FOCUS, fresh.focus)
+        self._check_rules(followed)
+
+    async def _backfill(self, followed: _Followed, after: int, runs: int) -> None:
+        race = followed.race
+        assert race.tournament
+        arguments = (race.tournament.after_round(after), race.rounds[after].stamp(), self._model)
+        forecast = await self._on_thread(
+            jobs.earlier_forecast, *arguments, runs, self._settings.seed
+        )
+        await self._publish(followed, forecast)
+        race.announce_again()  # so that the last forecast on the topic is the current one
+
+    def _check_rules(self, followed: _Followed) -> None:
+        """Hold our rules up against each newly published pairing and ranking."""
+        tournament, event = followed.race.tournament, followed.race.stamp["event"]
+        number = len(tournament.rounds) if tournament else 0
+        if not (tournament and number and tournament.rules.format == "olympiad"):
+            return
+        if number not in followed.checked:
+            followed.checked.add(number)
+            found = check_pairings(tournament, number)
+            metrics.RULES_AGREEMENT.labels("pairings").set(
+                found.same_opponents / max(found.matches, 1)
+            )
+            log.info(
+                "%s: our rules give %d of round %d's %d matches",
+                event,
+                found.same_opponents,
+                number,
+                found.matches,
+            )
+        done = tournament.completed
+        if done and (ranks := tournament.rounds[done - 1].ranks):
+            agreement = same_ranks(tournament, done, ranks) / len(ranks)
+            metrics.RULES_AGREEMENT.labels("ranks").set(agreement)
+
+    async def _publish_forecasts(self) -> None:
+        while True:
+            await self._odds_moved.wait()
+            self._odds_moved.clear()
+            moved = [each for each in self._events.values() if each.race.has_news]
+            self._working += 1
+            for followed, forecast in [(each, each.race.forecast()) for each in moved]:
+                await self._publish(followed, forecast)
+            self._working -= 1
+            if moved:
+                await asyncio.sleep(_FORECAST_SECONDS)
+
+    async def _publish(self, followed: _Followed, forecast: Forecast) -> None:
+        if not forecast.backfill:
+            metrics.EFFECTIVE_RUNS.set(forecast.effective_runs)
+            latest = forecast.model_dump_json().encode()
+            await self._store.put(store_key(forecast.event, "forecast"), latest)
+        await self._bus.publish(topics.FORECASTS, forecast)
+        if not forecast.state.startswith("live"):
+            after = int(forecast.state.partition("-")[2] or 0)
+            followed.forecasted.add(after)
+            key = store_key(forecast.event, "runs:forecasted")
+            await self._store.put_field(key, str(after), str(forecast.feed).encode())
+
+    async def _on_thread(self, job: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, job, *arguments)

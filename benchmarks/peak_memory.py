@@ -1,0 +1,34 @@
+"""Run a command, and report its wall time and the peak memory of all its processes (Linux)."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+
+def resident_bytes(pid: int) -> int:
+    """Of a process and all its descendants."""
+    total = 0
+    with contextlib.suppress(OSError):  # it may exit while we look
+        total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            total += sum(resident_bytes(int(child)) for child in children.read_text().split())
+    return total
+
+
+def measure(command: list[str], stdout: int | None = None) -> tuple[int, float, float]:
+    """The exit code, the seconds taken, and the peak in MB."""
+    began, peak = time.monotonic(), 0
+    with subprocess.Popen(command, stdout=stdout) as process:
+        while process.poll() is None:
+            peak = max(peak, resident_bytes(process.pid))
+            time.sleep(0.05)
+    return process.returncode, time.monotonic() - began, peak / 1e6
+
+
+if __name__ == "__main__":
+    code, seconds, megabytes = measure(sys.argv[1:])
+    print(f"{seconds:.0f} s, {megabytes:.0f} MB at the peak", file=sys.stderr)
+    sys.exit(code)

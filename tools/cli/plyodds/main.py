@@ -1,0 +1,76 @@
+"""The `plyodds` command."""
+
+import contextlib
+import os
+import sys
+import threading
+from importlib.metadata import version
+from typing import Annotated
+
+# Our matrices are small, and BLAS's own threads would only take cores from the engines.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+import typer
+
+from plyodds.commands import elo, export, games, lab, running, tournament
+from plyodds.console import show_log, stderr
+from plyodds_common.errors import PlyoddsError
+
+_BAD_INPUT = 2
+
+
+def _group(summary: str) -> typer.Typer:
+    return typer.Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+
+app = _group("Live chess prices, Olympiad title odds, and how they compare with the market.")
+for command in (
+    *(running.demo, running.replay, running.service, export.export),
+    *(games.price, games.volatility),
+    *(tournament.standings, tournament.pair, tournament.simulate, tournament.check, elo.elo),
+    *(lab.train, lab.train_ratings, lab.evaluate),
+):
+    app.command()(command)
+backtest = _group("Score past forecasts against what happened.")
+backtest.command("tournament")(lab.backtest_tournament)
+app.add_typer(backtest, name="backtest")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"plyodds {version('plyodds')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print it.")
+    ] = False,
+) -> None:
+    show_log()
+
+
+def main() -> None:
+    try:
+        app()
+    except PlyoddsError as error:
+        stderr.print(f"error: {error}", style="red", soft_wrap=True)
+        _leave(_BAD_INPUT)
+    except SystemExit as stop:
+        _leave(stop.code if isinstance(stop.code, int) else 0)
+
+
+def _leave(code: int) -> None:
+    """All is closed by now, but Python would wait for a simulation that is still running."""
+    if any(thread.name.startswith("simulator") for thread in threading.enumerate()):
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+        os._exit(code)
+    sys.exit(code)

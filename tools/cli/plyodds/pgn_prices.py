@@ -1,0 +1,156 @@
+"""Pricing a PGN file, game by game, on every core, without holding it in memory."""
+
+import asyncio
+import logging
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from plyodds_common.events import PROBE_NODES
+from plyodds_common.ratings_model import shipped_ratings
+from plyodds_engine.pool import Pool
+from plyodds_ingest.pgn import PgnGame, read_pgn
+from plyodds_ingest.squads import PlayerList
+from plyodds_pricer.evals import on_probe_scale
+from plyodds_pricer.history import probe_score
+from plyodds_pricer.model import Model
+from plyodds_pricer.quote import Quote, Quoter
+from plyodds_pricer.record import GameRecord
+
+log = logging.getLogger(__name__)
+
+_GAMES_PER_TASK_WITHOUT_ENGINE = 50
+
+
+@dataclass(frozen=True)
+class Recipe:
+    stockfish: str | None  # None prices from ratings, or from %eval alone
+    model: Path | None = None
+    nodes: int = 0
+    use_evals: bool = False
+    birth_years: PlayerList | None = None
+    reasons: bool = True
+
+
+@dataclass(frozen=True)
+class PricedGame:
+    source: PgnGame
+    sans: list[str | None]  # by ply, as are the quotes
+    quotes: list[Quote]
+    fault: str | None
+    engine: str | None
+
+
+def price_games(path: Path, recipe: Recipe, workers: int) -> Iterator[PricedGame]:
+    """In file order. A game that is not standard chess is skipped, with a warning."""
+    games = read_pgn(path)
+    size = 1 if recipe.stockfish else _GAMES_PER_TASK_WITHOUT_ENGINE
+    tasks = iter(lambda: list(islice(games, size)), [])
+    first = list(islice(tasks, 2))
+    own = _Worker(recipe, workers)  # a bad model fails here, before any process is started
+    batches = (
+        map(own.price, first)
+        if len(first) < 2
+        else _in_parallel(chain(first, tasks), recipe, workers)
+    )
+    engines = {None, own.model.card.engine}
+    for priced in chain.from_iterable(batches):
+        if priced.fault:
+            ending = "its prices stop there" if priced.quotes else "it is not priced"
+            log.warning("%s: %s; %s", priced.source.label, priced.fault, ending)
+        if priced.engine not in engines:
+            engines.add(priced.engine)
+            log.warning(own.model.mismatch(priced.engine))
+        if priced.quotes:
+            yield priced
+
+
+def _in_parallel(
+    tasks: Iterator[list[PgnGame]], recipe: Recipe, workers: int
+) -> Iterator[list[PricedGame]]:
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (recipe,))
+    pending: deque[Future[list[PricedGame]]] = deque()
+    try:
+        for games in tasks:
+            pending.append(pool.submit(_price_in_worker, games))
+            if len(pending) > 4 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        if pending:  # interrupted; an engine exits when its worker does
+            for child in multiprocessing.active_children():
+                child.kill()
+        pool.shutdown(cancel_futures=True)
+
+
+class _Worker:
+    def __init__(self, recipe: Recipe, engines: int) -> None:
+        self.model = Model(recipe.model)
+        self._recipe, self._pool = recipe, Pool(recipe.stockfish, engines)
+        self._runner: asyncio.Runner | None = None
+
+    def price(self, games: list[PgnGame]) -> list[PricedGame]:
+        """With engines of its own for just these games."""
+        return asyncio.run(self._price_with_engines(games))
+
+    def price_keeping_engines(self, games: list[PgnGame]) -> list[PricedGame]:
+        if self._runner is None:
+            self._runner = asyncio.Runner()
+            self._runner.run(self._pool.__aenter__())
+        return [self._runner.run(self._price(game)) for game in games]
+
+    async def _price_with_engines(self, games: list[PgnGame]) -> list[PricedGame]:
+        async with self._pool:
+            return [await self._price(game) for game in games]
+
+    async def _price(self, game: PgnGame) -> PricedGame:
+        recipe, parsed, card = self._recipe, game.parse(), self.model.card
+        if "unsupported" in parsed.play.flags:
+            return PricedGame(game, [], [], parsed.fault, None)
+        play = recipe.birth_years.with_ages(parsed.play) if recipe.birth_years else parsed.play
+        record = GameRecord(play)
+        plies = range(len(record.positions))
+        worth = dict.fromkeys(plies, 0)
+        for ply, score in enumerate(parsed.evals if recipe.use_evals else (), start=1):
+            if score is not None:
+                record.add_deep_score(ply, on_probe_scale(score, play.year, card.eval_scales))
+                worth[ply] = card.deep_nodes
+        undecided = [ply for ply in plies if self._pool.name and not record.positions[ply].certain]
+        wanted = [(ply, PROBE_NODES) for ply in undecided]
+        wanted += [
+            (p, recipe.nodes) for p in undecided if recipe.nodes > max(PROBE_NODES, worth[p])
+        ]
+        searches = (self._pool.search(play.start_fen, play.moves[:ply], n) for ply, n in wanted)
+        for (ply, nodes), search in zip(wanted, await asyncio.gather(*searches), strict=True):
+            if search and nodes == PROBE_NODES:
+                record.add_probe(ply, search)
+            elif search:
+                record.add_deep_score(
+                    ply, probe_score(search, record.positions[ply].white_to_move) or 0
+                )
+                worth[ply] = nodes
+        quoter = Quoter(self.model, shipped_ratings().model, record)
+        if record.probes or record.deep_scores:
+            quotes = [quoter.quote(ply, worth[ply], reasons=recipe.reasons) for ply in plies]
+        else:
+            quotes = [quoter.from_ratings(ply) for ply in plies]
+        return PricedGame(game, record.sans, quotes, parsed.fault, self._pool.name)
+
+
+_worker: _Worker
+
+
+def _start(recipe: Recipe) -> None:
+    global _worker
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    _worker = _Worker(recipe, engines=1)
+
+
+def _price_in_worker(games: list[PgnGame]) -> list[PricedGame]:
+    return _worker.price_keeping_engines(games)

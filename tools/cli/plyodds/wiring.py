@@ -1,0 +1,125 @@
+"""Building services and running them: the one place that knows about both transports."""
+
+import asyncio
+import logging
+import signal
+import socket
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from plyodds_common import health
+from plyodds_common.bus import Bus
+from plyodds_common.bus_memory import MemoryBus
+from plyodds_common.errors import PlyoddsError
+from plyodds_common.ratings_model import shipped_ratings
+from plyodds_common.service import Service
+from plyodds_common.settings import Settings
+from plyodds_common.store import Store
+
+log = logging.getLogger(__name__)
+
+DEMO = Path(str(files("plyodds") / "demo" / "event.toml"))
+_SETTLE_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Each service is imported when it is built, so that a process loads only its own."""
+
+    bus: Bus
+    store: Store
+    settings: Settings
+
+    def engine(self) -> Service:
+        from plyodds_engine.locate import stockfish_or_warning
+        from plyodds_engine.pool import Pool
+        from plyodds_engine.service import Engine
+
+        pool = Pool(stockfish_or_warning(self.settings), self.settings.engines)
+        return Engine(self.bus, self.store, pool)
+
+    def pricer(self) -> Service:
+        from plyodds_pricer.model import Model
+        from plyodds_pricer.service import Pricer
+
+        return Pricer(self.bus, self.store, Model(self.settings.model), shipped_ratings().model)
+
+    def simulator(self) -> Service:
+        from plyodds_simulator.service import Simulator
+
+        return Simulator(self.bus, self.store, shipped_ratings().model, self.settings)
+
+    def market(self, books: Path | None, only_for: str | None = None) -> Service:
+        from plyodds_market.recording import read_recording
+        from plyodds_market.service import Market
+
+        recording = read_recording(books) if books else None
+        return Market(self.bus, self.store, lambda e: recording if only_for in (None, e) else None)
+
+    def dashboard(self, data: Path) -> Service:
+        from plyodds_dashboard.journal import Journal
+        from plyodds_dashboard.service import Dashboard
+
+        return Dashboard(self.bus, Journal(data))
+
+    async def run(
+        self,
+        services: Sequence[Service],
+        listener: socket.socket | None = None,
+        until: Callable[[], Coroutine[Any, Any, None]] | None = None,
+    ) -> None:
+        """Run until `until` returns, a service fails, or the task is cancelled."""
+        async with AsyncExitStack() as stack:
+            for service in services:
+                stack.callback(service.close)
+            for part in (self.store, self.bus):
+                stack.push_async_callback(part.stop)
+                await part.start()
+            work = [self.bus.run(), *(service.run() for service in services)]
+            work += [health.serve(listener, self.bus, self.store)] if listener else []
+            tasks = [asyncio.create_task(each) for each in work + ([until()] if until else [])]
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                done.pop().result()
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def settled(bus: MemoryBus, services: Sequence[Service]) -> None:
+    """Wait until nothing is left to deliver, and no service owes anything."""
+    while not bus.drained or any(service.busy for service in services):
+        await asyncio.sleep(_SETTLE_SECONDS)
+
+
+def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
+    """Ctrl-C and SIGTERM both stop it in good order; only Ctrl-C counts as an interruption."""
+    terminated = False
+
+    async def guarded() -> None:
+        task = asyncio.current_task()
+        assert task
+
+        def terminate() -> None:
+            nonlocal terminated
+            terminated = True
+            task.cancel()
+
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminate)
+        await main
+
+    try:
+        asyncio.run(guarded())
+    except asyncio.CancelledError:
+        if not terminated:
+            raise
+    except BaseExceptionGroup as group:
+        ours: BaseException | None = group.subgroup(PlyoddsError)
+        while isinstance(ours, BaseExceptionGroup):
+            ours = ours.exceptions[0]
+        raise (ours or group) from None

@@ -1,0 +1,164 @@
+"""Joining one game with its analyses, and deciding which prices are due.
+
+A ply is priced as soon as it has an analysis. If earlier plies have none yet, the price is
+flagged, and made again once they do; so the last price of each ply never depends on timing.
+"""
+
+from datetime import datetime
+
+from plyodds_common.events import Analysis, Game, Price, Stamp, Status, Wdl
+from plyodds_common.lines import line_hashes
+from plyodds_common.ratings_model import RatingsModel
+from plyodds_common.tournament import POINTS
+from plyodds_pricer.model import Model
+from plyodds_pricer.quote import Quote, Quoter
+from plyodds_pricer.record import GameRecord
+
+PARTIAL_HISTORY = "partial_history"
+
+_THINKING_STEP_SECONDS = 15
+_WORTH_REPRICING = 0.005
+# Past these, the feed is likelier to be stuck than the player to be thinking.
+_LONGEST_THINK_SECONDS = 3600
+_FLAG_MARGIN_SECONDS = 5
+
+
+class Desk:
+    _record: GameRecord  # these two exist once there is a game
+    _quoter: Quoter
+
+    def __init__(self, model: Model, ratings: RatingsModel, feed: int) -> None:
+        self.feed = feed
+        self.game: Game | None = None
+        self._model, self._ratings = model, ratings
+        self._analyses: dict[str, Analysis] = {}  # by line; some may be ahead of the game
+        self._lines: list[str] = []
+        self._priced: dict[int, bool] = {}  # by ply: whether its history was whole
+        self._current: Price | None = None
+        self._moved_at: datetime | None = None
+        self._thought = 0.0
+
+    @property
+    def closed(self) -> bool:
+        """Whether the game is over and nothing more is owed."""
+        settled = self._current is not None and self._current.result != "*"
+        return settled and sum(self._priced.values()) == len(self._lines)
+
+    def on_game(self, game: Game) -> list[Price]:
+        known = self.game
+        if known and game.revision <= known.revision:
+            return []
+        if known and _setting(known) == _setting(game):
+            changed_from = self._record.follow(game)
+        else:
+            self._record, changed_from = GameRecord(game), 0
+            self._quoter = Quoter(self._model, self._ratings, self._record)
+        if known and (changed_from < len(self._lines) or known.result not in ("*", game.result)):
+            # A correction: the game's last ply is priced again, even if it is an old one.
+            changed_from, self._current = min(changed_from, len(game.moves)), None
+        if known and known.flags != game.flags:
+            changed_from = min(changed_from, len(game.moves))
+        if not known or known.moves != game.moves:
+            self._moved_at, self._thought = game.event_time, 0
+        self._priced = {ply: whole for ply, whole in self._priced.items() if ply < changed_from}
+        self.game, self._lines = game, line_hashes(game.start_fen, game.moves)
+        return self._due(game) + self._settlement(game)
+
+    def on_analysis(self, analysis: Analysis) -> list[Price]:
+        known = self._analyses.get(analysis.line)
+        if known and (known.search or not analysis.search):
+            return []
+        self._analyses[analysis.line] = analysis
+        if known:  # an engine has been found since
+            self._priced = {ply: w for ply, w in self._priced.items() if ply < analysis.ply}
+        return self._due(self.game) if self.game else []
+
+    def on_heartbeat(self, status: Status) -> list[Price]:
+        """A running clock is news without a move, for as long as the feed can be believed."""
+        game, current = self.game, self._current
+        if not (game and current and self._moved_at and status.alive and status.paced):
+            return []
+        thinking = (status.event_time - self._moved_at).total_seconds()
+        waiting = current.tier == "light" and current.ply == len(game.moves)
+        if not waiting or thinking < self._thought + _THINKING_STEP_SECONDS:
+            return []
+        self._thought = thinking
+        history = self._record.history(current.ply)
+        mover = history.clocks.white if history.position.white_to_move else history.clocks.black
+        left = history.clocks.time_left(mover) or 0
+        if thinking > min(left - _FLAG_MARGIN_SECONDS, _LONGEST_THINK_SECONDS):
+            return []
+        quote = self._quoter.quote(current.ply, thinking=thinking)
+        before = (current.white, current.draw, current.black)
+        if (
+            max(abs(new - old) for new, old in zip(quote.odds, before, strict=True))
+            < _WORTH_REPRICING
+        ):
+            return []
+        price = self._price(game, status.stamp(), current.ply, quote, current=True)
+        self._current = price.model_copy(update={"thinking": thinking})
+        return [self._current]
+
+    def _due(self, game: Game) -> list[Price]:
+        due, whole = [], True
+        for ply, line in enumerate(self._lines):
+            analysis = self._analyses.get(line)
+            if analysis is None:
+                whole = False
+            elif ply not in self._priced or (whole and not self._priced[ply]):
+                if analysis.search and ply not in self._record.probes:
+                    self._record.add_probe(ply, analysis.search)
+                self._priced[ply] = whole
+                due.append(analysis)
+        prices = []
+        for analysis in due:
+            ply = analysis.ply
+            quote = (self._quoter.quote if analysis.engine else self._quoter.from_ratings)(ply)
+            newest = analysis is due[-1] and ply >= (self._current.ply if self._current else 0)
+            prices.append(
+                self._price(game, analysis.stamp(), ply, quote, newest and game.result == "*")
+            )
+            if prices[-1].current:
+                self._current = prices[-1]
+        return prices
+
+    def _settlement(self, game: Game) -> list[Price]:
+        if game.result == "*":
+            return []
+        white, black = POINTS[game.result]
+        odds: Wdl = (float(white == 1), float(max(white, black) < 1), float(black == 1))
+        quote = Quote(odds, odds, "result", "result")
+        price = self._price(game, game.stamp(), len(game.moves), quote, current=True)
+        self._current = price.model_copy(update={"result": game.result})
+        return [self._current]
+
+    def _price(self, game: Game, stamp: Stamp, ply: int, quote: Quote, current: bool) -> Price:
+        partial = quote.tier == "light" and not self._priced.get(ply, True)
+        return Price(
+            **stamp,
+            game=game.game,
+            ply=ply,
+            line=self._lines[ply],
+            move=self._record.sans[ply],
+            white=quote.odds[0],
+            draw=quote.odds[1],
+            black=quote.odds[2],
+            anchor_white=quote.anchor[0],
+            anchor_draw=quote.anchor[1],
+            anchor_black=quote.anchor[2],
+            tier=quote.tier,
+            model=quote.model,
+            nodes=quote.nodes,
+            current=current,
+            revision=game.revision,
+            factors=quote.factors,
+            flags=(
+                *quote.flags,
+                *(game.flags if ply == len(game.moves) else ()),
+                *([PARTIAL_HISTORY] if partial else []),
+            ),
+        )
+
+
+def _setting(game: Game) -> tuple[object, ...]:
+    return game.white, game.black, game.year, game.start_fen

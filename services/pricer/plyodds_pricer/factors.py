@@ -1,0 +1,99 @@
+"""Why a price differs from its anchor, in words that can be read on air."""
+
+from plyodds_common.events import Factor
+from plyodds_common.ratings_model import Floats
+from plyodds_pricer.features import GROUPS
+from plyodds_pricer.history import History, advantage, move_gaps
+from plyodds_pricer.players import Matchup
+
+_WORTH_SAYING = 0.01
+_OUTCOMES = ("a White win", "a draw", "a Black win")
+
+
+def explain(
+    changes: Floats, history: History, matchup: Matchup, thinking: float
+) -> tuple[Factor, ...]:
+    """`changes` is what each group after the anchor's did to the odds. Largest first."""
+    causes = {
+        "material": lambda: _material(history),
+        "repetition": lambda: _repetition(history),
+        "momentum": lambda: _momentum(history),
+        "difficulty": lambda: _difficulty(history),
+        "clocks": lambda: _clocks(history, thinking),
+        "players": lambda: _players(matchup),
+    }
+    factors = []
+    for name, change in zip(list(GROUPS)[1:], changes.tolist(), strict=True):
+        most = max(change, key=abs)
+        if abs(most) >= _WORTH_SAYING:
+            points = round(100 * abs(most))
+            effect = (
+                f"{_OUTCOMES[change.index(most)]} is {points} point{'s' * (points != 1)} "
+                f"{'more' if most > 0 else 'less'} likely"
+            )
+            white, draw, black = (round(each, 4) for each in change)
+            text = f"{causes[name]()}, so {effect}."
+            factors.append(Factor(name=name, white=white, draw=draw, black=black, text=text))
+    return tuple(sorted(factors, key=lambda f: -max(abs(f.white), abs(f.draw), abs(f.black))))
+
+
+def _material(history: History) -> str:
+    position = history.position
+    white, black = position.white, position.black
+    pieces = white.pieces + black.pieces
+    if position.opposite_bishops and pieces <= 26:
+        return "The bishops are on opposite colours"
+    if pieces and pieces == 5 * position.rooks:
+        return "It is a rook ending"
+    if pieces <= 26 and not (white.queens or black.queens):
+        return f"It is an ending with {white.pawns + black.pawns} pawns left"
+    if lead := white.pieces + white.pawns - black.pieces - black.pawns:
+        return f"{'White' if lead > 0 else 'Black'} has more material"
+    if pieces >= 50:
+        return "Most of the pieces are still on the board"
+    return f"The queens are {'on' if white.queens else 'off'} the board"
+
+
+def _repetition(history: History) -> str:
+    position = history.position
+    if position.occurrences > 1:
+        return f"The position has occurred {('twice', 'three times')[position.occurrences - 2]}"
+    if history.repeats > 0.1:
+        return "The players have been repeating moves"
+    if position.quiet_plies >= 10:
+        return f"Nothing has been taken, and no pawn moved, for {position.quiet_plies // 2} moves"
+    return "Nobody is repeating moves"
+
+
+def _momentum(history: History) -> str:
+    trend = advantage(history.score or 0) - history.slow_mean
+    if abs(trend) > 0.15:
+        return f"The engine has only lately swung {'White' if trend > 0 else 'Black'}'s way"
+    if history.whole_swing > 0.1**2:
+        return "The game has swung back and forth"
+    return "The engine's score has been steady"
+
+
+def _difficulty(history: History) -> str:
+    mover = "White" if history.position.white_to_move else "Black"
+    second, third = move_gaps(history.probe) if history.probe else (0, 0)
+    if second > 0.15:
+        return f"{mover} has only one good move"
+    return f"{mover} has {'two' if third > 0.15 else 'several'} good moves"
+
+
+def _clocks(history: History, thinking: float) -> str:
+    white_to_move = history.position.white_to_move
+    white = (history.clocks.white.left or 0) - thinking * white_to_move
+    black = (history.clocks.black.left or 0) - thinking * (not white_to_move)
+    return f"White has {_spoken(white)} left and Black has {_spoken(black)}"
+
+
+def _spoken(seconds: float) -> str:
+    return f"{max(seconds, 0):.0f} seconds" if seconds < 100 else f"{seconds / 60:.0f} minutes"
+
+
+def _players(matchup: Matchup) -> str:
+    if abs(matchup.draw_tendency) < 0.05:
+        return "These two have no record of unusual drawing"
+    return f"These two draw {'more' if matchup.draw_tendency > 0 else 'less'} often than most"

@@ -1,0 +1,71 @@
+"""The ONNX model, and what it says about itself."""
+
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from pydantic import ValidationError
+
+from plyodds_common.errors import InputError
+from plyodds_common.ratings_model import Floats
+from plyodds_common.tournament import Record
+from plyodds_pricer.features import NAMES
+
+CARD_KEY = "plyodds"
+INPUT, PRICE, ANCHOR, ENGINE = "features", "price", "anchor", "engine"
+
+
+class ModelCard(Record):
+    """Kept in the ONNX file's metadata."""
+
+    format: int = 1
+    version: str
+    features: tuple[str, ...]
+    engine: str  # whose probe it was fitted on
+    probe_nodes: int
+    deep_engine: str | None  # None if it was fitted without deep scores
+    deep_nodes: int  # the search that the deep scores are worth
+    eval_scales: dict[int, float]
+    draw_tendencies: dict[str, tuple[tuple[int, float], ...]]
+    fitted_on: str
+
+
+class Model:
+    def __init__(self, path: Path | None = None) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = (
+            1  # the engines need the cores
+        )
+        options.log_severity_level = 4
+        try:
+            content = (path or files("plyodds_pricer") / "light.onnx").read_bytes()
+            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+            self.card = ModelCard.model_validate_json(
+                self._session.get_modelmeta().custom_metadata_map[CARD_KEY]
+            )
+        except OSError as error:
+            raise InputError(f"cannot read the model {path}: {error.strerror}") from error
+        except (KeyError, ValidationError) as error:
+            raise InputError(f"{path} was not made by `plyodds train`") from error
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise InputError(f"{path} is not an ONNX model") from error
+        if unknown := set(self.card.features) - set(NAMES):
+            raise InputError(f"{path} needs features that this version lacks: {sorted(unknown)}")
+        self._columns = [NAMES.index(name) for name in self.card.features]
+
+    def mismatch(self, engine: str | None) -> str:
+        return (
+            f"The model was fitted on {self.card.engine}, and the engine is {engine}. "
+            "Their scores differ in scale, so prices may be a little off"
+        )
+
+    def run(self, features: Any, outputs: Sequence[str] = (PRICE, ANCHOR)) -> list[Floats]:
+        """The log-odds [row, outcome] of each output."""
+        rows = np.asarray(features, np.float32)[:, self._columns]
+        return [
+            np.log(np.maximum(odds, 1e-9), dtype=float)
+            for odds in self._session.run(outputs, {INPUT: rows})
+        ]

@@ -1,0 +1,110 @@
+"""Pricing one ply: from a game's record to odds, with their anchor and their reasons."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from plyodds_common.events import PROBE_NODES, Factor, Tier, Wdl
+from plyodds_common.ratings_model import Floats, RatingsModel
+from plyodds_pricer.factors import explain
+from plyodds_pricer.features import GROUP_OF, GROUPS, NAMES, describe
+from plyodds_pricer.model import Model
+from plyodds_pricer.players import Matchup
+from plyodds_pricer.record import GameRecord
+
+RATINGS_VERSION = "ratings-1"
+
+_EASE_IN_PLIES = 8
+_SHORTEST_CLASSICAL_SECONDS = 45 * 60
+_SHORTEST_RAPID_SECONDS = 10 * 60
+_SCORE = NAMES.index("lead_score")
+# Row n shows the model the anchor's inputs and the n groups after them.
+_REVEALED = (np.arange(1, len(GROUPS))[:, None] >= np.array(GROUP_OF)).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Quote:
+    odds: Wdl
+    anchor: Wdl
+    tier: Tier
+    model: str
+    nodes: int = 0
+    factors: tuple[Factor, ...] = ()
+    flags: tuple[str, ...] = ()
+
+
+def eased_in(log_odds: Floats, ratings_odds: Any, ply: Any, features: Any) -> Floats:
+    """Odds that start from the ratings model's, so that title odds do not jump at move one.
+
+    A lopsided score ends the easing at once.
+    """
+    share = np.minimum(ply / _EASE_IN_PLIES + 2 * features[:, _SCORE] ** 2, 1)[:, None]
+    weights = np.exp(share * log_odds + (1 - share) * np.log(ratings_odds))
+    odds: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return odds
+
+
+class Quoter:
+    """Prices the plies of one game."""
+
+    def __init__(self, model: Model, ratings: RatingsModel, record: GameRecord) -> None:
+        self._model, self._record = model, record
+        self._matchup = Matchup.of(record.play, ratings, model.card.draw_tendencies)
+        self._ratings_odds = ratings.before_play(record.play)
+
+    def from_ratings(self, ply: int) -> Quote:
+        odds = self._record.positions[ply].certain or self._ratings_odds
+        return Quote(odds, odds, "ratings", RATINGS_VERSION, flags=self._flags())
+
+    def quote(
+        self, ply: int, deep_nodes: int = 0, thinking: float = 0, reasons: bool = True
+    ) -> Quote:
+        """`deep_nodes` is what the record's deep scores are worth; more gives them more say."""
+        record, card = self._record, self._model.card
+        position = record.positions[ply]
+        if position.certain:
+            return Quote(position.certain, position.certain, "light", card.version)
+        deep_share = self._deep_share(deep_nodes) if ply in record.deep_scores else 0
+        if ply not in record.probes:
+            deep_share = float(ply in record.deep_scores)
+        unmoved = ply == 0 and not record.play.start_fen
+        if unmoved or not (deep_share or ply in record.probes):
+            return self.from_ratings(ply)
+        steps = np.zeros((len(GROUPS) if reasons else 2, 3))
+        for deep, share in ((False, 1 - deep_share), (True, deep_share)):
+            if share:
+                history = record.history(ply, deep)
+                row = np.array([describe(history, self._matchup, deep, thinking)], np.float32)
+                prices, anchors = self._model.run(row * _REVEALED if reasons else row)
+                steps += share * np.vstack([anchors[:1], prices])
+        eased_plies = _EASE_IN_PLIES if record.play.start_fen else ply
+        odds = eased_in(steps, self._ratings_odds, eased_plies, row)
+        return Quote(
+            odds=tuple(odds[-1].tolist()),
+            anchor=tuple(odds[0].tolist()),
+            tier="light",
+            model=card.version,
+            nodes=deep_nodes if deep_share else PROBE_NODES,
+            factors=explain(np.diff(odds, axis=0), history, self._matchup, thinking)
+            if reasons
+            else (),
+            flags=self._flags(history.clocks.base),
+        )
+
+    def _deep_share(self, nodes: int) -> float:
+        if nodes <= PROBE_NODES:
+            return 0
+        return min(math.log(nodes / PROBE_NODES, self._model.card.deep_nodes / PROBE_NODES), 1)
+
+    def _flags(self, base_seconds: float | None = None) -> tuple[str, ...]:
+        """What puts the game outside the range that the model was trained on."""
+        play = self._record.play
+        found = {
+            "no_rating": not (play.white.rating and play.black.rating),
+            "custom_start": play.start_fen is not None,
+        }
+        if base_seconds and base_seconds < _SHORTEST_CLASSICAL_SECONDS and not play.start_fen:
+            found["rapid" if base_seconds >= _SHORTEST_RAPID_SECONDS else "blitz"] = True
+        return tuple(flag for flag, applies in found.items() if applies)

@@ -9,7 +9,9 @@ from functools import lru_cache
 from typing import Self
 
 CONTROL_MOVE = 40
-_INCREMENTS = (1, 2, 3, 5, 10, 15, 20, 30, 60)
+SHORTEST_CLASSICAL_SECONDS = 45 * 60
+_USUAL_INCREMENT = 30
+_INCREMENTS = (2, 3, 5, 10, 15, 30, 60)
 _LARGEST_INCREMENT = 65
 _SMALLEST_BONUS = 300
 _USUAL_BONUS = 1800
@@ -50,10 +52,11 @@ class Clocks:
 
     @property
     def increment(self) -> float:
-        if self.largest_gain > 0:
-            # A quick move gains nearly all of it; a relay's jitter can add a little.
-            return next((i for i in _INCREMENTS if self.largest_gain <= 1.35 * i), 60)
-        return 30 if self.black.read_at < 6 else 0
+        # A quick move gains nearly all of it, and a relay's jitter can add a little.
+        seen = next((i for i in (0, *_INCREMENTS) if self.largest_gain <= 1.3 * i), 60)
+        too_soon_to_tell = self.black.read_at < (12 if seen else 6)
+        classical = (self.base or 5400) >= SHORTEST_CLASSICAL_SECONDS
+        return max(seen, _USUAL_INCREMENT) if classical and too_soon_to_tell else seen
 
     @property
     def bonus_chance(self) -> float:

@@ -145,6 +145,10 @@ class Analysis(AboutGame):
     engine: str | None
     search: Search | None
 
+    @property
+    def deep(self) -> bool:
+        return self.search is not None and self.search.nodes > PROBE_NODES
+
 
 class Factor(Record):
     """One reason for a price to differ from its anchor, in probability gained by each result."""

@@ -2,11 +2,13 @@
 
 import os
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from plyodds_common.errors import InputError
+from plyodds_common.events import PROBE_NODES
 
 
 def usable_cores() -> int:
@@ -28,6 +30,7 @@ class Settings(BaseSettings):
     cache: Path = Field(default_factory=_default_cache)
     stockfish: str | None = None
     engines: int = Field(default_factory=usable_cores, ge=1)
+    deep_nodes: tuple[Annotated[int, Field(gt=PROBE_NODES)], ...] = (100_000, 400_000)
     model: Path | None = None
     runs: int = Field(default=50_000, ge=100)
     seed: int = Field(default=0, ge=0)
@@ -38,6 +41,8 @@ class Settings(BaseSettings):
 def load_settings() -> Settings:
     try:
         return Settings()
+    except SettingsError as error:
+        raise InputError("PLYODDS_DEEP_NODES must be a list, such as [100000, 400000]") from error
     except ValidationError as error:
         first = error.errors()[0]
         name = f"PLYODDS_{str(first['loc'][0]).upper()}"

@@ -5,6 +5,7 @@ event each player is a team of one, and each game a match on one board.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -87,7 +88,7 @@ class RoundSheet(Record):
 
     @property
     def finished(self) -> bool:
-        return all(match.finished for match in self.matches)
+        return bool(self.matches) and all(match.finished for match in self.matches)
 
     @property
     def started(self) -> bool:
@@ -116,7 +117,7 @@ class Tournament:
     teams: tuple[Team, ...]  # by starting number
     rounds: tuple[RoundSheet, ...]  # those paired so far
 
-    @property
+    @cached_property
     def completed(self) -> int:
         """How many rounds, from the first, have all their results."""
         return next(
@@ -161,6 +162,8 @@ def why_incomplete(tournament: Tournament, number: int) -> str | None:
     if not 0 <= number <= len(tournament.rounds):
         return f"there is no round {number}: {rounds_so_far(len(tournament.rounds))}"
     for earlier, sheet in enumerate(tournament.rounds[:number], start=1):
+        if not sheet.matches:
+            return f"round {earlier} has no matches"
         if match := next((m for m in sheet.matches if not m.finished), None):
             return f"round {earlier} has no result for {match.white} - {match.black}"
     return None

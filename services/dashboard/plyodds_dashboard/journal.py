@@ -1,7 +1,7 @@
 """The journal: every message, once, in one SQLite file.
 
 A `games` message repeats the whole game, so its row holds only the moves that are new since the
-row it names as `base`. Long bodies are compressed. Reading gives back the whole messages.
+row it names as `base`. Bodies are compressed. Reading gives back the whole messages.
 """
 
 import hashlib
@@ -21,7 +21,27 @@ from plyodds_common.topics import Topic
 FILE_NAME = "journal.sqlite"
 FORMAT = 1
 
-_COMPRESS_FROM = 2048  # bytes
+# Text that most messages share, which lets even short ones compress. It is part of the format:
+# changing one character makes every journal unreadable.
+_COMMON_TEXT = zstandard.ZstdCompressionDict(
+    b'","round":1,"revision":17,"result":"*"}'
+    b'","white":{"name":"","rating":2,"title":"GM","fide_id":null,"birth_year":null,"team":""},'
+    b'"black":{"name":"","year":202,"time_control":"40/5400+30:1800+30","start_fen":null,'
+    b'"moves":[""],"clocks":[null],"flags":[]'
+    b'","outcome":"","state":"live-","model":0.,"model_se":0.00,"bid":0.,"ask":0.,"mid":0.,'
+    b'"gap":-0.0,"withheld":null,"book_time":"'
+    b'","engine":"Stockfish 1","search":{"nodes":10000,"depth":,"scores":[],"by_depth":['
+    b"The engine has only lately swung White's way, The game has swung back and forth, "
+    b"Most of the pieces are still on the board, Black has several good moves, Nobody is "
+    b"repeating moves, White has minutes left and Black has , so a draw is points less likely."
+    b'"},{"name":"material","white":-0.0,"draw":0.0,"black":-0.0,"text":", so a White win is '
+    b'points more likely."},{"name":"momentum"},{"name":"difficulty"},{"name":"clocks"}],'
+    b'{"event":"-replay","feed":17,"origin":"synthetic","event_time":"202Z","observed_at":"202Z",'
+    b'"produced_at":"202Z","game":"","ply":,"line":"","move":"","white":0.,"draw":0.,"black":0.,'
+    b'"anchor_white":0.,"anchor_draw":0.,"anchor_black":0.,"tier":"light","model":"light-",'
+    b'"nodes":10000,"thinking":0.0,"current":true,"revision":17,"result":"*","factors":[{"name":"',
+    zstandard.DICT_TYPE_RAWCONTENT,
+)
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS messages (
@@ -44,7 +64,7 @@ class Journal:
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE_NAME
         self._games: dict[str, tuple[int, Game]] = {}  # the last row of each running game
-        self._compressor = zstandard.ZstdCompressor()
+        self._compressor = zstandard.ZstdCompressor(dict_data=_COMMON_TEXT)
         with self._writing():
             folder.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(self._path, isolation_level=None, timeout=30)
@@ -61,8 +81,7 @@ class Journal:
         if isinstance(message, Game):
             base, new_part = self._since_last_row(message)
             body = new_part.model_dump_json().encode()
-        if len(body) >= _COMPRESS_FROM:
-            body = self._compressor.compress(body)
+        body = self._compressor.compress(body)
         when = message.event_time.timestamp()
         with self._writing():
             added = self._db.execute(
@@ -134,7 +153,7 @@ def _whole(
 
 
 def _parsed(body: bytes) -> dict[str, Any]:
-    message: dict[str, Any] = json.loads(body if body[:1] == b"{" else zstandard.decompress(body))
+    message: dict[str, Any] = json.loads(zstandard.ZstdDecompressor(_COMMON_TEXT).decompress(body))
     return message
 
 

@@ -1,11 +1,12 @@
 """Which position to probe next: every game's newest, and then those that were skipped."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import chess
 
 from plyodds_common.board_state import certain_result, play, start_board
-from plyodds_common.events import Game
+from plyodds_common.events import PROBE_NODES, Game
 from plyodds_common.lines import line_hashes
 
 
@@ -15,6 +16,7 @@ class Job:
     ply: int
     line: str
     over: bool  # by the rules, so that no engine is needed
+    nodes: int = PROBE_NODES
 
 
 @dataclass
@@ -77,6 +79,13 @@ class Backlog:
     def finish(self, job: Job) -> None:
         followed = self._games[job.game.key]
         followed.in_hand = max(followed.in_hand - 1, 0)
+
+    def newest_positions(self) -> Iterator[Job]:
+        """Of the running games that are fully probed."""
+        for followed in self._games.values():
+            game, ply = followed.game, len(followed.lines) - 1
+            if ply > 0 and game.result == "*" and not (followed.over[ply] or self.owes(game)):
+                yield Job(game, ply, followed.lines[ply], over=False)
 
     def owes(self, game: Game) -> bool:
         followed = self._games[game.key]

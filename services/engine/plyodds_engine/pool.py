@@ -14,10 +14,10 @@ log = logging.getLogger(__name__)
 class Pool:
     """With no working program, its `name` is None and so is every search."""
 
-    def __init__(self, program: str | None, size: int) -> None:
-        self.size = size
+    def __init__(self, program: str | None, size: int, background: bool = False) -> None:
+        self.program, self.size = program, size
         self.name: str | None = None
-        self._engines = [Stockfish(program) for _ in range(size)] if program else []
+        self._engines = [Stockfish(program, background) for _ in range(size)] if program else []
         self._idle: asyncio.Queue[Stockfish] = asyncio.Queue()
 
     async def __aenter__(self) -> Self:

@@ -1,27 +1,32 @@
-"""The engine service: probes every position of every game."""
+"""The engine service: probes every position, and spends spare time on the boards in focus."""
 
 import asyncio
 
 from plyodds_common import metrics, topics
 from plyodds_common.bus import Bus
-from plyodds_common.events import Analysis, Game, Search
+from plyodds_common.events import Analysis, Focus, Game, Search, Status
 from plyodds_common.service import Service
 from plyodds_common.store import Store, store_key
 from plyodds_engine.backlog import Backlog, Job
+from plyodds_engine.deeper import Deeper
 from plyodds_engine.pool import Pool
 
 # Games are acknowledged before they are probed, so those with work left are kept here.
 _UNFINISHED = store_key("engine", "analyses:unfinished")
+_IDLE_SECONDS = 0.1
 
 
 class Engine(Service):
-    def __init__(self, bus: Bus, store: Store, pool: Pool) -> None:
-        self._bus, self._store, self._pool = bus, store, pool
+    def __init__(self, bus: Bus, store: Store, pool: Pool, deeper: Deeper) -> None:
+        self._bus, self._store, self._pool, self._deeper = bus, store, pool, deeper
         self._backlog = Backlog()
         self._work = asyncio.Event()
         self._bookkeeping = asyncio.Lock()
         self._in_hand = 0
+        self._paced = asyncio.Event()
         bus.subscribe("engine").on(topics.GAMES, self._on_game)
+        bus.subscribe("engine-focus", start="beginning").on(topics.FOCUS, self._on_focus)
+        bus.subscribe("engine-status", start="now").on(topics.STATUS, self._on_status)
 
     @property
     def busy(self) -> bool:
@@ -34,6 +39,19 @@ class Engine(Service):
             # One to spare, so that no engine idles while a result is being published.
             for _ in range(self._pool.size + 1):
                 workers.create_task(self._probe_for_ever())
+            await self._paced.wait()
+            # At the lowest priority, so that a new move always comes before a deeper look.
+            program = self._pool.program if self._pool.name else None
+            async with Pool(program, self._pool.size, background=True) as spare:
+                await asyncio.gather(*(self._deepen_for_ever(spare) for _ in range(spare.size)))
+
+    async def _on_focus(self, focus: Focus) -> None:
+        self._deeper.on_focus(focus)
+
+    async def _on_status(self, status: Status) -> None:
+        self._deeper.on_status(status)
+        if status.paced:
+            self._paced.set()
 
     async def _on_game(self, game: Game) -> None:
         async with self._bookkeeping:
@@ -54,7 +72,18 @@ class Engine(Service):
                 continue
             self._in_hand += 1
             await self._publish(job, None if job.over else await self._probe(job))
+            await self._cross_off(job)
             self._in_hand -= 1
+
+    async def _deepen_for_ever(self, spare: Pool) -> None:
+        while spare.name:
+            job = (
+                None if self._backlog.size else self._deeper.take(self._backlog.newest_positions())
+            )
+            if job is None:
+                await asyncio.sleep(_IDLE_SECONDS)
+            elif search := await spare.search(job.game.start_fen, job.game.moves, job.nodes):
+                await self._publish(job, search)
 
     async def _probe(self, job: Job) -> Search | None:
         cache = store_key(job.game.event, f"analyses:probes:{self._pool.name}")
@@ -77,6 +106,9 @@ class Engine(Service):
             search=search,
         )
         await self._bus.publish(topics.ANALYSES, analysis)
+
+    async def _cross_off(self, job: Job) -> None:
+        game = job.game
         await self._store.put_field(_sent_key(game), job.line, str(game.feed).encode())
         async with self._bookkeeping:
             self._backlog.finish(job)

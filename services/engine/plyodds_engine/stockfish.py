@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import os
 import re
 from collections.abc import Sequence
 
@@ -17,6 +18,7 @@ _DEEP_HASH_MB = 16
 _START_SECONDS = 20
 _SLOWEST_NODES_PER_SECOND = 5_000
 _ATTEMPTS = 2
+_LOWEST_PRIORITY = 19
 _OUTPUT_LIMIT = 8 * 2**20
 
 
@@ -30,9 +32,10 @@ _FAULTS = (EngineError, OSError, EOFError, asyncio.LimitOverrunError)  # Timeout
 class Stockfish:
     """Searches repeat exactly: one thread, a node limit, and a cleared hash each time."""
 
-    def __init__(self, program: str) -> None:
+    def __init__(self, program: str, background: bool = False) -> None:
         self.name: str | None = None
-        self._program = program
+        self._program, self._background = program, background
+        self._patience = 20 if background else 1  # it waits while probes have the cores
         self._process: asyncio.subprocess.Process | None = None
         self._hash_mb = _OPTIONS["Hash"]
 
@@ -74,7 +77,7 @@ class Stockfish:
     async def _ensure_running(self) -> None:
         if self._process:
             return
-        # In its own session, Ctrl-C reaches us and not it. If we are killed, its input ends,
+        # In its own group, Ctrl-C reaches us and not it. If we are killed, its input ends,
         # and it exits.
         self._process = await asyncio.create_subprocess_exec(
             self._program,
@@ -82,8 +85,10 @@ class Stockfish:
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,
             limit=_OUTPUT_LIMIT,
-            start_new_session=True,
+            process_group=0,
         )
+        if self._background:  # setting Threads below starts a search thread at this priority
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, _LOWEST_PRIORITY)
         named = re.search(r"^id name (.*?)\s*$", await self._ask("uci", "uciok"), re.MULTILINE)
         self.name = named[1] if named else self._program
         options = "".join(f"setoption name {k} value {v}\n" for k, v in _OPTIONS.items())
@@ -98,7 +103,7 @@ class Stockfish:
     async def _ask(self, commands: str, answer: str, seconds: float = _START_SECONDS) -> str:
         assert self._process and self._process.stdin and self._process.stdout
         self._process.stdin.write(f"{commands}\n".encode())
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(seconds * self._patience):
             output = await self._process.stdout.readuntil(answer.encode())
             await self._process.stdout.readline()
         return output.decode(errors="replace")

@@ -78,12 +78,15 @@ def _squads(path: Path, names: _Names) -> dict[str, list[Player]]:
     return squads
 
 
-def _boards(path: Path, names: _Names) -> dict[tuple[int, frozenset[str]], list[Row]]:
+def _boards(path: Path, names: _Names, boards: int) -> dict[tuple[int, frozenset[str]], list[Row]]:
     columns = ["round", "board", "white_no", "black_no", "result"]
-    by_match = defaultdict(list)
+    by_match: dict[tuple[int, frozenset[str]], list[Row]] = defaultdict(list)
     for row in read_table(path, columns) if path.exists() else []:
         teams = frozenset(_team(row, column, names) for column in ("white_no", "black_no"))
-        by_match[row.required_whole("round"), teams].append(row)
+        others, board = by_match[row.required_whole("round"), teams], row.required_whole("board")
+        if not 1 <= board <= boards or any(other.whole("board") == board for other in others):
+            raise row.error(f"board {board} is given twice, or is not one of 1 to {boards}")
+        others.append(row)
     return by_match
 
 
@@ -107,7 +110,7 @@ def _board(row: Row, table: int, names: _Names) -> Board:
 
 def _rounds(folder: Path, names: _Names, rules: Rules) -> tuple[RoundSheet, ...]:
     columns = ["round", "white_no", "black_no", "white_gp", "black_gp"]
-    boards = _boards(folder / "boards.csv", names)
+    boards = _boards(folder / "boards.csv", names, rules.boards)
     matches: dict[int, list[Match]] = defaultdict(list)
     idle: dict[tuple[int, str], list[str]] = defaultdict(list)
     seen: dict[tuple[int, str], int] = {}
@@ -126,6 +129,8 @@ def _rounds(folder: Path, names: _Names, rules: Rules) -> tuple[RoundSheet, ...]
             idle[number, status].append(teams[0])
         else:
             table = row.whole("table") or len(matches[number]) + 1
+            if any(other.table == table for other in matches[number]):
+                raise row.error(f"round {number} has two matches on table {table}")
             white_gp, black_gp = _score(row, rules.boards)
             line_up = [
                 _board(each, table, names) for each in boards.get((number, frozenset(teams)), [])

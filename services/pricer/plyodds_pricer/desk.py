@@ -1,15 +1,16 @@
 """Joining one game with its analyses, and deciding which prices are due.
 
 A ply is priced as soon as it has an analysis. If earlier plies have none yet, the price is
-flagged, and made again once they do; so the last price of each ply never depends on timing.
+flagged, and made again once they do; so each ply's last probe price never depends on timing.
 """
 
 from datetime import datetime
 
-from plyodds_common.events import Analysis, Game, Price, Stamp, Status, Wdl
+from plyodds_common.events import Analysis, Game, Price, Search, Stamp, Status, Wdl
 from plyodds_common.lines import line_hashes
 from plyodds_common.ratings_model import RatingsModel
 from plyodds_common.tournament import POINTS
+from plyodds_pricer.history import probe_score
 from plyodds_pricer.model import Model
 from plyodds_pricer.quote import Quote, Quoter
 from plyodds_pricer.record import GameRecord
@@ -17,7 +18,7 @@ from plyodds_pricer.record import GameRecord
 PARTIAL_HISTORY = "partial_history"
 
 _THINKING_STEP_SECONDS = 15
-_WORTH_REPRICING = 0.005
+_WORTH_REPRICING = 0.01
 # Past these, the feed is likelier to be stuck than the player to be thinking.
 _LONGEST_THINK_SECONDS = 3600
 _FLAG_MARGIN_SECONDS = 5
@@ -65,6 +66,8 @@ class Desk:
         return self._due(game) + self._settlement(game)
 
     def on_analysis(self, analysis: Analysis) -> list[Price]:
+        if analysis.search and analysis.deep:
+            return self._refine(analysis, analysis.search)
         known = self._analyses.get(analysis.line)
         if known and (known.search or not analysis.search):
             return []
@@ -88,16 +91,40 @@ class Desk:
         left = history.clocks.time_left(mover) or 0
         if thinking > min(left - _FLAG_MARGIN_SECONDS, _LONGEST_THINK_SECONDS):
             return []
-        quote = self._quoter.quote(current.ply, thinking=thinking)
-        before = (current.white, current.draw, current.black)
-        if (
-            max(abs(new - old) for new, old in zip(quote.odds, before, strict=True))
-            < _WORTH_REPRICING
-        ):
+        price = self._again(game, current, status.stamp(), current.nodes, thinking)
+        moves = (
+            price.white - current.white,
+            price.draw - current.draw,
+            price.black - current.black,
+        )
+        if max(map(abs, moves)) < _WORTH_REPRICING:
             return []
-        price = self._price(game, status.stamp(), current.ply, quote, current=True)
-        self._current = price.model_copy(update={"thinking": thinking})
+        self._current = price
+        return [price]
+
+    def _refine(self, analysis: Analysis, search: Search) -> list[Price]:
+        """A deeper search reprices the current ply. For an earlier one, it is only history."""
+        game, current, ply = self.game, self._current, analysis.ply
+        if not game or self._lines[ply : ply + 1] != [analysis.line]:
+            return []
+        on_show = current if current and current.ply == ply and current.tier == "light" else None
+        if on_show and search.nodes <= on_show.nodes:
+            return []
+        white_to_move = self._record.positions[ply].white_to_move
+        self._record.add_deep_score(ply, probe_score(search, white_to_move) or 0)
+        if on_show is None:
+            return []
+        stamp = analysis.stamp()
+        stamp["event_time"] = on_show.event_time
+        self._current = self._again(game, on_show, stamp, search.nodes, on_show.thinking)
         return [self._current]
+
+    def _again(
+        self, game: Game, current: Price, stamp: Stamp, nodes: int, thinking: float
+    ) -> Price:
+        quote = self._quoter.quote(current.ply, nodes, thinking)
+        price = self._price(game, stamp, current.ply, quote, current=True)
+        return price.model_copy(update={"thinking": thinking})
 
     def _due(self, game: Game) -> list[Price]:
         due, whole = [], True

@@ -94,6 +94,4 @@ def _spoken(seconds: float) -> str:
 
 
 def _players(matchup: Matchup) -> str:
-    if abs(matchup.draw_tendency) < 0.05:
-        return "These two have no record of unusual drawing"
     return f"These two draw {'more' if matchup.draw_tendency > 0 else 'less'} often than most"

@@ -1,8 +1,8 @@
 """The model's inputs. Training and serving both come through `describe`.
 
 A name says what swapping the colours does to it: `lead_*` changes sign, `*_w` and `*_b` trade
-places, and the rest stay. Every group but the anchor's may be unknown, and is then all zeros
-with its `has_*` flag off.
+places, and the rest stay. Every group but the anchor's may be unknown, and is then all zeros,
+its `has_*` flag included.
 """
 
 import math
@@ -41,7 +41,7 @@ def _groups(h: History, matchup: Matchup, deep: bool, thinking: float) -> list[V
         _momentum(h),
         _difficulty(h, deep),
         _clocks(h, thinking),
-        {"has_players": 1, "draw_tendency": 3 * matchup.draw_tendency},
+        {"draw_tendency": 3 * matchup.draw_tendency},
     ]
 
 

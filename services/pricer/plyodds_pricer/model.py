@@ -35,13 +35,14 @@ class ModelCard(Record):
 
 class Model:
     def __init__(self, path: Path | None = None) -> None:
+        path = path or Path(str(files("plyodds_pricer") / "light.onnx"))
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = (
             1  # the engines need the cores
         )
         options.log_severity_level = 4
         try:
-            content = (path or files("plyodds_pricer") / "light.onnx").read_bytes()
+            content = path.read_bytes()
             self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
             self.card = ModelCard.model_validate_json(
                 self._session.get_modelmeta().custom_metadata_map[CARD_KEY]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from plyodds_common.clocks import SHORTEST_CLASSICAL_SECONDS
 from plyodds_common.events import PROBE_NODES, Factor, Tier, Wdl
 from plyodds_common.ratings_model import Floats, RatingsModel
 from plyodds_pricer.factors import explain
@@ -17,7 +18,6 @@ from plyodds_pricer.record import GameRecord
 RATINGS_VERSION = "ratings-1"
 
 _EASE_IN_PLIES = 8
-_SHORTEST_CLASSICAL_SECONDS = 45 * 60
 _SHORTEST_RAPID_SECONDS = 10 * 60
 _SCORE = NAMES.index("lead_score")
 # Row n shows the model the anchor's inputs and the n groups after them.
@@ -40,7 +40,7 @@ def eased_in(log_odds: Floats, ratings_odds: Any, ply: Any, features: Any) -> Fl
 
     A lopsided score ends the easing at once.
     """
-    share = np.minimum(ply / _EASE_IN_PLIES + 2 * features[:, _SCORE] ** 2, 1)[:, None]
+    share = np.minimum(ply / _EASE_IN_PLIES + 2 * (ply > 0) * features[:, _SCORE] ** 2, 1)[:, None]
     weights = np.exp(share * log_odds + (1 - share) * np.log(ratings_odds))
     odds: Floats = weights / weights.sum(axis=1, keepdims=True)
     return odds
@@ -105,6 +105,6 @@ class Quoter:
             "no_rating": not (play.white.rating and play.black.rating),
             "custom_start": play.start_fen is not None,
         }
-        if base_seconds and base_seconds < _SHORTEST_CLASSICAL_SECONDS and not play.start_fen:
+        if base_seconds and base_seconds < SHORTEST_CLASSICAL_SECONDS and not play.start_fen:
             found["rapid" if base_seconds >= _SHORTEST_RAPID_SECONDS else "blitz"] = True
         return tuple(flag for flag, applies in found.items() if applies)

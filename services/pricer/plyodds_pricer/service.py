@@ -42,7 +42,8 @@ class Pricer(Service):
             log.warning(self._model.mismatch(analysis.engine))
         if desk := await self._desk(analysis):
             await self._publish(desk.on_analysis(analysis))
-            await self._save(analysis, analysis.line, desk)
+            if not analysis.deep:
+                await self._save(analysis, analysis.line, desk)
 
     async def _on_status(self, status: Status) -> None:
         for desk in list(self._desks.values()):

@@ -5,6 +5,8 @@ it does. That is slow, so a group is first paired without looking: if every step
 works out, that proves each of them right. Only otherwise is it paired again, carefully.
 """
 
+import numpy as np
+
 from plyodds_simulator.compiled import ZERO, inner, small
 from plyodds_simulator.matching import most_pairs
 from plyodds_simulator.swiss import Swiss, can_meet, have_met
@@ -14,25 +16,16 @@ from plyodds_simulator.swiss import Swiss, can_meet, have_met
 def pair_group(s: Swiss, give_up: int) -> None:
     """Pair `s.pool`, making `give_up` fewer pairs than it could. Leavers become its arrivals."""
     first_pair = s.pairs
-    _free_all(s)
     s.bars, s.careful = 1, 0
     if give_up or not _try_group(s, s.size // 2):
-        s.pairs = first_pair
-        _free_all(s)
-        s.careful = 1
+        s.pairs, s.careful = first_pair, 1
+        for place in range(s.size):
+            s.taken[s.pool[place]] = 0
         _try_group(s, max(_pairs_possible(s) - give_up, 0))
-    leavers = 0
-    for place in range(s.size):
-        team = s.pool[place]
-        s.pool[leavers] = team
-        leavers += s.leaving[team]
-    s.arrivals = leavers
-
-
-@small
-def _free_all(s: Swiss) -> None:
-    for place in range(s.size):
-        s.taken[s.pool[place]] = s.leaving[s.pool[place]] = 0
+    for leaver in range(s.leavers):  # their places are in order, so none is overwritten unread
+        s.pool[leaver] = s.pool[s.leaving[leaver]]
+        s.taken[s.pool[leaver]] = 0
+    s.arrivals = s.leavers
 
 
 @inner
@@ -52,8 +45,8 @@ def _most_free_pairs(s: Swiss) -> int:
     count = ZERO
     for place in range(s.size):
         team = s.pool[place]
-        s.nodes[count] = team
-        count += 1 - s.taken[team]
+        s.nodes[np.uint16(count)] = team
+        count += s.taken[team] == 0
     return most_pairs(s, count)
 
 
@@ -77,7 +70,7 @@ def _unpair(s: Swiss) -> None:
 
 @inner
 def _try_group(s: Swiss, pairs: int) -> bool:
-    leavers = s.size - 2 * pairs
+    leavers, s.leavers = s.size - 2 * pairs, 0
     for place in range(s.arrivals):
         if pairs and _serve_arrival(s, place, pairs):
             pairs -= 1
@@ -115,14 +108,25 @@ def _send_one_out(s: Swiss, pairs: int) -> None:
     for anywhere in range(2):
         for turn in range(s.size):
             own = turn >= s.arrivals
-            team = s.pool[s.size - 1 - (turn - s.arrivals) if own else turn]
+            place = s.size - 1 - (turn - s.arrivals) if own else turn
+            team = s.pool[place]
             if s.taken[team]:
                 continue
             s.taken[team] = 1
             if _reachable(s, pairs) and (anywhere or not own or not pairs or _fits_next(s, team)):
-                s.leaving[team] = 1
+                _note_leaver(s, place)
                 return
             s.taken[team] = 0
+
+
+@small
+def _note_leaver(s: Swiss, place: int) -> None:
+    slot = s.leavers
+    while slot and s.leaving[slot - 1] > place:
+        s.leaving[slot] = s.leaving[slot - 1]
+        slot -= 1
+    s.leaving[slot] = place
+    s.leavers += 1
 
 
 @inner
@@ -162,8 +166,8 @@ def _list_free(s: Swiss) -> int:
     count = ZERO
     for place in range(s.size):
         team = s.pool[place]
-        s.halved[count] = team
-        count += 1 - s.taken[team]
+        s.halved[np.uint16(count)] = team
+        count += s.taken[team] == 0
     return count
 
 
@@ -171,17 +175,20 @@ def _list_free(s: Swiss) -> int:
 def _pair_halves(s: Swiss) -> bool:
     """Each team of the top half takes the first it can of the bottom half."""
     count = _list_free(s)
-    half = count // 2
+    half, pair = count // 2, s.pairs
     for top in range(half):
         team, place = s.halved[top], half + top
-        while place < count and not can_meet(s, team, s.halved[place]):
+        other = s.halved[np.uint16(place)]
+        while not can_meet(s, team, other):  # those passed over each move down a place
             place += 1
-        if place == count:
-            return False
-        _pair(s, team, s.halved[place])
-        while place > half + top:
-            s.halved[place] = s.halved[place - 1]
-            place -= 1
+            if place == count:
+                s.pairs = pair
+                return False
+            other, s.halved[np.uint16(place)] = s.halved[np.uint16(place)], other
+        s.white[np.uint16(pair)], s.black[np.uint16(pair)] = team, other
+        s.taken[team] = s.taken[other] = 1
+        pair += 1
+    s.pairs = pair
     return True
 
 

@@ -42,6 +42,7 @@ class Inputs(NamedTuple):
     normals: Any  # evenly spaced quantiles
     score_odds: Any  # [white team, black team, score], before form
     allowed: Any  # [round, team]: a bit for each of its scores that no pin rules out
+    pinned: Any  # [round]
 
 
 class Outputs(NamedTuple):
@@ -69,7 +70,7 @@ def play_out(state: Any, given: Inputs, seed: int, first_run: int, out: Outputs)
         while s.rounds < given.rounds:
             if not pair_round(s):
                 return False
-            weight *= _play_paired_round(s, given.score_odds, given.allowed[s.rounds], key)
+            weight *= _play_paired_round(s, given, key)
         lots = np.int64(_random(key, np.int64(_LOTS), ZERO) * NOBODY)
         out.shared[run] = write_final_order(s, lots, out.order[run])  # type: ignore[arg-type]
         out.weight[run] = weight
@@ -116,7 +117,7 @@ def _play_current_round(s: Swiss, given: Inputs, key: Any, scores: Any) -> float
             score += chance >= given.thresholds[match, lower]
         scores[match] = score
         weight *= given.weights[match, score]
-        record_match(s, white, black, score, given.totals[match] - score)
+        record_match(s, s.rounds, white, black, score, given.totals[match] - score)
     for team in given.byes:
         record_bye(s, team)
     close_round(s)
@@ -135,41 +136,48 @@ def _draw_form(s: Swiss, given: Inputs, key: Any) -> None:
 
 
 @inner
-def _play_paired_round(s: Swiss, score_odds: Any, allowed: Any, key: Any) -> float:
+def _play_paired_round(s: Swiss, given: Inputs, key: Any) -> float:
     """Return the chance that the round would have met the pins by itself."""
-    open_round(s)
-    weight = 1.0
-    for pair in range(s.pairs):
-        white, black = s.white[pair] + ZERO, s.black[pair] + ZERO
-        tilt = s.form[white] / s.form[black]
-        factor, total = np.float32(1), np.float32(0)
+    now, pairs, score_odds = s.rounds, s.pairs, given.score_odds
+    for pair in range(pairs):
+        white, black = s.white[pair], s.black[pair]
+        s.tilt[pair], s.chance[pair] = s.form[white] / s.form[black], _random(key, now, white)
         for score in range(SCORES):
-            total += score_odds[white, black, score] * factor
-            s.cumulative[pair, score] = total
+            s.odds[score, pair] = score_odds[white, black, score]
+    weight = _apply_pins(s, given.allowed[now]) if given.pinned[now] else 1.0
+    for pair in range(pairs):  # apart from the look-ups, so that it is vectorised
+        tilt, factor, total = s.tilt[pair], np.float32(1), np.float32(0)
+        for score in range(SCORES):
+            total += s.odds[score, pair] * factor
+            s.odds[score, pair] = total
             factor *= tilt
-        if allowed[white] & allowed[black] != ANY_SCORE:
-            weight *= _apply_pins(s, pair, allowed[white], allowed[black])
-    for pair in range(s.pairs):
-        white, black = s.white[pair] + ZERO, s.black[pair] + ZERO
-        chance, score = _random(key, s.rounds, white) * s.cumulative[pair, SCORES - 1], ZERO
+        chance, drawn = s.chance[pair] * total, np.int32(0)
         for lower in range(SCORES - 1):
-            score += chance >= s.cumulative[pair, lower]
-        record_match(s, white, black, score, SCORES - 1 - score)
+            drawn = np.int32(drawn + (chance > s.odds[lower, pair]))
+        s.score[pair] = drawn
+    open_round(s)
+    for pair in range(pairs):
+        halves = s.score[pair]
+        record_match(s, now, s.white[pair], s.black[pair], halves, SCORES - 1 - halves)
     if s.bye != NOBODY:
         record_bye(s, s.bye)
-        weight *= allowed[s.bye] == ANY_SCORE
     close_round(s)
     return weight
 
 
 @inner
-def _apply_pins(s: Swiss, pair: int, white_may: int, black_may: int) -> float:
-    below = kept = 0.0
-    for score in range(SCORES):
-        odds, below = s.cumulative[pair, score] - below, s.cumulative[pair, score]
-        kept += odds * ((white_may >> score) & (black_may >> (SCORES - 1 - score)) & 1)
-        s.cumulative[pair, score] = kept
-    return kept / below
+def _apply_pins(s: Swiss, allowed: Any) -> float:
+    weight = 1.0 if s.bye == NOBODY or allowed[s.bye] == ANY_SCORE else 0.0
+    for pair in range(s.pairs):
+        white_may, black_may = allowed[s.white[pair]], allowed[s.black[pair]]
+        factor, total, kept = 1.0, 0.0, 0.0
+        for score in range(SCORES):
+            total += s.odds[score, pair] * factor
+            s.odds[score, pair] *= (white_may >> score) & (black_may >> (SCORES - 1 - score)) & 1
+            kept += s.odds[score, pair] * factor
+            factor *= s.tilt[pair]
+        weight *= kept / total
+    return weight
 
 
 @inner

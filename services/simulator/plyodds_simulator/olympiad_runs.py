@@ -43,6 +43,7 @@ class OlympiadRuns:
             normals=_NORMALS,
             score_odds=_score_table(scenario),
             allowed=allowed,
+            pinned=(allowed != ANY_SCORE).any(axis=1),
         )
 
     def play(self, seed: int, first_run: int, out: Outputs) -> None:

@@ -9,7 +9,7 @@ from plyodds_common.errors import InputError
 from plyodds_common.tournament import Match, RoundSheet, Tournament
 from plyodds_simulator.compiled import ONE, ZERO, compiled, inner, small
 from plyodds_simulator.groups import pair_group
-from plyodds_simulator.swiss import NO_BLACK, NO_WHITE, NOBODY, Swiss, swiss_after
+from plyodds_simulator.swiss import NO_BLACK, NO_WHITE, NOBODY, Swiss, sort_by_points, swiss_after
 
 
 def pair_next_round(tournament: Tournament, after: int, present: Collection[str]) -> RoundSheet:
@@ -47,6 +47,8 @@ def pair_round(s: Swiss) -> bool:
     above = s.group_start[median] // 2
     for widening in range(playing // 2 + 1):
         s.pairs, s.first_backwards = 0, NOBODY
+        for team in range(s.teams):
+            s.taken[team] = 0
         downs = _pair_side(s, median, ONE, min(widening, above))
         for place in range(downs):
             s.waiting[place] = s.pool[place]
@@ -69,19 +71,7 @@ def pair_round(s: Swiss) -> bool:
 @inner
 def _rank_and_choose_bye(s: Swiss) -> int:
     """Sort the teams present by match points, then starting number, and take out the bye."""
-    top = 2 * s.rounds
-    for level in range(top + 2):
-        s.tally[level] = 0
-    for team in range(s.teams):
-        s.tally[top - s.points[team] + 1] += s.present[team]
-    for level in range(top + 1):
-        s.tally[level + 1] += s.tally[level]
-    present: int = s.tally[top + 1]
-    for team in range(s.teams):
-        if s.present[team]:
-            level = top - s.points[team]
-            s.order[s.tally[level]] = team
-            s.tally[level] += 1
+    top, present = 2 * s.rounds, sort_by_points(s, s.present)
     s.bye = NOBODY
     if present % 2 == 0:
         return present
@@ -134,9 +124,10 @@ def _fill_pool(s: Swiss, group: int, step: int) -> None:
     """Below the median, everything is mirrored."""
     start, end = s.group_start[group], s.group_start[group + 1]
     first = start if step > 0 else end - 1
+    arrivals = s.arrivals
     for place in range(end - start):
-        s.pool[s.arrivals + place] = s.order[first + step * place]
-    s.size = s.arrivals + end - start
+        s.pool[np.uint16(arrivals + place)] = s.order[np.uint16(first + step * place)]
+    s.size = arrivals + end - start
 
 
 @inner

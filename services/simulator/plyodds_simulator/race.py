@@ -62,7 +62,7 @@ class Race:
         self._prices: dict[str, Price] = {}
         self._results = self._news = 0  # counts, to tell what a run has not seen
         self._drawn: _Drawn | None = None
-        self._estimate: Estimate | None = None
+        self.estimate: Estimate | None = None
         self._published: Estimate | None = None
         self._moves: dict[str, tuple[int, Floats]] = {}
 
@@ -77,7 +77,7 @@ class Race:
         self.tournament = self._assembled()
         self._setting = _setting(self.tournament) if self.tournament else ""
         if self._drawn and self._drawn.snapshot.setting != self._setting:
-            self._drawn = self._estimate = None
+            self._drawn = self.estimate = None
         self._reweigh_all()
 
     def on_price(self, price: Price) -> None:
@@ -87,14 +87,14 @@ class Race:
         self._prices[price.game] = price
         self._note(price.stamp())
         self._results += price.result != (known.result if known else "*")
-        drawn, before = self._drawn, self._estimate
+        drawn, before = self._drawn, self.estimate
         if drawn and price.game in drawn.key_of_game:
             key = drawn.key_of_game[price.game]
             drawn.odds[key] = drawn.scenario.match_odds(drawn.runs.key_matches[key], self._prices)
-            self._estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
-            if before and self._estimate:
+            self.estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
+            if before and self.estimate:
                 earlier = self._moves.get(price.game, (0, np.zeros(1)))[1]
-                self._moves[price.game] = (price.ply, earlier + self._estimate.p_win - before.p_win)
+                self._moves[price.game] = (price.ply, earlier + self.estimate.p_win - before.p_win)
 
     @property
     def need(self) -> Need:
@@ -105,7 +105,7 @@ class Race:
             return Need.ESSENTIAL
         if drawn.snapshot.news == self._news:
             return Need.NONE
-        effective_runs = self._estimate.effective_runs if self._estimate else 0
+        effective_runs = self.estimate.effective_runs if self.estimate else 0
         if effective_runs < _POOR_WEIGHTS * drawn.fresh_effective_runs:
             return Need.URGENT
         overdue = self.stamp["event_time"] - drawn.snapshot.stamp["event_time"] >= self._rerun_after
@@ -143,13 +143,13 @@ class Race:
 
     @property
     def has_news(self) -> bool:
-        if self._estimate is None or self._published is None:
-            return self._estimate is not None
-        return bool(np.abs(self._estimate.p_win - self._published.p_win).max() >= _WORTH_PUBLISHING)
+        if self.estimate is None or self._published is None:
+            return self.estimate is not None
+        return bool(np.abs(self.estimate.p_win - self._published.p_win).max() >= _WORTH_PUBLISHING)
 
     def forecast(self) -> Forecast:
         """The current odds, and what has moved them since this was last called."""
-        assert self.tournament and self._drawn and self._estimate
+        assert self.tournament and self._drawn and self.estimate
         names = self._drawn.scenario.names
         movers = [
             Mover(game=game, ply=ply, team=names[team], change=change[team])
@@ -157,13 +157,13 @@ class Race:
             for team in {int(change.argmax()), int(change.argmin())}
             if abs(change[team]) >= _WORTH_PUBLISHING / _MOVERS
         ]
-        self._published, self._moves = self._estimate, {}
+        self._published, self._moves = self.estimate, {}
         return Forecast(
             **self.stamp,
             state=self._drawn.scenario.state,
-            runs=len(self._estimate.weights),
-            effective_runs=self._estimate.effective_runs,
-            teams=team_odds(self.tournament, self._estimate),
+            runs=len(self.estimate.weights),
+            effective_runs=self.estimate.effective_runs,
+            teams=team_odds(self.tournament, self.estimate),
             movers=tuple(sorted(movers, key=lambda m: -abs(m.change))[: 2 * _MOVERS]),
         )
 
@@ -188,11 +188,11 @@ class Race:
                 drawn.scenario = drawn.scenario.with_results(under_way[0])
             for key, match in enumerate(drawn.runs.key_matches):
                 drawn.odds[key] = drawn.scenario.match_odds(match, self._prices)
-            self._estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
+            self.estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
 
 
-def _age(price: Price) -> tuple[int, int, float]:
-    return price.revision, price.ply, price.thinking
+def _age(price: Price) -> tuple[int, int, float, int]:
+    return price.revision, price.ply, price.thinking, price.nodes
 
 
 def _setting(tournament: Tournament) -> str:

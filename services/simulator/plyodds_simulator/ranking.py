@@ -2,8 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from plyodds_simulator.compiled import compiled, inner
-from plyodds_simulator.swiss import NOBODY, Swiss
+from plyodds_simulator.swiss import NOBODY, Swiss, sort_by_points
 
 _PRODUCT_BITS = 10
 
@@ -15,20 +17,20 @@ def compute_tiebreaks(s: Swiss) -> None:
     One round is left out: one without an opponent, or else that against the opponent with the
     fewest match points, and of several such the one worth least.
     """
+    rounds = s.rounds
     for team in range(s.teams):
-        s.sonneborn[team] = s.game_halves[team] = s.opponents_points[team] = 0
-        s.dropped[team] = 1 << 30 if s.rounds else 0
-    for played in range(s.rounds):
-        for team in range(s.teams):
+        sonneborn = halves = opponents = np.int64(0)
+        least = np.int64(1 << 30 if rounds else 0)
+        for played in range(rounds):
             points = s.points[s.opponent[played, team]]  # NOBODY has none
-            product = points * s.halves[played, team]
-            s.sonneborn[team] += product
-            s.game_halves[team] += s.halves[played, team]
-            s.opponents_points[team] += points
-            s.dropped[team] = min(s.dropped[team], (points << _PRODUCT_BITS) + product)
-    for team in range(s.teams):
-        s.sonneborn[team] -= s.dropped[team] & ((1 << _PRODUCT_BITS) - 1)
-        s.opponents_points[team] -= s.dropped[team] >> _PRODUCT_BITS
+            product = np.int64(points * s.halves[played, team])
+            sonneborn += product
+            halves += np.int64(s.halves[played, team])
+            opponents += np.int64(points)
+            least = min(least, (np.int64(points) << _PRODUCT_BITS) + product)
+        s.sonneborn[team] = sonneborn - (least & ((1 << _PRODUCT_BITS) - 1))
+        s.game_halves[team] = halves
+        s.opponents_points[team] = opponents - (least >> _PRODUCT_BITS)
         s.rank_key[team] = (
             (s.points[team] << 36)
             + (s.sonneborn[team] << 21)
@@ -44,25 +46,18 @@ def write_final_order(s: Swiss, lots: int, order: Any) -> int:
     `lots` parts teams that are level on everything, so that each gets its share of the place.
     """
     compute_tiebreaks(s)
-    top = 2 * s.rounds
-    for level in range(top + 2):
-        s.tally[level] = 0
-    for team in range(s.teams):
-        s.tally[top - s.points[team] + 1] += 1
-    for level in range(top + 1):
-        s.tally[level + 1] += s.tally[level]
-    for team in range(s.teams):
-        level = top - s.points[team]
-        s.dropped[s.tally[level]] = s.rank_key[team] * NOBODY + (team ^ lots)
-        s.tally[level] += 1
+    sort_by_points(s, s.everyone)
+    for place in range(s.teams):
+        s.keys[place] = s.rank_key[s.order[place]] * NOBODY + (s.order[place] ^ lots)
     start = shared = 0
-    for level in range(top + 1):
+    for level in range(2 * s.rounds + 1):
         end = s.tally[level]
         shared = shared or end
+        rivals = s.keys[start:end]
         for place in range(start, end):
-            key, rank = s.dropped[place], start
-            for rival in range(start, end):  # counting has no branches, unlike sorting
-                rank += s.dropped[rival] > key
-            order[rank] = (key % NOBODY) ^ lots
+            key, rank = s.keys[place], start
+            for rival in range(len(rivals)):  # counting has no branches, unlike sorting
+                rank += rivals[rival] > key
+            order[rank] = s.order[place]
         start = end
     return shared

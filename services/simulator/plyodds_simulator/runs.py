@@ -49,9 +49,11 @@ class Runs:
         p_win = sums[WIN] / total
         # The variance of a self-normalised estimate: the sum of w²·(won − p)².
         spread = sums[WIN_SQUARED] * (1 - p_win) ** 2 + (squares - sums[WIN_SQUARED]) * p_win**2
+        # Uneven weights can hide a long shot whose few heavy runs were not drawn.
+        unseen = max(squares / total**2 - 1 / len(weights), 0) * (p_win < 1)
         return Estimate(
             p_win=p_win,
-            p_win_se=np.sqrt(np.maximum(spread, 0)) / total,
+            p_win_se=np.hypot(np.sqrt(np.maximum(spread, 0)) / total, unseen),
             p_top_shared=np.minimum(sums[TOP_SHARED] / total, 1),
             p_medal=np.minimum(sums[MEDAL] / total, 1),
             effective_runs=float(total**2 / squares),

@@ -11,7 +11,7 @@ _GONE_AFTER = 2  # rounds missed in a row
 
 def expected_teams(tournament: Tournament) -> set[str]:
     """Those who will be paired from now on: all but the ones that seem to have left."""
-    recent = tournament.rounds[-_GONE_AFTER:]
+    recent = [sheet for sheet in tournament.rounds if sheet.matches][-_GONE_AFTER:]
     if len(recent) < _GONE_AFTER:
         return {team.name for team in tournament.teams}
     return set.union(*(sheet.present for sheet in recent))
@@ -20,13 +20,12 @@ def expected_teams(tournament: Tournament) -> set[str]:
 def current_round(tournament: Tournament) -> RoundSheet:
     """The first unfinished round: as published if it has been, else as the rules pair it."""
     done = tournament.completed
-    if done < len(tournament.rounds):
-        return tournament.rounds[done]
-    if done == tournament.rules.rounds:
-        return RoundSheet()
+    sheet = tournament.rounds[done] if done < len(tournament.rounds) else RoundSheet()
+    if sheet.matches or done == tournament.rules.rounds:
+        return sheet
     if tournament.rules.format == "olympiad":
-        return pair_next_round(tournament, done, expected_teams(tournament))
-    return rest_of_schedule(tournament)[0]
+        return pair_next_round(tournament, done, expected_teams(tournament) - set(sheet.unpaired))
+    return rest_of_schedule(tournament.after_round(done))[0]
 
 
 def rest_of_schedule(tournament: Tournament) -> list[RoundSheet]:

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from plyodds_common.tournament import MAX_ROUNDS, MAX_TEAMS, RoundSheet, Tournament
-from plyodds_simulator.compiled import ONE, ZERO, compiled, small
+from plyodds_simulator.compiled import ZERO, compiled, inner, small
 
 Swiss = Any  # a numpy record of SWISS
 
 NOBODY = MAX_TEAMS
 NO_WHITE, NO_BLACK = 1, 2
 BYE_POINTS, BYE_HALVES = 1, 4
+_COLOURED, _WHITE = 4, 8
 _LEVELS = 2 * MAX_ROUNDS + 3
 
 
@@ -32,9 +33,10 @@ SWISS = np.dtype(
     [
         # What has happened.
         *_counts("teams", "rounds"),
-        *_per_team("u1", "points", "coloured", "barred", "had_free_point", "present"),
+        *_per_team("u1", "points", "coloured", "barred", "had_free_point", "present", "everyone"),
         *_per_team("i1", "balance"),  # Whites minus Blacks
         *_per_team("u4", "colours"),  # a bit per coloured match, 1 for White, the latest lowest
+        *_per_team("u1", "news"),  # of the open round: match points, _COLOURED and _WHITE
         ("met", "u1", (MAX_TEAMS, MAX_TEAMS // 8)),
         ("opponent", "u2", (MAX_ROUNDS, MAX_TEAMS + 24)),
         ("halves", "u1", (MAX_ROUNDS, MAX_TEAMS + 24)),
@@ -47,17 +49,28 @@ SWISS = np.dtype(
         *_per_team("u2", "order"),
         ("group_start", "i8", (_LEVELS,)),
         ("tally", "i8", (_LEVELS,)),
+        ("by_level", "u2", (_LEVELS, MAX_TEAMS + 24)),
         # The group being paired: arrivals, then its own teams; and the group after it.
-        *_counts("arrivals", "first_backwards", "size", "next_from", "next_to", "careful", "bars"),
-        *_per_team("u2", "pool", "halved", "waiting"),
-        *_per_team("u1", "taken", "leaving"),
+        *_counts(
+            "arrivals",
+            "leavers",
+            "first_backwards",
+            "size",
+            "next_from",
+            "next_to",
+            "careful",
+            "bars",
+        ),
+        *_per_team("u2", "pool", "halved", "leaving", "waiting"),
+        *_per_team("u1", "taken"),
         # Maximum matching.
         *_per_team("u2", "nodes", "mate", "parent", "base", "queue"),
         *_per_team("u1", "queued", "in_blossom", "on_path"),
         # Ranking and simulation.
-        *_per_team("i8", "sonneborn", "game_halves", "opponents_points", "dropped", "rank_key"),
-        *_per_team("f4", "form"),
-        ("cumulative", "f4", (MAX_TEAMS // 2, 9)),
+        *_per_team("i8", "sonneborn", "game_halves", "opponents_points", "keys", "rank_key"),
+        *_per_team("f4", "form", "tilt", "chance"),
+        *_per_team("u1", "score"),
+        ("odds", "f4", (9, MAX_TEAMS // 2 + 8)),  # [score, pair]
     ],
     align=True,
 )
@@ -82,51 +95,78 @@ def can_meet(s: Swiss, a: int, b: int) -> bool:
 
 
 @small
-def _give_colour(s: Swiss, team: int, white: int) -> None:
-    colours = (np.int64(s.colours[team]) << 1) | white
-    balance = s.balance[team] + 2 * white - 1
-    coloured = s.coloured[team] + 1
-    s.colours[team], s.balance[team], s.coloured[team] = colours, balance, coloured
-    no_white = (balance >= 2) | (colours & 3 == 3)
-    no_black = (balance <= -2) | ((colours & 3 == 0) & (coloured >= 2))
-    s.barred[team] = no_white * NO_WHITE + no_black * NO_BLACK
-
-
-@small
-def _credit(s: Swiss, team: int, opponent: int, own: int, other: int) -> None:
+def _seat(s: Swiss, now: int, team: int, opponent: int, own: int, other: int, colour: int) -> None:
     s.met[team, opponent >> 3] |= 1 << (opponent & 7)
-    s.opponent[s.rounds, team] = opponent
-    s.halves[s.rounds, team] = own
-    s.points[team] += (own > other) + ((own >= other) & (own > 0))  # nothing for 0-0
+    s.opponent[now, team], s.halves[now, team] = opponent, own
+    points = (own > other) + ((own >= other) & (own > 0))  # nothing for 0-0
+    s.news[team] = points | colour
 
 
 @small
-def record_match(s: Swiss, white: int, black: int, white_halves: int, black_halves: int) -> None:
-    _credit(s, white, black, white_halves, black_halves)
-    _credit(s, black, white, black_halves, white_halves)
-    _give_colour(s, white, ONE)
-    _give_colour(s, black, ZERO)
+def record_match(
+    s: Swiss, now: int, white: int, black: int, white_halves: int, black_halves: int
+) -> None:
+    """`now` is `s.rounds`, which the caller can keep in a register and we cannot."""
+    _seat(s, now, white, black, white_halves, black_halves, ZERO | _COLOURED | _WHITE)
+    _seat(s, now, black, white, black_halves, white_halves, ZERO | _COLOURED)
 
 
 @small
 def record_bye(s: Swiss, team: int) -> None:
-    s.halves[s.rounds, team] = BYE_HALVES
-    s.points[team] += BYE_POINTS
-    s.had_free_point[team] = 1
+    s.halves[s.rounds, team], s.news[team], s.had_free_point[team] = BYE_HALVES, BYE_POINTS, 1
 
 
 @small
 def open_round(s: Swiss) -> None:
+    now = s.rounds
     for team in range(s.teams):
-        s.opponent[s.rounds, team] = NOBODY
-        s.halves[s.rounds, team] = 0
+        s.opponent[now, team] = NOBODY
+    for team in range(s.teams):
+        s.halves[now, team] = 0
 
 
-@small
+@inner
 def close_round(s: Swiss) -> None:
+    """Points and colours follow from the news in one pass, which the compiler vectorises."""
+    now = s.rounds
     for team in range(s.teams):
-        s.points_after[s.rounds, team] = s.points[team]
+        news = s.news[team]
+        had_colour, had_white = np.uint8(news & _COLOURED != 0), np.uint8(news & _WHITE != 0)
+        colours = np.uint32((s.colours[team] << had_colour) | had_white)
+        balance = np.int8(s.balance[team] + 2 * had_white - had_colour)
+        coloured = np.uint8(s.coloured[team] + had_colour)
+        no_white = (balance >= 2) | (colours & 3 == 3)
+        no_black = (balance <= -2) | ((colours & 3 == 0) & (coloured >= 2))
+        s.colours[team], s.balance[team], s.coloured[team] = colours, balance, coloured
+        s.barred[team] = no_white * NO_WHITE + no_black * NO_BLACK
+        s.points[team] += news & 3
+        s.news[team] = 0
+    for team in range(s.teams):
+        s.points_after[now, team] = s.points[team]
     s.rounds += 1
+
+
+@inner
+def sort_by_points(s: Swiss, included: Any) -> int:
+    """List the included teams in `order` by match points, then starting number; return how many.
+
+    `tally` is left with where each number of points ends, from the most possible down.
+    """
+    top = 2 * s.rounds
+    for level in range(top + 1):
+        s.tally[level] = 0
+    for team in range(s.teams):
+        count = s.tally[s.points[team]]
+        s.by_level[s.points[team], np.uint16(count)] = team
+        s.tally[s.points[team]] = count + included[team]
+    end = 0
+    for level in range(top + 1):
+        s.group_start[level] = s.tally[top - level]
+    for level in range(top + 1):
+        for place in range(s.group_start[level]):
+            s.order[np.uint16(end + place)] = s.by_level[top - level, place]
+        s.tally[level] = end = end + s.group_start[level]
+    return end
 
 
 @compiled
@@ -136,13 +176,12 @@ def _record_round(state: Any, matches: Any, byes: Any) -> None:
     for row in range(len(matches)):
         white, black = matches[row, 0], matches[row, 1]
         white_halves, black_halves = matches[row, 2], matches[row, 3]
+        record_match(s, s.rounds, white, black, white_halves, black_halves)
         if matches[row, 4]:  # a forfeit is a meeting with no colours
-            _credit(s, white, black, white_halves, black_halves)
-            _credit(s, black, white, black_halves, white_halves)
+            s.news[white] &= 3
+            s.news[black] &= 3
             s.had_free_point[white] |= white_halves > black_halves
             s.had_free_point[black] |= black_halves > white_halves
-        else:
-            record_match(s, white, black, white_halves, black_halves)
     for team in byes:
         record_bye(s, team)
     close_round(s)
@@ -155,7 +194,7 @@ def team_index(tournament: Tournament) -> dict[str, int]:
 def swiss_after(tournament: Tournament, rounds: int) -> Any:
     """The state after some finished rounds, as an array of one record."""
     state = np.zeros(1, SWISS)
-    state["teams"] = len(tournament.teams)
+    state["teams"], state["everyone"] = len(tournament.teams), 1
     index = team_index(tournament)
     for sheet in tournament.rounds[:rounds]:
         _record_round(

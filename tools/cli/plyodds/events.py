@@ -53,18 +53,20 @@ def pair(path: Path, number: int, without: Sequence[str], ratings: Path | None) 
     if not 1 <= number <= last:
         raise InputError(f"{path}: round {number} cannot be paired; rounds 1 to {last} can")
     before = _played(path, tournament, number - 1)
-    sheet = tournament.rounds[number - 1] if number <= len(tournament.rounds) else None
-    if sheet and event.numbers_known:
-        present = {team.name for team in tournament.teams} - set(sheet.unpaired)
-    else:  # a PGN marks a team unpaired by leaving it out
-        present = sheet.present if sheet else expected_teams(before)
+    sheet = tournament.rounds[number - 1] if number <= len(tournament.rounds) else RoundSheet()
+    present = {team.name for team in tournament.teams} - set(sheet.unpaired)
+    if sheet.matches and not event.numbers_known:  # a PGN marks a team unpaired by leaving it out
+        present = sheet.present
     names = {fold(team.name): team.name for team in tournament.teams}
     for name in without:
         if fold(name) not in names:
             raise InputError(
                 f"--without: no team is named {name!r}{suggestion(name, names.values())}"
             )
-    return pair_next_round(before, number - 1, present - {names[fold(name)] for name in without})
+    present -= {names[fold(name)] for name in without}
+    if not sheet.matches and (absent := sorted(present - expected_teams(before))):
+        log.warning("%s missed the last two rounds; see --without", ", ".join(absent))
+    return pair_next_round(before, number - 1, present)
 
 
 def simulate(
@@ -83,7 +85,7 @@ def simulate(
     if after_round is not None:
         played = _played(path, tournament, after_round)
         # A round that is paired but not begun is part of what is known now, not of the future.
-        waiting = [s for s in tournament.rounds[after_round:][:1] if s.matches and not s.started]
+        waiting = [s for s in tournament.rounds[after_round:][:1] if not s.started]
         tournament = replace(played, rounds=(*played.rounds, *waiting))
     scenario = Scenario.of(tournament, shipped_ratings().model, pins)
     return simulator.simulate(scenario, runs, seed, threads or usable_cores(), progress=progress)
@@ -93,6 +95,8 @@ def check(path: Path, ratings: Path | None) -> list[RoundCheck]:
     tournament = _seeded_swiss(load_event(path, ratings))
     rows = []
     for number, sheet in enumerate(tournament.rounds[: tournament.completed + 1], start=1):
+        if not sheet.matches:
+            break
         found = check_pairings(tournament, number)
         ranks = sheet.ranks if sheet.finished else {}
         more = len(found.differing) - _DIFFERENCES_SHOWN

@@ -35,12 +35,14 @@ class Wiring:
     settings: Settings
 
     def engine(self) -> Service:
+        from plyodds_engine.deeper import Deeper
         from plyodds_engine.locate import stockfish_or_warning
         from plyodds_engine.pool import Pool
         from plyodds_engine.service import Engine
 
         pool = Pool(stockfish_or_warning(self.settings), self.settings.engines)
-        return Engine(self.bus, self.store, pool)
+        deeper = Deeper(self.settings.deep_nodes, self.settings.focus_boards)
+        return Engine(self.bus, self.store, pool, deeper)
 
     def pricer(self) -> Service:
         from plyodds_pricer.model import Model

@@ -20,7 +20,7 @@ from plyodds_common.settings import usable_cores
 from plyodds_ingest import pgn
 from plyodds_ingest.pgn import PgnGame
 from plyodds_ingest.squads import PlayerList
-from plyodds_lab import games, rows
+from plyodds_lab import games, nudges, rows
 from plyodds_lab.games import classical_games, heading
 from plyodds_lab.probes import ProbeTable, Searcher, searches_from, write_whole
 from plyodds_lab.rows import Rows, Shard, shard_rows
@@ -33,7 +33,7 @@ _SHARD_GAMES = 200
 _SCALE_GAMES_PER_FILE = 20
 _SCALE_RANGE = range(40, 300)  # centipawns: clear of zero, and short of decided
 _ROW_MAKERS = (
-    *(board_state, clocks, ratings_model, pgn, games, rows),
+    *(board_state, clocks, ratings_model, pgn, games, nudges, rows),
     *(evals, features, history, players, position, record),
 )
 

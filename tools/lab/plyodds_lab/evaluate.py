@@ -37,7 +37,7 @@ class Score:
 
 def by_engine_input(rows: Rows) -> Iterator[tuple[str, Rows]]:
     for name, deep in (("probe", False), ("deep", True)):
-        kept = rows.deep == deep
+        kept = (rows.deep == deep) & (rows.nudge == 0)
         if kept.any():
             yield name, rows.where(kept)
 

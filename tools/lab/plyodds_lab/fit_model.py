@@ -3,10 +3,15 @@
 A game's plies share one result, so the sample is only as large as the number of games. The
 correction is therefore fitted twice: once on results, and again on what the first fit made of
 the plies that followed, which says the same on average with far less noise.
+
+Real games hardly show a strong player a queen down, or mated in the opening, and a network left
+to guess there guesses badly. So the model's shape does: as the score grows decisive, both the
+rating gap and the whole correction fade out.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -18,13 +23,21 @@ from plyodds_pricer.features import GROUP_OF, GROUPS, NAMES
 
 ANCHOR_COLUMNS = len(GROUPS["anchor"])
 ENGINE_COLUMNS = NAMES.index("lead_rating")  # the anchor's, without the ratings
+SCORE_COLUMN = NAMES.index("lead_score_coarse")
+RATING_COLUMNS = [NAMES.index("lead_rating"), NAMES.index("rating_draw")]
+MATE_POWER = 101  # of the coarse score; added to it, it sets a forced mate apart from a mere rout
 ENSEMBLE = 3
 FITS = 3 + ENSEMBLE
 
 _BATCH = 512
 _HIDDEN_GROUP = 0.1  # the chance that a group is shown as unknown
 _FADE_PER_PLY = 0.93  # of a later ply's weight in the target
+_TWINS = 96  # in a batch
+_TWIN_COST = 3  # per point of expected score lost
+_POINTS = np.array([1, 0.5, 0], "f4")
 _STRONG = 2400
+_DECISIVE, _OVERWHELMING = 0.68, 0.9  # of the coarse score: five pawns, and nine
+_WILD_SWING = 0.7  # of the score, from −1 to 1
 _ROWS_PER_STEP = 150
 
 
@@ -38,17 +51,23 @@ class Fitted:
 def fit_model(rows: Rows, seed: int, progress: Callable[[int], None] = lambda _: None) -> Fitted:
     """`progress` is told of each of the FITS networks."""
     dice = np.random.default_rng(seed)
+    rows = rows.where(~np.isin(rows.game, _misrelayed(rows)))
+    undecided = 1 - rows.features[:, [SCORE_COLUMN]].astype("f4") ** 2
+    rows.features[:, RATING_COLUMNS] *= undecided**2
+    rows.features[:, SCORE_COLUMN] += rows.features[:, SCORE_COLUMN].astype("f4") ** MATE_POWER
     results = np.eye(3, dtype="f4")[rows.outcome]
     # Probed games are scarce, and strong games matter most, so both are drawn more often.
     often = np.where(rows.deep, np.where(rows.least_rating >= _STRONG, 2, 1), 5)
-    urn = np.repeat(np.arange(len(rows), dtype="i4"), often)
+    urn = np.repeat(np.arange(len(rows), dtype="i4"), often * (rows.nudge == 0))
     steps = max(len(rows) // _ROWS_PER_STEP, 500)
 
     def fit(
         columns: int, base: Array, targets: Array, units: int, rate: float, decay: float
     ) -> Network:
         network = Network.untrained(NAMES[:columns], units, dice)
-        network.train(_batches(rows, urn, columns, base, targets, dice), steps, rate, decay)
+        scale = undecided if columns > ANCHOR_COLUMNS else np.ones_like(undecided)
+        batches = _batches(rows, urn, columns, (base, scale, targets), dice)
+        network.train(batches, steps, rate, decay)
         progress(1)
         return network
 
@@ -57,24 +76,56 @@ def fit_model(rows: Rows, seed: int, progress: Callable[[int], None] = lambda _:
     anchor = fit(ANCHOR_COLUMNS, nothing, results, 24, 1e-2, 0.003)
     anchored = anchor.logits(rows.features[:, :ANCHOR_COLUMNS])
     first = fit(len(NAMES), anchored, results, 32, 3e-3, 0.2)
-    targets = _what_followed(rows, softmax(anchored + first.logits(rows.features)), results)
+    targets = _what_followed(
+        rows, softmax(anchored + undecided * first.logits(rows.features)), results
+    )
     corrections = [fit(len(NAMES), anchored, targets, 48, 4e-3, 0.05) for _ in range(ENSEMBLE)]
     return Fitted(engine, anchor, Network.mean_of(corrections))
 
 
+def _misrelayed(rows: Rows) -> Array:
+    """Games whose result or moves are likely wrong. They are few, but they are all that the
+    network would have to go on where scores are extreme. Evaluation keeps them.
+
+    Either the last score contradicts the result, or a piece hangs for three plies running.
+    """
+    plain = np.flatnonzero((rows.thinking == 0) & (rows.nudge == 0))
+    game, outcome = rows.game[plain], rows.outcome[plain]
+    coarse, score = (
+        rows.features[plain, column] for column in (SCORE_COLUMN, NAMES.index("lead_score"))
+    )
+    goes_on = np.append((np.diff(game) == 0) & (np.diff(rows.deep[plain]) == 0), False)
+    upside_down = ~goes_on & (coarse * (outcome - 1) > _DECISIVE)
+    upside_down |= ~goes_on & (outcome == 1) & (np.abs(coarse) > _OVERWHELMING)
+    wild = goes_on & (np.abs(np.roll(score, -1) - score) > _WILD_SWING)
+    return game[upside_down | (wild & np.roll(wild, 1) & np.roll(wild, 2))]
+
+
 def _batches(
-    rows: Rows, urn: Array, columns: int, base: Array, targets: Array, dice: np.random.Generator
+    rows: Rows, urn: Array, columns: int, by_row: Sequence[Array], dice: np.random.Generator
 ) -> Iterator[Batch]:
+    twins = np.flatnonzero(rows.nudge)
+    pairs = _TWINS if len(twins) and columns > ANCHOR_COLUMNS else 0
     while True:
-        drawn = urn[dice.integers(0, len(urn), _BATCH)]
+        nudged = dice.choice(twins, pairs)
+        drawn = np.concatenate([urn[dice.integers(0, len(urn), _BATCH)], nudged - 1, nudged])
         features = rows.features[drawn, :columns].astype("f4")
         if columns > ANCHOR_COLUMNS:
-            features *= _shown_groups(dice)[:, GROUP_OF]
+            features[:_BATCH] *= _shown_groups(dice)[:, GROUP_OF]
+        base, scale, targets = (each[drawn] for each in by_row)
+        yield features, partial(_gradient, base, scale, targets, rows.nudge[nudged])
 
-        def gradient(logits: Array, drawn: Array = drawn) -> Array:
-            return (softmax(logits + base[drawn]) - targets[drawn]) / _BATCH
 
-        yield features, gradient
+def _gradient(base: Array, scale: Array, targets: Array, helped: Array, logits: Array) -> Array:
+    """Of the log loss, plus a cost for each twin that is priced worse for the side it helps."""
+    odds = softmax(base + scale * logits)
+    gradient = (odds - targets) / _BATCH
+    scores = odds[_BATCH:] @ _POINTS
+    plain, nudged = scores.reshape(2, -1)
+    push = _TWIN_COST / _TWINS * helped * (helped * (nudged - plain) < 0)
+    by_score = odds[_BATCH:] * (_POINTS - scores[:, None])
+    gradient[_BATCH:] = np.concatenate([push, -push])[:, None] * by_score
+    return scale * gradient
 
 
 def _shown_groups(dice: np.random.Generator) -> Array:
@@ -94,7 +145,8 @@ def _what_followed(rows: Rows, odds: Array, results: Array) -> Array:
     targets = results.copy()
     starts = [0, *(np.flatnonzero(np.diff(rows.game)) + 1), len(rows)]
     for start, end in pairwise(starts):
-        plies, moved = rows.ply[start:end], rows.thinking[start:end] == 0
+        plies = rows.ply[start:end]
+        moved = (rows.thinking[start:end] == 0) & (rows.nudge[start:end] == 0)
         by_ply = np.tile(results[start], (plies.max() + 2, 1))
         by_ply[plies[moved]] = odds[start:end][moved]  # deep rows come last, and so win
         doubt = lfilter(

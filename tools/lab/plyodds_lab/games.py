@@ -7,6 +7,7 @@ from pathlib import Path
 
 import chess
 
+from plyodds_common.clocks import SHORTEST_CLASSICAL_SECONDS
 from plyodds_common.errors import InputError
 from plyodds_common.events import Play
 from plyodds_common.tournament import Result
@@ -16,7 +17,6 @@ from plyodds_ingest.squads import PlayerList
 OUTCOMES: dict[Result, int] = {"1-0": 0, "1/2-1/2": 1, "0-1": 2}
 
 _PLAUSIBLE_RATINGS = range(1000, 2900)
-_CLASSICAL_MINUTES = 45
 _CENTRE = ("d4", "d5", "e4", "e5")
 
 
@@ -38,7 +38,10 @@ def classical_games(path: Path) -> Iterator[PgnGame]:
         if (
             game.result in OUTCOMES
             and not game.unplayed
-            and (clock is None or int(clock[1]) * 60 + int(clock[2]) >= _CLASSICAL_MINUTES)
+            and (
+                clock is None
+                or 60 * (int(clock[1]) * 60 + int(clock[2])) >= SHORTEST_CLASSICAL_SECONDS
+            )
             and "BOT" not in (game.white.title, game.black.title)
             and plausibly_rated(heading(game, None))
         ):

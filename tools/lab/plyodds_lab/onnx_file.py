@@ -3,7 +3,7 @@
 import numpy as np
 from onnx import NodeProto, TensorProto, checker, helper, numpy_helper
 
-from plyodds_lab.fit_model import Fitted
+from plyodds_lab.fit_model import MATE_POWER, RATING_COLUMNS, SCORE_COLUMN, Fitted
 from plyodds_lab.network import Array, Network
 from plyodds_pricer.features import NAMES
 from plyodds_pricer.model import ANCHOR, CARD_KEY, ENGINE, INPUT, PRICE, ModelCard
@@ -24,20 +24,32 @@ def onnx_bytes(fitted: Fitted, card: ModelCard) -> bytes:
         nodes.append(helper.make_node(kind, names, [output or f"t{len(nodes)}"]))
         return str(nodes[-1].output[0])
 
+    columns = np.eye(len(NAMES))
+    score = node("MatMul", INPUT, columns[:, [SCORE_COLUMN]])
+    undecided = node("Sub", np.ones(1), node("Mul", score, score))
+    ratings = columns[RATING_COLUMNS].sum(axis=0)
+    fade = node("Add", 1 - ratings, node("Mul", ratings, node("Mul", undecided, undecided)))
+    faded = node("Mul", INPUT, fade)
+    mate = node("Pow", score, np.array([MATE_POWER]))
+    shaped = node("Add", faded, node("Mul", mate, columns[SCORE_COLUMN]))
+
     def logits(network: Network) -> str:
         """Both views at once, reading only the leading features that the network has."""
         linear, hidden, output = zip(*network.views(), strict=True)
         unread = ((0, len(NAMES) - len(network.mirror)), (0, 0))
-        inputs = node("Gemm", INPUT, np.pad(np.hstack(hidden), unread), np.tile(network.bias, 2))
+        inputs = node("Gemm", shaped, np.pad(np.hstack(hidden), unread), np.tile(network.bias, 2))
         units = node("Mul", inputs, node("Sigmoid", inputs))
         return node(
-            "Gemm", units, np.vstack(output), node("MatMul", INPUT, np.pad(sum(linear), unread))
+            "Gemm", units, np.vstack(output), node("MatMul", shaped, np.pad(sum(linear), unread))
         )
 
-    anchor = logits(fitted.anchor)
-    node("Softmax", node("Add", anchor, logits(fitted.correction)), output=PRICE)
+    # Strong players resign before a mate shows, so there the ratings have nothing to teach.
+    rated, engine = logits(fitted.anchor), logits(fitted.engine)
+    anchor = node("Add", rated, node("Mul", node("Abs", mate), node("Sub", engine, rated)))
+    correction = node("Mul", logits(fitted.correction), undecided)
+    node("Softmax", node("Add", anchor, correction), output=PRICE)
     node("Softmax", anchor, output=ANCHOR)
-    node("Softmax", logits(fitted.engine), output=ENGINE)
+    node("Softmax", engine, output=ENGINE)
     graph = helper.make_graph(
         nodes,
         "plyodds",

@@ -13,6 +13,7 @@ from plyodds_common.ratings_model import RatingsModel
 from plyodds_ingest.pgn import PgnGame
 from plyodds_ingest.squads import PlayerList
 from plyodds_lab.games import OUTCOMES, without_result_signal
+from plyodds_lab.nudges import nudged
 from plyodds_lab.probes import Searcher, searches_from
 from plyodds_pricer.evals import EvalScales, on_probe_scale
 from plyodds_pricer.features import NAMES, describe, seconds_left
@@ -23,6 +24,7 @@ _FEWEST_PLIES = 10
 _EVALUATED_SHARE = 0.8
 _THINKING_EVERY = 900  # seconds of thought per extra row
 _SHORTEST_THINK = 15
+_NUDGED_SHARE = {False: 0.06, True: 0.012}  # of light and of deep rows
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Rows:
     ratings_odds: Any  # [row, outcome]
     least_time: Any  # the shorter clock in seconds; NaN if unknown
     least_rating: Any
+    nudge: Any  # 1 or −1 in a twin of the row before that is better for White or for Black
     day: Any  # of the event's last game, as YYYYMMDD
 
     def __len__(self) -> int:
@@ -89,12 +92,16 @@ def shard_rows(shard: Shard) -> Rows:
         least_rating = min(play.white.rating or 0, play.black.rating or 0)
         whole_game = (OUTCOMES[game.result], shard.ratings.before_play(play), least_rating)
         for deep, scored in ((False, record.probes), (True, record.deep_scores)):
-            for ply, thinking in _moments(record, sorted(scored), deep):
-                history = record.history(ply, deep)
-                features.append(describe(history, matchup, deep, thinking))
-                least_time = min(seconds_left(history, thinking) or [np.nan])
-                facts.append((index, ply, deep, thinking, least_time, *whole_game))
-    columns = list(zip(*facts, strict=True)) or [()] * 8
+            dice = random.Random(" ".join(play.moves))
+            for ply, thinking in _moments(record, sorted(scored), deep, dice):
+                views = [(record.history(ply, deep), 0)]
+                if ply and not thinking and dice.random() < _NUDGED_SHARE[deep]:
+                    views.append(nudged(record, ply, deep, dice))
+                for history, nudge in views:
+                    features.append(describe(history, matchup, deep, thinking))
+                    least_time = min(seconds_left(history, thinking) or [np.nan])
+                    facts.append((index, ply, deep, thinking, least_time, *whole_game, nudge))
+    columns = list(zip(*facts, strict=True)) or [()] * 9
     return Rows(
         features=np.array(features, "f2").reshape(-1, len(NAMES)),
         game=np.array(columns[0], "i4"),
@@ -105,6 +112,7 @@ def shard_rows(shard: Shard) -> Rows:
         outcome=np.array(columns[5], "i1"),
         ratings_odds=np.array(columns[6], "f4").reshape(-1, 3),
         least_rating=np.array(columns[7], "i2"),
+        nudge=np.array(columns[8], "i1"),
         day=np.full(len(facts), shard.day, "i4"),
     )
 
@@ -129,9 +137,10 @@ def _record(game: PgnGame, shard: Shard) -> GameRecord | None:
     return record
 
 
-def _moments(record: GameRecord, plies: Sequence[int], deep: bool) -> list[tuple[int, float]]:
+def _moments(
+    record: GameRecord, plies: Sequence[int], deep: bool, dice: random.Random
+) -> list[tuple[int, float]]:
     """Each undecided ply, and moments drawn evenly from the time spent thinking."""
-    dice = random.Random(" ".join(record.play.moves))
     moments: list[tuple[int, float]] = []
     for ply in plies:
         position = record.positions[ply]

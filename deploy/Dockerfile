@@ -1,0 +1,14 @@
+# Bookworm's Stockfish is 15.1, which the model was fitted on.
+FROM python:3.11-slim-bookworm
+
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends stockfish \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --home-dir /var/lib/plyodds plyodds
+
+COPY . /src
+RUN pip install --no-cache-dir --constraint /src/constraints.txt /src && rm -rf /src
+
+USER plyodds
+WORKDIR /var/lib/plyodds
+ENTRYPOINT ["plyodds"]

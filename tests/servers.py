@@ -1,0 +1,105 @@
+"""Real Redis and Kafka servers on free loopback ports."""
+
+import asyncio
+import base64
+import socket
+import subprocess
+import time
+import uuid
+from contextlib import contextmanager
+
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaError
+
+from scripts import test_servers
+
+
+def free_ports(count):
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [each.getsockname()[1] for each in sockets]
+    for each in sockets:
+        each.close()
+    return ports
+
+
+def wait_for(condition, what, seconds=120):
+    """Poll until `condition` gives something true, and return it."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.1)
+    return found
+
+
+@contextmanager
+def running(command, log, env=None):
+    with log.open("a") as output:
+        process = subprocess.Popen(command, env=env, stdout=output, stderr=subprocess.STDOUT)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+def redis_cli(port, *words):
+    program = test_servers.redis("redis-cli")
+    command = [program.path, "-h", "127.0.0.1", "-p", str(port), "--raw", *words]
+    return subprocess.run(command, env=program.env, capture_output=True, text=True).stdout.strip()
+
+
+@contextmanager
+def redis_server(folder, port=None):
+    port = port or free_ports(1)[0]
+    program = test_servers.redis()
+    options = ["--bind", "127.0.0.1", "--port", str(port), "--dir", folder, "--save", ""]
+    with running([program.path, *options], folder / "redis.log", program.env):
+        wait_for(lambda: redis_cli(port, "ping") == "PONG", "Redis")
+        yield port
+
+
+@contextmanager
+def kafka_server(folder):
+    port, controller = free_ports(2)
+    properties = {
+        "process.roles": "broker,controller",
+        "node.id": 1,
+        "controller.quorum.voters": f"1@127.0.0.1:{controller}",
+        "listeners": f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}",
+        "advertised.listeners": f"PLAINTEXT://127.0.0.1:{port}",
+        "controller.listener.names": "CONTROLLER",
+        "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT",
+        "log.dirs": folder / "kafka-data",
+        "offsets.topic.replication.factor": 1,
+        "offsets.topic.num.partitions": 1,
+        "transaction.state.log.replication.factor": 1,
+        "transaction.state.log.min.isr": 1,
+        "group.initial.rebalance.delay.ms": 0,
+    }
+    config = folder / "server.properties"
+    config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
+    java = test_servers.java()
+    jvm = [
+        java.path,
+        "-Xmx512m",
+        "-XX:TieredStopAtLevel=1",
+        "-cp",
+        f"{test_servers.kafka_jars()}/*",
+    ]
+    cluster = "A" + base64.urlsafe_b64encode(uuid.uuid4().bytes).decode()[1:22]
+    formatting = [*jvm, "kafka.tools.StorageTool", "format", "-t", cluster, "-c", config]
+    subprocess.run(formatting, env=java.env, check=True, capture_output=True)
+    with running([*jvm, "kafka.Kafka", config], folder / "kafka.log", java.env):
+        wait_for(lambda: asyncio.run(_has_a_broker(f"127.0.0.1:{port}")), "Kafka")
+        yield f"127.0.0.1:{port}"
+
+
+async def _has_a_broker(address):
+    admin = AIOKafkaAdminClient(bootstrap_servers=address)
+    try:
+        await admin.start()
+        return bool((await admin.describe_cluster())["brokers"])
+    except KafkaError:
+        return False
+    finally:
+        await admin.close()

@@ -57,6 +57,8 @@ def _anchor(h: History, matchup: Matchup, deep: bool) -> Values:
         "lead_rating": math.tanh(matchup.edge / 4) * 4,
         "rating_draw": max(matchup.draw, -2.5),
         "level": (min(max((matchup.white + matchup.black) / 2, 1500), 2840) - 2400) / 400,
+        "opening": math.exp(-h.position.ply / 20),
+        "length": min(h.position.ply, 160) / 80,
     }
 
 
@@ -65,8 +67,6 @@ def _material(h: History) -> Values:
     pieces = white.pieces + black.pieces
     return {
         "has_material": 1,
-        "opening": math.exp(-position.ply / 20),
-        "length": min(position.ply, 160) / 80,
         "past_control": position.ply >= 2 * CONTROL_MOVE,
         "pieces": pieces / 31 - 1,
         "ending": math.exp(-pieces / 12),

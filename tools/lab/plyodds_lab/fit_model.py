@@ -22,7 +22,7 @@ from plyodds_lab.rows import Rows
 from plyodds_pricer.features import GROUP_OF, GROUPS, NAMES
 
 ANCHOR_COLUMNS = len(GROUPS["anchor"])
-ENGINE_COLUMNS = NAMES.index("lead_rating")  # the anchor's, without the ratings
+ENGINE_COLUMNS = NAMES.index("lead_rating")  # the anchor's, without ratings or move number
 SCORE_COLUMN = NAMES.index("lead_score_coarse")
 RATING_COLUMNS = [NAMES.index("lead_rating"), NAMES.index("rating_draw")]
 MATE_POWER = 101  # of the coarse score; added to it, it sets a forced mate apart from a mere rout
@@ -44,7 +44,7 @@ _ROWS_PER_STEP = 150
 @dataclass(frozen=True)
 class Fitted:
     engine: Network  # the score alone
-    anchor: Network  # the score and the ratings
+    anchor: Network  # the score, the ratings and the move number
     correction: Network
 
 

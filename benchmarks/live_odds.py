@@ -6,6 +6,7 @@ event time, as if they were slow. Checkpoints fall at even times, and after the 
 Usage: python -m benchmarks.live_odds EVENT ROUND [TABLES]
 """
 
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -14,14 +15,11 @@ from pathlib import Path
 
 import numpy as np
 
-from plyodds.embedded import run_embedded
 from plyodds_common import topics
 from plyodds_common.events import Price, Round
 from plyodds_common.ratings_model import shipped_ratings
 from plyodds_common.settings import load_settings, usable_cores
 from plyodds_dashboard.journal import read_journal
-from plyodds_ingest.event import load_event
-from plyodds_ingest.replay import write_script
 from plyodds_simulator.race import Need, Race, Snapshot
 from plyodds_simulator.scenario import Scenario
 from plyodds_simulator.simulate import Simulation, simulate
@@ -36,10 +34,9 @@ TEAMS = 10
 
 def recorded(event: Path, number: int, tables: int) -> list[Round | Price]:
     with tempfile.TemporaryDirectory() as folder:
-        settings = load_settings().model_copy(update={"data": Path(folder), "runs": 100})
-        run_embedded(
-            write_script(load_event(event), number, tables), None, None, settings, False, None
-        )
+        options = f"--round {number} --tables {tables} --speed max --no-serve".split()
+        command = [sys.executable, "-m", "plyodds", "replay", event, *options, "--data", folder]
+        subprocess.run(list(map(str, command)), check=True, stdout=sys.stderr)
         prices = map(Price.model_validate, read_journal(Path(folder), topics.PRICES))
         rounds = map(Round.model_validate, read_journal(Path(folder), topics.ROUNDS))
         messages: list[Round | Price] = [*prices, *rounds]

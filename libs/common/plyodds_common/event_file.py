@@ -31,6 +31,8 @@ class EventFile(BaseModel):
     ratings: Path | None = None
     birth_years: Path | None = None
     books: Path | None = None
+    polymarket: tuple[str, ...] = ()  # events, by address or slug
+    aliases: dict[str, str] = Field(default_factory=dict)  # a source's name to ours
 
 
 def read_event_file(path: Path) -> EventFile:

@@ -9,7 +9,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.types import ASGIApp
 
 from plyodds_common.bus import Bus
 from plyodds_common.errors import UnreachableError
@@ -31,7 +32,9 @@ class _Server(uvicorn.Server):
         yield  # the process as a whole decides when to stop
 
 
-async def serve(listener: socket.socket, bus: Bus, store: Store) -> None:
+async def serve(
+    listener: socket.socket, bus: Bus, store: Store, pages: ASGIApp | None = None
+) -> None:
     """Answer until cancelled."""
 
     async def metrics(_: Request) -> Response:
@@ -41,6 +44,7 @@ async def serve(listener: socket.socket, bus: Bus, store: Store) -> None:
         parts = {"bus": await bus.healthy(), "store": await store.healthy()}
         return JSONResponse(parts, status_code=200 if all(parts.values()) else 503)
 
-    app = Starlette(routes=[Route("/metrics", metrics), Route("/healthz", healthz)])
+    routes: list[BaseRoute] = [Route("/metrics", metrics), Route("/healthz", healthz)]
+    app = Starlette(routes=[*routes, Mount("/", pages)] if pages else routes)
     config = uvicorn.Config(app, log_config=None, log_level="error", lifespan="off")
     await _Server(config).serve([listener])

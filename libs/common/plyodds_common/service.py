@@ -2,9 +2,13 @@
 
 import asyncio
 
+from starlette.types import ASGIApp
+
 
 class Service:
     """Subscribes when it is built, and does whatever takes time in `run`."""
+
+    pages: ASGIApp | None = None  # served beside /metrics and /healthz
 
     @property
     def busy(self) -> bool:

@@ -1,8 +1,9 @@
 """Settings, each read from the environment variable PLYODDS_<NAME>."""
 
 import os
+import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -20,9 +21,16 @@ def _default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plyodds"
 
 
-class Settings(BaseSettings):
+class Environment(BaseSettings):
+    """The base of `Settings`, and of the settings that only one service reads."""
+
     model_config = SettingsConfigDict(env_prefix="PLYODDS_", env_ignore_empty=True, frozen=True)
 
+
+E = TypeVar("E", bound=Environment)
+
+
+class Settings(Environment):
     kafka: str = "127.0.0.1:9092"
     redis: str = "redis://127.0.0.1:6379/0"
     host: str = "127.0.0.1"
@@ -39,10 +47,15 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
+    return from_environment(Settings)
+
+
+def from_environment(kind: type[E]) -> E:
     try:
-        return Settings()
+        return kind()
     except SettingsError as error:
-        raise InputError("PLYODDS_DEEP_NODES must be a list, such as [100000, 400000]") from error
+        field = "".join(re.findall(r'field "(\w+)"', str(error)))
+        raise InputError(f"PLYODDS_{field.upper()} must be a list in JSON, as [1, 2]") from error
     except ValidationError as error:
         first = error.errors()[0]
         name = f"PLYODDS_{str(first['loc'][0]).upper()}"

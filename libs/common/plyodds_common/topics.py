@@ -34,6 +34,7 @@ PROJECTIONS = Topic("projections", events.Projection)
 FOCUS = Topic("focus", events.Focus, compacted=True, latest_only=True)
 BOOKS = Topic("books", events.Book)
 SIGNALS = Topic("signals", events.Signal)
+MARKETS = Topic("markets", events.MarketState)
 REQUESTS = Topic("requests", events.Request)
 REPLIES = Topic("replies", events.Reply)
 DEAD_LETTERS = Topic("dead-letters", events.DeadLetter)
@@ -49,6 +50,7 @@ ALL: tuple[Topic[Any], ...] = (
     FOCUS,
     BOOKS,
     SIGNALS,
+    MARKETS,
     REQUESTS,
     REPLIES,
     DEAD_LETTERS,

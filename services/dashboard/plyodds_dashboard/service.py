@@ -1,6 +1,7 @@
 """The dashboard service: reads every topic into the journal."""
 
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from plyodds_common import topics
@@ -23,3 +24,7 @@ class Dashboard(Service):
 
     async def _record(self, topic: Topic[Any], message: Message) -> None:
         self._journal.append(topic, message)
+
+
+def build_dashboard(bus: Bus, data: Path) -> Dashboard:
+    return Dashboard(bus, Journal(data))

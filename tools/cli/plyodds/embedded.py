@@ -12,6 +12,7 @@ from plyodds.watch import Watch
 from plyodds.wiring import Wiring, run_until_stopped, settled
 from plyodds_common.bus_memory import MemoryBus
 from plyodds_common.errors import UnreachableError
+from plyodds_common.event_file import EventFile
 from plyodds_common.health import listen
 from plyodds_common.ratings_model import shipped_ratings
 from plyodds_common.settings import Settings
@@ -27,6 +28,7 @@ _USUAL_PORT = 8400
 def run_embedded(
     script: Script,
     speed: float | None,
+    file: EventFile,
     books: Path | None,
     settings: Settings,
     serve: bool,
@@ -37,7 +39,7 @@ def run_embedded(
     wiring = Wiring(bus, MemoryStore(), settings)
     listener = _listener(settings.host, port) if serve else None
     services = [
-        wiring.market(books),
+        wiring.market(file, books),
         wiring.dashboard(settings.data),
         wiring.pricer(),
         wiring.engine(),

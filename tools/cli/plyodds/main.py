@@ -12,7 +12,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import typer
 
-from plyodds.commands import elo, export, games, lab, running, tournament
+from plyodds.commands import backtest, elo, export, games, lab, running, tournament
 from plyodds.console import show_log, stderr
 from plyodds_common.errors import PlyoddsError
 
@@ -31,15 +31,16 @@ def _group(summary: str) -> typer.Typer:
 
 app = _group("Live chess prices, Olympiad title odds, and how they compare with the market.")
 for command in (
-    *(running.demo, running.replay, running.service, export.export),
+    *(*running.COMMANDS, export.export),
     *(games.price, games.volatility),
     *(tournament.standings, tournament.pair, tournament.simulate, tournament.check, elo.elo),
     *(lab.train, lab.train_ratings, lab.evaluate),
 ):
     app.command()(command)
-backtest = _group("Score past forecasts against what happened.")
-backtest.command("tournament")(lab.backtest_tournament)
-app.add_typer(backtest, name="backtest")
+backtests = _group("Score past forecasts against what happened.")
+for kind in backtest.COMMANDS:
+    backtests.command()(kind)
+app.add_typer(backtests, name="backtest")
 
 
 def _print_version(wanted: bool) -> None:

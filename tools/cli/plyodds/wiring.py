@@ -15,6 +15,7 @@ from plyodds_common import health
 from plyodds_common.bus import Bus
 from plyodds_common.bus_memory import MemoryBus
 from plyodds_common.errors import PlyoddsError
+from plyodds_common.event_file import EventFile
 from plyodds_common.ratings_model import shipped_ratings
 from plyodds_common.service import Service
 from plyodds_common.settings import Settings
@@ -55,18 +56,18 @@ class Wiring:
 
         return Simulator(self.bus, self.store, shipped_ratings().model, self.settings)
 
-    def market(self, books: Path | None, only_for: str | None = None) -> Service:
-        from plyodds_market.recording import read_recording
-        from plyodds_market.service import Market
+    def market(
+        self, file: EventFile, books: Path | None, live: bool = False, only_for: str | None = None
+    ) -> Service:
+        """`books` wins over the event file's. With `only_for`, other events get no signals."""
+        from plyodds.wire_market import build_market
 
-        recording = read_recording(books) if books else None
-        return Market(self.bus, self.store, lambda e: recording if only_for in (None, e) else None)
+        return build_market(self.bus, self.store, file, books, live, only_for)
 
     def dashboard(self, data: Path) -> Service:
-        from plyodds_dashboard.journal import Journal
-        from plyodds_dashboard.service import Dashboard
+        from plyodds_dashboard.service import build_dashboard
 
-        return Dashboard(self.bus, Journal(data))
+        return build_dashboard(self.bus, data)
 
     async def run(
         self,
@@ -82,7 +83,8 @@ class Wiring:
                 stack.push_async_callback(part.stop)
                 await part.start()
             work = [self.bus.run(), *(service.run() for service in services)]
-            work += [health.serve(listener, self.bus, self.store)] if listener else []
+            pages = next((service.pages for service in services if service.pages), None)
+            work += [health.serve(listener, self.bus, self.store, pages)] if listener else []
             tasks = [asyncio.create_task(each) for each in work + ([until()] if until else [])]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

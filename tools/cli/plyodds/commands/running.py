@@ -10,6 +10,7 @@ from typer import Argument, Option
 from plyodds import options
 from plyodds.options import DEFAULT_SPEED, read_speed
 from plyodds_common.errors import InputError
+from plyodds_common.event_file import EventFile
 from plyodds_common.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -64,8 +65,8 @@ def replay(
     from plyodds.embedded import run_embedded
 
     pace, settings = read_speed(speed), _settings(data)
-    script, own_books = _script(event, number, tables, ratings, birth_years)
-    run_embedded(script, pace, books or own_books, settings, serve, port)
+    script, file = _script(event, number, tables, ratings, birth_years)
+    run_embedded(script, pace, file, books, settings, serve, port)
 
 
 def service(
@@ -111,7 +112,7 @@ def service(
             built = wiring.simulator()
         case ServiceName.MARKET:
             only_for = None if books or event else _DEMO_EVENT
-            built = wiring.market(books or event_file(event or DEMO).books, only_for)
+            built = wiring.market(event_file(event or DEMO), books, only_for=only_for)
         case ServiceName.DASHBOARD:
             built = wiring.dashboard(settings.data)
 
@@ -120,6 +121,9 @@ def service(
         await Service().run()
 
     run_until_stopped(wiring.run([built], listener, announce))
+
+
+COMMANDS = (demo, replay, service)
 
 
 def _settings(data: Path | None) -> Settings:
@@ -133,9 +137,9 @@ def _script(
     tables: int | None,
     ratings: Path | None,
     birth_years: Path | None,
-) -> tuple["Script", Path | None]:
+) -> tuple["Script", EventFile]:
     from plyodds_ingest.event import load_event
     from plyodds_ingest.replay import write_script
 
     event = load_event(path, ratings, birth_years)
-    return write_script(event, number, tables), event.file.books
+    return write_script(event, number, tables), event.file

@@ -1,0 +1,68 @@
+"""The messages on the topics. Probabilities speak for White."""
+
+from plyodds_common.events.base import AboutGame, AboutOutcome, DeadLetter, Message, Origin, Stamp
+from plyodds_common.events.odds import (
+    Focus,
+    Forecast,
+    Leverage,
+    MatchProjection,
+    Mover,
+    PathPoint,
+    Projection,
+    Reply,
+    Request,
+    TeamOdds,
+    TeamProjection,
+)
+from plyodds_common.events.pricing import (
+    MATE,
+    PROBE_NODES,
+    Analysis,
+    Factor,
+    Price,
+    Probability,
+    Search,
+    Tier,
+    Wdl,
+)
+from plyodds_common.events.sources import MAX_PLIES, Game, Play, Round, Status, UciMove
+from plyodds_common.events.trading import Book, Level, MarketState, Signal
+
+__all__ = [
+    "MATE",
+    "MAX_PLIES",
+    "PROBE_NODES",
+    "AboutGame",
+    "AboutOutcome",
+    "Analysis",
+    "Book",
+    "DeadLetter",
+    "Factor",
+    "Focus",
+    "Forecast",
+    "Game",
+    "Level",
+    "Leverage",
+    "MarketState",
+    "MatchProjection",
+    "Message",
+    "Mover",
+    "Origin",
+    "PathPoint",
+    "Play",
+    "Price",
+    "Probability",
+    "Projection",
+    "Reply",
+    "Request",
+    "Round",
+    "Search",
+    "Signal",
+    "Stamp",
+    "Status",
+    "TeamOdds",
+    "TeamProjection",
+    "Tier",
+    "UciMove",
+    "Wdl",
+]

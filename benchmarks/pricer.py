@@ -16,11 +16,12 @@ from plyodds_common.ratings_model import shipped_ratings
 from plyodds_ingest.pgn import read_pgn
 from plyodds_lab.probes import ProbeTable, searches_from
 from plyodds_pricer.desk import Desk
+from plyodds_pricer.full_model import Models
 from plyodds_pricer.model import Model
 
 
 def main(probes: Path, pgn: Path) -> None:
-    model, table, now = Model(), ProbeTable(probes).of_file(pgn), datetime.now(UTC)
+    model, table, now = Models(Model()), ProbeTable(probes).of_file(pgn), datetime.now(UTC)
     stamp = Stamp(event="benchmark", feed=0, origin="replay", event_time=now, observed_at=now)
     times = []
     for source in (game for game in read_pgn(pgn) if game.number in table):

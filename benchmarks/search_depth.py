@@ -22,6 +22,7 @@ from plyodds_engine.pool import Pool
 from plyodds_lab.games import OUTCOMES, classical_games, without_result_signal
 from plyodds_lab.probes import ProbeTable, searches_from
 from plyodds_pricer.evals import on_probe_scale
+from plyodds_pricer.full_model import Models
 from plyodds_pricer.history import advantage, probe_score
 from plyodds_pricer.model import Model
 from plyodds_pricer.quote import Quoter
@@ -71,7 +72,9 @@ def main(probes: Path, model: Model, count: int, files: list[Path]) -> None:
         for (record, ply, *_), score in zip(chosen, scores, strict=True):
             record.add_deep_score(ply, score)
             odds.append(
-                Quoter(model, shipped_ratings().model, record).quote(ply, nodes, reasons=False).odds
+                Quoter(Models(model), shipped_ratings().model, record)
+                .quote(ply, nodes, reasons=False)
+                .odds
             )
         return np.array(odds)
 

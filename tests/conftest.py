@@ -7,7 +7,9 @@ from hypothesis import settings
 
 from plyodds_common.settings import load_settings
 from plyodds_engine.locate import find_stockfish
+from plyodds_pricer.full_model import Models
 from plyodds_pricer.model import Model
+from scripts import fetch_lc0
 from tests.servers import kafka_server, redis_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -40,6 +42,19 @@ def stockfish():
 @pytest.fixture(scope="session")
 def model():
     return Model()
+
+
+@pytest.fixture(scope="session")
+def models(model):
+    return Models(model)
+
+
+@pytest.fixture(scope="session")
+def lc0():
+    if not fetch_lc0.AVAILABLE:
+        pytest.skip("the tests' lc0 is built for Linux on x86-64")
+    assert fetch_lc0.LC0.exists(), "run scripts/fetch_lc0.py, as `make test` does"
+    return str(fetch_lc0.LC0)
 
 
 @pytest.fixture

@@ -29,20 +29,15 @@ class Deployment(ExitStack):
             **{f"PLYODDS_{name.upper()}": str(value) for name, value in settings.items()},
         }
 
-    def start(self, name, *arguments):
-        self.ports[name] = free_ports(1)[0]
-        words = COMPOSE["services"][name]["command"].split()[:2]
-        command = [
-            sys.executable,
-            "-m",
-            "plyodds",
-            *words,
-            *arguments,
-            "--port",
-            str(self.ports[name]),
-        ]
-        self.processes[name] = self.enter_context(
-            running(command, self.folder / f"{name}.log", self._env)
+    def start(self, name, *arguments, label=None, **settings):
+        """`label` tells several of one service apart."""
+        label = label or name
+        self.ports[label] = free_ports(1)[0]
+        words = [*COMPOSE["services"][name]["command"].split()[:2], *arguments]
+        command = [sys.executable, "-m", "plyodds", *words, "--port", str(self.ports[label])]
+        env = self._env | {f"PLYODDS_{k.upper()}": str(value) for k, value in settings.items()}
+        self.processes[label] = self.enter_context(
+            running(command, self.folder / f"{label}.log", env)
         )
 
     def wait_until_healthy(self, *names):

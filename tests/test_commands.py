@@ -26,7 +26,7 @@ def folder(tmp_path_factory):
         ("price empty.pgn", "empty.pgn is empty"),
         ("price notes.pgn", "is not a PGN file"),
         ("price .", "is a folder"),
-        ("price short.pgn --tier full", "needs Lc0"),
+        ("price short.pgn --tier full", "needs an Lc0 network"),
         ("price short.pgn --model notes.pgn", "is not an ONNX model"),
         ("price short.pgn --annotate short.pgn", "would overwrite"),
         ("replay missing.pgn", "no such file"),

@@ -13,6 +13,7 @@ from plyodds_common.tournament import Player
 from plyodds_engine.pool import Pool
 from plyodds_ingest.pgn import read_pgn
 from plyodds_lab.probes import ProbeTable, searches_from
+from plyodds_pricer.full_model import Models
 from plyodds_pricer.players import draw_tendency, player_key
 from plyodds_pricer.quote import Quoter
 from plyodds_pricer.record import GameRecord
@@ -44,7 +45,7 @@ def quoter(model, play, probes, deep=None, **changes):
             record.add_probe(ply, probe)
     for ply, score in (deep or {}).items():
         record.add_deep_score(ply, score)
-    return Quoter(model, MODEL, record)
+    return Quoter(Models(model), MODEL, record)
 
 
 def expected(quote):

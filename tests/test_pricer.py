@@ -31,11 +31,11 @@ def odds(price):
 
 
 @given(st.permutations([*STATES, *ANALYSES, *ANALYSES[3:6], *STATES[2:4]]))
-def test_the_last_price_of_each_ply_does_not_depend_on_order_or_repeats(model, shuffled):
+def test_the_last_price_of_each_ply_does_not_depend_on_order_or_repeats(models, shuffled):
     in_order = feed(
-        Desk(model, MODEL, 1), [m for pair in zip(STATES, ANALYSES, strict=True) for m in pair]
+        Desk(models, MODEL, 1), [m for pair in zip(STATES, ANALYSES, strict=True) for m in pair]
     )
-    prices = feed(Desk(model, MODEL, 1), shuffled)
+    prices = feed(Desk(models, MODEL, 1), shuffled)
     assert {p.ply: (odds(p), p.flags) for p in prices} == {
         p.ply: (odds(p), p.flags) for p in in_order
     }
@@ -44,16 +44,16 @@ def test_the_last_price_of_each_ply_does_not_depend_on_order_or_repeats(model, s
     assert current[-1] == len(SANS)
 
 
-def test_joining_late_gives_a_price_at_once_and_the_history_later(model):
-    desk = Desk(model, MODEL, 1)
+def test_joining_late_gives_a_price_at_once_and_the_history_later(models):
+    desk = Desk(models, MODEL, 1)
     (first,) = feed(desk, [STATES[-1], ANALYSES[-1]])
     assert (first.ply, first.current, first.flags) == (10, True, (PARTIAL_HISTORY,))
     later = feed(desk, ANALYSES[:-1])
     assert [(price.ply, price.current) for price in later] == [(n, n == 10) for n in range(11)]
 
 
-def test_a_withdrawn_move_makes_the_ply_before_it_current_again(model):
-    desk = Desk(model, MODEL, 1)
+def test_a_withdrawn_move_makes_the_ply_before_it_current_again(models):
+    desk = Desk(models, MODEL, 1)
     feed(desk, [STATES[3], *ANALYSES[:4]])
     (back,) = desk.on_game(game("e4 e5", revision=50))
     assert (back.ply, back.current) == (2, True)
@@ -62,8 +62,8 @@ def test_a_withdrawn_move_makes_the_ply_before_it_current_again(model):
     assert [price.move for price in desk.on_analysis(analysis(corrected, 3))] == ["Bc4"]
 
 
-def test_a_result_settles_the_game_until_it_is_withdrawn(model):
-    desk = Desk(model, MODEL, 1)
+def test_a_result_settles_the_game_until_it_is_withdrawn(models):
+    desk = Desk(models, MODEL, 1)
     feed(desk, [STATES[2], *ANALYSES[:3]])
     (settled,) = desk.on_game(game("e4 e5", revision=50, result="0-1"))
     assert (odds(settled), settled.tier, settled.result) == ((0, 0, 1), "result", "0-1")
@@ -71,9 +71,9 @@ def test_a_result_settles_the_game_until_it_is_withdrawn(model):
     assert (reopened.tier, reopened.current) == ("light", True)
 
 
-def test_with_no_engine_a_game_is_priced_from_ratings_and_says_so(model):
+def test_with_no_engine_a_game_is_priced_from_ratings_and_says_so(models):
     blind = [each.model_copy(update={"engine": None, "search": None}) for each in ANALYSES]
-    prices = feed(Desk(model, MODEL, 1), [STATES[-1], *blind])
+    prices = feed(Desk(models, MODEL, 1), [STATES[-1], *blind])
     assert {(odds(price), price.tier) for price in prices} == {
         (MODEL.before_play(STATES[0]), "ratings")
     }
@@ -84,8 +84,10 @@ def deeper(ply, score, nodes):
     return shallow.model_copy(update={"search": shallow.search.model_copy(update={"nodes": nodes})})
 
 
-def test_a_deeper_search_refines_only_the_current_price_and_counts_for_more_the_deeper_it_is(model):
-    desk = Desk(model, MODEL, 1)
+def test_a_deeper_search_refines_only_the_current_price_and_counts_for_more_the_deeper_it_is(
+    models,
+):
+    desk = Desk(models, MODEL, 1)
     probed = feed(desk, [STATES[10], *ANALYSES])[-1]
     searches = [deeper(9, -300, 100_000), *(deeper(10, 300, n) for n in (30_000, 400_000, 100_000))]
     first, second = feed(desk, searches)
@@ -97,10 +99,10 @@ def test_a_deeper_search_refines_only_the_current_price_and_counts_for_more_the_
 
 
 @pytest.fixture
-def thinking_desk(model):
+def thinking_desk(models):
     """White is to move, with eight minutes against an hour."""
     state = game(" ".join(SANS), clocks=(5400, 5400, 5425, 5425, 3000, 5000, 1000, 4000, 480, 3600))
-    desk = Desk(model, MODEL, 1)
+    desk = Desk(models, MODEL, 1)
     return desk, feed(desk, [state, *ANALYSES])[-1]
 
 
@@ -120,17 +122,17 @@ def test_thinking_is_not_priced_on_a_feed_that_is_dead_unpaced_or_past_the_flag(
     assert thinking_desk[0].on_heartbeat(status) == []
 
 
-async def test_a_restarted_pricer_goes_on_from_the_store_without_repeating_itself(model):
+async def test_a_restarted_pricer_goes_on_from_the_store_without_repeating_itself(models):
     store, published = MemoryStore(), []
     for messages in ([STATES[9], *ANALYSES[:10]], [ANALYSES[10], STATES[10]]):
         bus = MemoryBus()
         published.append(collect(bus, topics.PRICES))
-        async with started(bus, Pricer(bus, store, model, MODEL)):
+        async with started(bus, Pricer(bus, store, models, MODEL)):
             for message in messages:
                 await bus.publish(
                     topics.GAMES if isinstance(message, Game) else topics.ANALYSES, message
                 )
             await until(lambda bus=bus: bus.drained)
     (last,) = published[1]
-    assert odds(last) == odds(feed(Desk(model, MODEL, 1), [STATES[10], *ANALYSES])[-1])
+    assert odds(last) == odds(feed(Desk(models, MODEL, 1), [STATES[10], *ANALYSES])[-1])
     assert Price.model_validate_json((await store.get_all("plyodds:v1:test:prices"))["g"]) == last

@@ -58,6 +58,17 @@ def running_race(live, prices=(), runs=50_000):
     return race
 
 
+def test_a_change_of_tier_moves_the_odds_but_is_not_reported_as_a_swing(live):
+    race = running_race(live, top_match_prices(live, (0.7, 0.2, 0.1), 1, boards=1), runs=5000)
+    before = race.forecast()
+    (fallen,) = top_match_prices(live, (0.2, 0.5, 0.3), 2, boards=1)
+    race.on_price(fallen.model_copy(update={"tier": "ratings", "tier_shift": (-0.5, 0.3, 0.2)}))
+    after = race.forecast()
+    assert (after.teams != before.teams, after.movers) == (True, ())
+    race.on_price(*top_match_prices(live, (0.7, 0.2, 0.1), 3, boards=1))
+    assert race.forecast().movers
+
+
 def test_reweighted_odds_survive_a_blunder_that_turns_the_top_match(live):
     drawn = top_match_prices(live, (0.01, 0.98, 0.01), revision=1)
     race = running_race(live, [*drawn, *top_match_prices(live, (0.97, 0.025, 0.005), 2, boards=1)])

@@ -13,6 +13,7 @@ LATENCY = Histogram(
 )
 ENGINE_BACKLOG = Gauge("plyodds_engine_backlog", "Positions waiting for a probe")
 ENGINE_RESTARTS = Counter("plyodds_engine_restarts", "Engine processes replaced after a fault")
+BOARDS = Gauge("plyodds_boards", "Running games, by the tier of their current price", ["tier"])
 PRICES = Counter("plyodds_prices", "Prices published", ["tier"])
 SIMULATIONS = Histogram("plyodds_simulation_seconds", "Duration of a fresh simulation")
 EFFECTIVE_RUNS = Gauge("plyodds_effective_runs", "Effective size of the latest forecast")

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
@@ -19,6 +19,11 @@ def usable_cores() -> int:
 
 def _default_cache() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "plyodds"
+
+
+def _default_models() -> Path:
+    shared = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share"
+    return Path(shared) / "plyodds" / "models"
 
 
 class Environment(BaseSettings):
@@ -39,7 +44,16 @@ class Settings(Environment):
     stockfish: str | None = None
     engines: int = Field(default_factory=usable_cores, ge=1)
     deep_nodes: tuple[Annotated[int, Field(gt=PROBE_NODES)], ...] = (100_000, 400_000)
+    syzygy: str | None = None
+    worker: Literal["all", "stockfish", "lc0"] = "all"
+    net: str | None = None
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    lc0: str | None = None
+    lc0_nodes: int = Field(default=100, ge=1)
+    lc0_options: dict[str, str | int | float | bool] = Field(default_factory=dict)
+    watch: tuple[str, ...] = ()
     model: Path | None = None
+    models: Path = Field(default_factory=_default_models)
     runs: int = Field(default=50_000, ge=100)
     seed: int = Field(default=0, ge=0)
     rerun_seconds: float = Field(default=120, gt=0)
@@ -55,7 +69,9 @@ def from_environment(kind: type[E]) -> E:
         return kind()
     except SettingsError as error:
         field = "".join(re.findall(r'field "(\w+)"', str(error)))
-        raise InputError(f"PLYODDS_{field.upper()} must be a list in JSON, as [1, 2]") from error
+        raise InputError(
+            f'PLYODDS_{field.upper()} must be JSON, as in [1, 2], ["a", "b"] or {{"a": 1}}'
+        ) from error
     except ValidationError as error:
         first = error.errors()[0]
         name = f"PLYODDS_{str(first['loc'][0]).upper()}"

@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+from pathlib import Path
 
 from plyodds_common import debian
 from plyodds_common.errors import InputError, PlyoddsError, UnreachableError
@@ -45,3 +46,15 @@ def stockfish_or_warning(settings: Settings) -> str | None:
     except NoEngineError as error:
         log.warning("%s. Until then games are priced from ratings alone (tier `ratings`)", error)
         return None
+
+
+def check_tables(settings: Settings) -> int:
+    """Count the Syzygy tables. Stockfish would pass over a wrong folder in silence."""
+    counts = {
+        folder: len(list(Path(folder).glob("*.rtbw")))
+        for folder in (settings.syzygy.split(os.pathsep) if settings.syzygy else ())
+    }
+    for folder, count in counts.items():
+        if not count and not any(Path(folder).glob("*.rtbz")):
+            raise InputError(f"PLYODDS_SYZYGY: {folder} holds no Syzygy tables")
+    return sum(counts.values())

@@ -1,66 +1,75 @@
-"""The engine service: probes every position, and spends spare time on the boards in focus."""
+"""The Stockfish worker: probes every position, and spends spare time on the boards in focus."""
 
 import asyncio
 
 from plyodds_common import metrics, topics
 from plyodds_common.bus import Bus
-from plyodds_common.events import Analysis, Focus, Game, Search, Status
+from plyodds_common.events import Analysis, Game, Search
 from plyodds_common.service import Service
+from plyodds_common.settings import Settings
 from plyodds_common.store import Store, store_key
+from plyodds_engine.attention import Attention
 from plyodds_engine.backlog import Backlog, Job
 from plyodds_engine.deeper import Deeper
+from plyodds_engine.following import follow
+from plyodds_engine.handover import Handover
 from plyodds_engine.pool import Pool
+from plyodds_engine.probe_cache import ProbeCache
 
-# Games are acknowledged before they are probed, so those with work left are kept here.
-_UNFINISHED = store_key("engine", "analyses:unfinished")
 _IDLE_SECONDS = 0.1
+_UPKEEP_SECONDS = 1
+_OVERLOAD_BOARDS_PER_ENGINE = 16  # about half a second of probes
 
 
 class Engine(Service):
-    def __init__(self, bus: Bus, store: Store, pool: Pool, deeper: Deeper) -> None:
-        self._bus, self._store, self._pool, self._deeper = bus, store, pool, deeper
-        self._backlog = Backlog()
-        self._work = asyncio.Event()
-        self._bookkeeping = asyncio.Lock()
+    def __init__(
+        self,
+        bus: Bus,
+        store: Store,
+        pool: Pool,
+        settings: Settings,
+        handover: Handover | None = None,
+    ) -> None:
+        self._bus, self._store, self._pool = bus, store, pool
+        self._spare = Pool(pool.program, pool.size, background=True, syzygy=settings.syzygy)
+        self._attention = Attention(settings.focus_boards, settings.watch)
+        self._backlog, self._deeper = Backlog(self._attention.place), Deeper(settings.deep_nodes)
+        self._cache, self._handover = ProbeCache(store, pool), handover or Handover(store)
+        self._work, self._bookkeeping = asyncio.Event(), asyncio.Lock()
         self._in_hand = 0
-        self._paced = asyncio.Event()
         bus.subscribe("engine").on(topics.GAMES, self._on_game)
-        bus.subscribe("engine-focus", start="beginning").on(topics.FOCUS, self._on_focus)
-        bus.subscribe("engine-status", start="now").on(topics.STATUS, self._on_status)
+        follow(bus, "engine", self._attention, lambda: None)
 
     @property
     def busy(self) -> bool:
         return bool(self._backlog.size or self._in_hand)
 
+    @property
+    def overloaded(self) -> bool:
+        return self._backlog.boards_waiting > _OVERLOAD_BOARDS_PER_ENGINE * self._pool.size
+
     async def run(self) -> None:
-        for saved in (await self._store.get_all(_UNFINISHED)).values():
-            await self._on_game(Game.model_validate_json(saved))
-        async with self._pool, asyncio.TaskGroup() as workers:
+        async with self._pool, asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._share_the_work())
             # One to spare, so that no engine idles while a result is being published.
             for _ in range(self._pool.size + 1):
-                workers.create_task(self._probe_for_ever())
-            await self._paced.wait()
-            # At the lowest priority, so that a new move always comes before a deeper look.
-            program = self._pool.program if self._pool.name else None
-            async with Pool(program, self._pool.size, background=True) as spare:
-                await asyncio.gather(*(self._deepen_for_ever(spare) for _ in range(spare.size)))
-
-    async def _on_focus(self, focus: Focus) -> None:
-        self._deeper.on_focus(focus)
-
-    async def _on_status(self, status: Status) -> None:
-        self._deeper.on_status(status)
-        if status.paced:
-            self._paced.set()
+                tasks.create_task(self._probe_for_ever())
+            if self._pool.program:
+                tasks.create_task(self._retry_failures())
+                tasks.create_task(self._deepen())
 
     async def _on_game(self, game: Game) -> None:
+        while not self._backlog.has_room_for(game):
+            await asyncio.sleep(_IDLE_SECONDS)
         async with self._bookkeeping:
-            done = {} if self._backlog.knows(game) else await self._store.get_all(_sent_key(game))
+            sent = {} if self._backlog.knows(game) else await self._store.get_all(_sent_key(game))
             feed = str(game.feed).encode()
-            self._backlog.add(game, frozenset(line for line in done if done[line] == feed))
+            if not self._backlog.add(game, frozenset(line for line in sent if sent[line] == feed)):
+                return
+            self._attention.on_game(game)
+            self._work.set()
             if self._backlog.owes(game):
-                await self._store.put_field(_UNFINISHED, game.key, game.model_dump_json().encode())
-        self._work.set()
+                await self._handover.owe(game)
 
     async def _probe_for_ever(self) -> None:
         while True:
@@ -71,49 +80,60 @@ class Engine(Service):
                 await self._work.wait()
                 continue
             self._in_hand += 1
-            await self._publish(job, None if job.over else await self._probe(job))
-            await self._cross_off(job)
+            search = None if job.over else await self._cache.probe(job)
+            failed = search is None and not job.over
+            await self._publish(job, search, None if failed else self._pool.name)
+            await self._cross_off(job, failed and self._pool.program is not None)
             self._in_hand -= 1
 
-    async def _deepen_for_ever(self, spare: Pool) -> None:
-        while spare.name:
-            job = (
-                None if self._backlog.size else self._deeper.take(self._backlog.newest_positions())
-            )
+    async def _cross_off(self, job: Job, to_be_retried: bool) -> None:
+        game = job.game
+        if not to_be_retried:
+            await self._store.put_field(_sent_key(game), job.line, str(game.feed).encode())
+        async with self._bookkeeping:
+            self._backlog.finish(job, to_be_retried)
+            if not self._backlog.owes(game):
+                await self._handover.settle(game)
+
+    async def _share_the_work(self) -> None:
+        while True:
+            await self._handover.beat()
+            for worker in await self._handover.stopped_workers():
+                for game in await self._handover.debts_of(worker):
+                    await self._on_game(game)
+                await self._handover.forget(worker)
+            await asyncio.sleep(_UPKEEP_SECONDS)
+
+    async def _retry_failures(self) -> None:
+        while True:
+            await asyncio.sleep(_UPKEEP_SECONDS)
+            if self._backlog.has_failures and await self._pool.search(None, ()):
+                self._backlog.retry_failures()
+                self._work.set()
+
+    async def _deepen(self) -> None:
+        """At the lowest priority, so that a new move always comes before a deeper look."""
+        while not (self._pool.name and self._attention.with_spare_time()):
+            await asyncio.sleep(_IDLE_SECONDS)
+        async with self._spare, asyncio.TaskGroup() as tasks:
+            for _ in range(self._spare.size):
+                tasks.create_task(self._deepen_for_ever())
+
+    async def _deepen_for_ever(self) -> None:
+        while True:
+            newest = map(self._backlog.newest_position, self._attention.with_spare_time())
+            job = None if self.busy else self._deeper.take([each for each in newest if each])
             if job is None:
                 await asyncio.sleep(_IDLE_SECONDS)
-            elif search := await spare.search(job.game.start_fen, job.game.moves, job.nodes):
-                await self._publish(job, search)
+            elif search := await self._spare.search(job.game.start_fen, job.game.moves, job.nodes):
+                await self._publish(job, search, self._spare.name)
 
-    async def _probe(self, job: Job) -> Search | None:
-        cache = store_key(job.game.event, f"analyses:probes:{self._pool.name}")
-        (cached,) = await self._store.get_fields(cache, [job.line])
-        if cached:
-            return Search.model_validate_json(cached)
-        search = await self._pool.search(job.game.start_fen, job.game.moves[: job.ply])
-        if search:
-            await self._store.put_field(cache, job.line, search.model_dump_json().encode())
-        return search
-
-    async def _publish(self, job: Job, search: Search | None) -> None:
+    async def _publish(self, job: Job, search: Search | None, engine: str | None) -> None:
         game = job.game
         analysis = Analysis(
-            **game.stamp(),
-            game=game.game,
-            ply=job.ply,
-            line=job.line,
-            engine=self._pool.name,
-            search=search,
+            **game.stamp(), game=game.game, ply=job.ply, line=job.line, engine=engine, search=search
         )
         await self._bus.publish(topics.ANALYSES, analysis)
-
-    async def _cross_off(self, job: Job) -> None:
-        game = job.game
-        await self._store.put_field(_sent_key(game), job.line, str(game.feed).encode())
-        async with self._bookkeeping:
-            self._backlog.finish(job)
-            if not self._backlog.owes(game):
-                await self._store.delete_field(_UNFINISHED, game.key)
 
 
 def _sent_key(game: Game) -> str:

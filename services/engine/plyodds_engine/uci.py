@@ -3,14 +3,19 @@
 import re
 from collections import defaultdict
 
-from plyodds_common.events import MATE, Search
+from plyodds_common.events import MATE, Search, Wdl
 
 _MAX_BY_DEPTH = 20
 # A line with a bound has `lowerbound` or `upperbound` before `nodes`, and so does not match.
 _INFO = re.compile(
-    r"^info depth (\d+) .*?multipv (\d+) score (cp|mate) (-?\d+) nodes (\d+) .*?\bpv (\S+)",
+    r"^info depth (\d+) .*?multipv (\d+) score (cp|mate) (-?\d{1,5}) (?:wdl \d+ \d+ \d+ )?"
+    r"nodes (\d+) .*?\bpv ([a-h][1-8][a-h][1-8][qrbn]?)\b",
     re.MULTILINE,
 )
+# Lc0's lines are not sorted by score, and the first is the one that it would play.
+_LC0_WDL = re.compile(r"^info (?!.*multipv (?!1 )).*?\bwdl (\d+) (\d+) (\d+) ", re.MULTILINE)
+# A win that is only in the tables is scored near a mate, but people often miss it.
+_TABLE_WIN, _TABLE_WIN_AS = 14_000, 1_000
 
 
 def read_search(output: str, nodes: int) -> Search | None:
@@ -33,7 +38,15 @@ def read_search(output: str, nodes: int) -> Search | None:
     )
 
 
+def read_wdl(output: str) -> Wdl | None:
+    """Lc0's last odds for its best move, for the side to move."""
+    found = _LC0_WDL.findall(output)
+    win, draw, loss = map(int, found[-1]) if found else (0, 0, 0)
+    total = win + draw + loss
+    return (win / total, draw / total, loss / total) if total else None
+
+
 def _score(kind: str, value: int) -> int:
     if kind == "cp":
-        return value
+        return value if abs(value) < _TABLE_WIN else _TABLE_WIN_AS * (1 if value > 0 else -1)
     return MATE - value if value > 0 else -MATE - value

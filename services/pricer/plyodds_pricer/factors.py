@@ -1,6 +1,8 @@
 """Why a price differs from its anchor, in words that can be read on air."""
 
-from plyodds_common.events import Factor
+from collections.abc import Callable, Iterable, Sequence
+
+from plyodds_common.events import Factor, NetView, Search
 from plyodds_common.ratings_model import Floats
 from plyodds_pricer.features import GROUPS
 from plyodds_pricer.history import History, advantage, move_gaps
@@ -22,19 +24,40 @@ def explain(
         "clocks": lambda: _clocks(history, thinking),
         "players": lambda: _players(matchup),
     }
-    factors = []
-    for name, change in zip(list(GROUPS)[1:], changes.tolist(), strict=True):
-        most = max(change, key=abs)
-        if abs(most) >= _WORTH_SAYING:
-            points = round(100 * abs(most))
-            effect = (
-                f"{_OUTCOMES[change.index(most)]} is {points} point{'s' * (points != 1)} "
-                f"{'more' if most > 0 else 'less'} likely"
-            )
-            white, draw, black = (round(each, 4) for each in change)
-            text = f"{causes[name]()}, so {effect}."
-            factors.append(Factor(name=name, white=white, draw=draw, black=black, text=text))
-    return tuple(sorted(factors, key=lambda f: -max(abs(f.white), abs(f.draw), abs(f.black))))
+    groups = zip(list(GROUPS)[1:], changes.tolist(), strict=True)
+    return _largest_first(_factor(name, change, causes[name]) for name, change in groups)
+
+
+def explain_view(
+    others: Sequence[Factor], change: Floats, view: NetView, probe: Search, white_to_move: bool
+) -> tuple[Factor, ...]:
+    def cause() -> str:
+        assert view.raw
+        mover, chance = "White" if white_to_move else "Black", view.policy.get(probe.moves[0], 0)
+        return (
+            f"The network puts {chance:.0%} on {mover}'s best move, and has White scoring "
+            f"{view.raw[0] + view.raw[1] / 2:.0%}"
+        )
+
+    return _largest_first([*others, _factor("network", change.tolist(), cause)])
+
+
+def _factor(name: str, change: list[float], cause: Callable[[], str]) -> Factor | None:
+    most = max(change, key=abs)
+    if abs(most) < _WORTH_SAYING:
+        return None
+    points = round(100 * abs(most))
+    text = (
+        f"{cause()}, so {_OUTCOMES[change.index(most)]} is {points} point{'s' * (points != 1)} "
+        f"{'more' if most > 0 else 'less'} likely."
+    )
+    white, draw, black = (round(each, 4) for each in change)
+    return Factor(name=name, white=white, draw=draw, black=black, text=text)
+
+
+def _largest_first(factors: Iterable[Factor | None]) -> tuple[Factor, ...]:
+    said = filter(None, factors)
+    return tuple(sorted(said, key=lambda f: -max(abs(f.white), abs(f.draw), abs(f.black))))
 
 
 def _material(history: History) -> str:

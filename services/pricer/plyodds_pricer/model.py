@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import onnxruntime
@@ -16,6 +16,8 @@ from plyodds_pricer.features import NAMES
 
 CARD_KEY = "plyodds"
 INPUT, PRICE, ANCHOR, ENGINE = "features", "price", "anchor", "engine"
+
+Card = TypeVar("Card", bound=Record)
 
 
 class ModelCard(Record):
@@ -33,35 +35,29 @@ class ModelCard(Record):
     fitted_on: str
 
 
+def open_model(path: Path, kind: type[Card], command: str) -> tuple[Any, Card]:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # the engines need the cores
+    options.log_severity_level = 4
+    try:
+        session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+        card = session.get_modelmeta().custom_metadata_map[CARD_KEY]
+        return session, kind.model_validate_json(card)
+    except OSError as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror}") from error
+    except (KeyError, ValidationError) as error:
+        raise InputError(f"{path} was not made by `plyodds {command}`") from error
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise InputError(f"{path} is not an ONNX model") from error
+
+
 class Model:
     def __init__(self, path: Path | None = None) -> None:
         path = path or Path(str(files("plyodds_pricer") / "light.onnx"))
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = (
-            1  # the engines need the cores
-        )
-        options.log_severity_level = 4
-        try:
-            content = path.read_bytes()
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-            self.card = ModelCard.model_validate_json(
-                self._session.get_modelmeta().custom_metadata_map[CARD_KEY]
-            )
-        except OSError as error:
-            raise InputError(f"cannot read the model {path}: {error.strerror}") from error
-        except (KeyError, ValidationError) as error:
-            raise InputError(f"{path} was not made by `plyodds train`") from error
-        except Exception as error:  # ONNX Runtime's errors share no base class
-            raise InputError(f"{path} is not an ONNX model") from error
+        self._session, self.card = open_model(path, ModelCard, "train")
         if unknown := set(self.card.features) - set(NAMES):
             raise InputError(f"{path} needs features that this version lacks: {sorted(unknown)}")
         self._columns = [NAMES.index(name) for name in self.card.features]
-
-    def mismatch(self, engine: str | None) -> str:
-        return (
-            f"The model was fitted on {self.card.engine}, and the engine is {engine}. "
-            "Their scores differ in scale, so prices may be a little off"
-        )
 
     def run(self, features: Any, outputs: Sequence[str] = (PRICE, ANCHOR)) -> list[Floats]:
         """The log-odds [row, outcome] of each output."""

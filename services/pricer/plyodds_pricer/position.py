@@ -34,6 +34,10 @@ class Position:
     occurrences: int  # up to 3
     certain: Wdl | None
 
+    @property
+    def material(self) -> int:
+        return self.white.pieces + self.white.pawns + self.black.pieces + self.black.pawns
+
 
 def read_position(board: chess.Board) -> Position:
     white_pawns, black_pawns = (board.pawns & board.occupied_co[c] for c in (True, False))

@@ -1,19 +1,22 @@
 """Pricing one ply: from a game's record to odds, with their anchor and their reasons."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from plyodds_common.clocks import SHORTEST_CLASSICAL_SECONDS
-from plyodds_common.events import PROBE_NODES, Factor, Tier, Wdl
+from plyodds_common.events import PROBE_NODES, Factor, NetView, Search, Tier, Wdl
 from plyodds_common.ratings_model import Floats, RatingsModel
-from plyodds_pricer.factors import explain
+from plyodds_pricer.factors import explain, explain_view
 from plyodds_pricer.features import GROUP_OF, GROUPS, NAMES, describe
-from plyodds_pricer.model import Model
+from plyodds_pricer.full_model import Models
+from plyodds_pricer.history import probe_score
+from plyodds_pricer.net_features import describe_view
 from plyodds_pricer.players import Matchup
 from plyodds_pricer.record import GameRecord
+from plyodds_pricer.scales import on_scale_of
 
 RATINGS_VERSION = "ratings-1"
 
@@ -33,6 +36,8 @@ class Quote:
     nodes: int = 0
     factors: tuple[Factor, ...] = ()
     flags: tuple[str, ...] = ()
+    lc0: Wdl | None = None
+    from_net: Wdl = (0, 0, 0)  # what the full tier added to the light price
 
 
 def eased_in(log_odds: Floats, ratings_odds: Any, ply: Any, features: Any) -> Floats:
@@ -49,17 +54,32 @@ def eased_in(log_odds: Floats, ratings_odds: Any, ply: Any, features: Any) -> Fl
 class Quoter:
     """Prices the plies of one game."""
 
-    def __init__(self, model: Model, ratings: RatingsModel, record: GameRecord) -> None:
-        self._model, self._record = model, record
-        self._matchup = Matchup.of(record.play, ratings, model.card.draw_tendencies)
+    def __init__(self, models: Models, ratings: RatingsModel, record: GameRecord) -> None:
+        self._models, self._model, self._record = models, models.light, record
+        self._matchup = Matchup.of(record.play, ratings, self._model.card.draw_tendencies)
         self._ratings_odds = ratings.before_play(record.play)
 
-    def from_ratings(self, ply: int) -> Quote:
+    def add_search(self, ply: int, search: Search, engine: str | None) -> None:
+        """Put a probe or a deeper search on record, on the scale that the model knows."""
+        position = self._record.positions[ply]
+        search = on_scale_of(self._model.card.engine, engine, search, position.material)
+        if search.nodes > PROBE_NODES:
+            self._record.add_deep_score(ply, probe_score(search, position.white_to_move) or 0)
+        else:
+            self._record.add_probe(ply, search)
+
+    def from_ratings(self, ply: int, view: NetView | None = None) -> Quote:
         odds = self._record.positions[ply].certain or self._ratings_odds
-        return Quote(odds, odds, "ratings", RATINGS_VERSION, flags=self._flags())
+        lc0 = view.anchor if view else None
+        return Quote(odds, odds, "ratings", RATINGS_VERSION, flags=self._flags(), lc0=lc0)
 
     def quote(
-        self, ply: int, deep_nodes: int = 0, thinking: float = 0, reasons: bool = True
+        self,
+        ply: int,
+        deep_nodes: int = 0,
+        thinking: float = 0,
+        reasons: bool = True,
+        view: NetView | None = None,
     ) -> Quote:
         """`deep_nodes` is what the record's deep scores are worth; more gives them more say."""
         record, card = self._record, self._model.card
@@ -71,17 +91,19 @@ class Quoter:
             deep_share = float(ply in record.deep_scores)
         unmoved = ply == 0 and not record.play.start_fen
         if unmoved or not (deep_share or ply in record.probes):
-            return self.from_ratings(ply)
+            return self.from_ratings(ply, view)
         steps = np.zeros((len(GROUPS) if reasons else 2, 3))
+        blended = np.zeros((1, len(NAMES)), np.float32)
         for deep, share in ((False, 1 - deep_share), (True, deep_share)):
             if share:
                 history = record.history(ply, deep)
                 row = np.array([describe(history, self._matchup, deep, thinking)], np.float32)
                 prices, anchors = self._model.run(row * _REVEALED if reasons else row)
                 steps += share * np.vstack([anchors[:1], prices])
+                blended += share * row
         eased_plies = _EASE_IN_PLIES if record.play.start_fen else ply
         odds = eased_in(steps, self._ratings_odds, eased_plies, row)
-        return Quote(
+        light = Quote(
             odds=tuple(odds[-1].tolist()),
             anchor=tuple(odds[0].tolist()),
             tier="light",
@@ -91,6 +113,26 @@ class Quoter:
             if reasons
             else (),
             flags=self._flags(history.clocks.base),
+            lc0=view.anchor if view else None,
+        )
+        return self._with_view(light, ply, blended, view) if view else light
+
+    def _with_view(self, light: Quote, ply: int, features: Any, view: NetView) -> Quote:
+        """A net that no model was fitted for is only shown."""
+        full, probe = self._models.for_net(view.signature), self._record.probes.get(ply)
+        if not (full and probe and view.raw):
+            return light
+        position = self._record.positions[ply]
+        values = describe_view(view, probe, position.white_to_move)
+        (odds,) = full.odds(np.array([light.odds]), ply, features, [[*values.values()]])
+        added = odds - light.odds
+        return replace(
+            light,
+            odds=tuple(odds.tolist()),
+            tier="full",
+            model=full.card.version,
+            factors=explain_view(light.factors, added, view, probe, position.white_to_move),
+            from_net=tuple(added.tolist()),
         )
 
     def _deep_share(self, nodes: int) -> float:

@@ -1,6 +1,7 @@
 """The pricer service: joins games with analyses, and publishes a price for every ply."""
 
 import logging
+from collections import Counter
 
 from plyodds_common import metrics, topics
 from plyodds_common.bus import Bus
@@ -9,7 +10,8 @@ from plyodds_common.ratings_model import RatingsModel
 from plyodds_common.service import Service
 from plyodds_common.store import Store, store_key
 from plyodds_pricer.desk import Desk
-from plyodds_pricer.model import Model
+from plyodds_pricer.full_model import Models
+from plyodds_pricer.scales import caveat
 
 log = logging.getLogger(__name__)
 
@@ -19,10 +21,10 @@ _GAME = "game"  # beside the analyses, which are filed by line
 class Pricer(Service):
     """Inputs are saved after their prices are out, so all that is restored has been priced."""
 
-    def __init__(self, bus: Bus, store: Store, model: Model, ratings: RatingsModel) -> None:
-        self._bus, self._store, self._model, self._ratings = bus, store, model, ratings
+    def __init__(self, bus: Bus, store: Store, models: Models, ratings: RatingsModel) -> None:
+        self._bus, self._store, self._models, self._ratings = bus, store, models, ratings
         self._desks: dict[str, Desk] = {}
-        self._engines = {None, model.card.engine}
+        self._engines: set[str] = set()
         subscription = bus.subscribe("pricer").on(topics.STATUS, self._on_status)
         subscription.on(topics.GAMES, self._on_game).on(topics.ANALYSES, self._on_analysis)
 
@@ -37,31 +39,44 @@ class Pricer(Service):
                 await self._save(game, _GAME, desk)
 
     async def _on_analysis(self, analysis: Analysis) -> None:
-        if analysis.engine not in self._engines:
-            self._engines.add(analysis.engine)
-            log.warning(self._model.mismatch(analysis.engine))
+        self._introduce(analysis)
         if desk := await self._desk(analysis):
             await self._publish(desk.on_analysis(analysis))
-            if not analysis.deep:
+            if desk.holds(analysis):
                 await self._save(analysis, analysis.line, desk)
+            elif desk.closed:
+                del self._desks[analysis.key]
+
+    def _introduce(self, analysis: Analysis) -> None:
+        engine, view = analysis.engine, analysis.net
+        if engine is None or engine in self._engines:
+            return
+        self._engines.add(engine)
+        if view and not self._models.for_net(view.signature):
+            log.info("%s runs in shadow: it is shown beside prices, and does not move them", engine)
+        elif not view and (doubt := caveat(engine, self._models.light.card.engine)):
+            log.warning(doubt)
 
     async def _on_status(self, status: Status) -> None:
         for desk in list(self._desks.values()):
             if desk.game and (desk.game.event, desk.feed) == (status.event, status.feed):
                 await self._publish(desk.on_heartbeat(status))
+        tiers = Counter(desk.tier for desk in self._desks.values())
+        for tier in ("full", "light", "ratings"):
+            metrics.BOARDS.labels(tier).set(tiers[tier])
 
     async def _desk(self, message: AboutGame) -> Desk | None:
         """None for a message of a feed that has been replaced."""
         desk = self._desks.get(message.key) or await self._restored(message)
         if desk.feed < message.feed:
-            desk = Desk(self._model, self._ratings, message.feed)
+            desk = Desk(self._models, self._ratings, message.feed)
         self._desks[message.key] = desk
         return desk if desk.feed == message.feed else None
 
     async def _restored(self, message: AboutGame) -> Desk:
         saved = await self._store.get_all(_inputs_key(message))
         game = Game.model_validate_json(saved.pop(_GAME)) if _GAME in saved else None
-        desk = Desk(self._model, self._ratings, max(message.feed, game.feed if game else 0))
+        desk = Desk(self._models, self._ratings, max(message.feed, game.feed if game else 0))
         for analysis in map(Analysis.model_validate_json, saved.values()):
             if analysis.feed == desk.feed:
                 desk.on_analysis(analysis)

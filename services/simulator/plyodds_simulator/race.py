@@ -1,6 +1,7 @@
 """One event's title race while it is played: what is known, and the runs that stand for it."""
 
 import hashlib
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,7 +9,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from plyodds_common.events import Forecast, Mover, Price, Round, Stamp
+from plyodds_common.events import Forecast, Mover, Price, Round, Stamp, Wdl
 from plyodds_common.ratings_model import Floats
 from plyodds_common.tournament import Tournament
 from plyodds_simulator.projection import team_odds
@@ -88,13 +89,21 @@ class Race:
         self._note(price.stamp())
         self._results += price.result != (known.result if known else "*")
         drawn, before = self._drawn, self.estimate
-        if drawn and price.game in drawn.key_of_game:
-            key = drawn.key_of_game[price.game]
-            drawn.odds[key] = drawn.scenario.match_odds(drawn.runs.key_matches[key], self._prices)
-            self.estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
-            if before and self.estimate:
-                earlier = self._moves.get(price.game, (0, np.zeros(1)))[1]
-                self._moves[price.game] = (price.ply, earlier + self.estimate.p_win - before.p_win)
+        if not drawn or price.game not in drawn.key_of_game:
+            return
+        # A change of tier moves the odds, but is no swing in the game.
+        shift = price.tier_shift
+        unshifted = self._reweigh(drawn, _at_its_old_tier(price, shift)) if shift else None
+        self.estimate = self._reweigh(drawn, price)
+        moved = unshifted if shift else self.estimate
+        if before and moved:
+            earlier = self._moves.get(price.game, (0, np.zeros(1)))[1]
+            self._moves[price.game] = (price.ply, earlier + moved.p_win - before.p_win)
+
+    def _reweigh(self, drawn: _Drawn, price: Price) -> Estimate | None:
+        key, prices = drawn.key_of_game[price.game], ChainMap({price.game: price}, self._prices)
+        drawn.odds[key] = drawn.scenario.match_odds(drawn.runs.key_matches[key], prices)
+        return drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
 
     @property
     def need(self) -> Need:
@@ -189,6 +198,13 @@ class Race:
             for key, match in enumerate(drawn.runs.key_matches):
                 drawn.odds[key] = drawn.scenario.match_odds(match, self._prices)
             self.estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
+
+
+def _at_its_old_tier(price: Price, shift: Wdl) -> Price:
+    odds = np.maximum(np.subtract((price.white, price.draw, price.black), shift), 1e-6)
+    return price.model_copy(
+        update=dict(zip(("white", "draw", "black"), odds / odds.sum(), strict=True))
+    )
 
 
 def _age(price: Price) -> tuple[int, int, float, int]:

@@ -103,6 +103,8 @@ class Simulator(Service):
             self._wake()
 
     async def _on_request(self, request: Request) -> None:
+        if request.watch is not None:
+            return
         followed = self._events.get(request.event)
         if followed and followed.race.tournament:
             arguments = (request, followed.race.snapshot(), self._model, self._settings.seed)

@@ -12,7 +12,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import typer
 
-from plyodds.commands import backtest, elo, export, games, lab, running, tournament
+from plyodds.commands import backtest, doctor, elo, engines, export, games, lab, running, tournament
 from plyodds.console import show_log, stderr
 from plyodds_common.errors import PlyoddsError
 
@@ -34,7 +34,8 @@ for command in (
     *(*running.COMMANDS, export.export),
     *(games.price, games.volatility),
     *(tournament.standings, tournament.pair, tournament.simulate, tournament.check, elo.elo),
-    *(lab.train, lab.train_ratings, lab.evaluate),
+    *(lab.train, lab.train_full, lab.train_ratings, lab.evaluate),
+    *(engines.net, engines.watch, doctor.doctor),
 ):
     app.command()(command)
 backtests = _group("Score past forecasts against what happened.")

@@ -11,16 +11,20 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from plyodds_common.events import PROBE_NODES
+from plyodds_common.errors import InputError
+from plyodds_common.events import PROBE_NODES, NetView
 from plyodds_common.ratings_model import shipped_ratings
+from plyodds_common.settings import Settings
+from plyodds_engine.lc0.nets import require_onnx_net
+from plyodds_engine.lc0.network import Network
 from plyodds_engine.pool import Pool
 from plyodds_ingest.pgn import PgnGame, read_pgn
 from plyodds_ingest.squads import PlayerList
 from plyodds_pricer.evals import on_probe_scale
-from plyodds_pricer.history import probe_score
-from plyodds_pricer.model import Model
+from plyodds_pricer.full_model import Models, load_models
 from plyodds_pricer.quote import Quote, Quoter
 from plyodds_pricer.record import GameRecord
+from plyodds_pricer.scales import caveat
 
 log = logging.getLogger(__name__)
 
@@ -29,8 +33,10 @@ _GAMES_PER_TASK_WITHOUT_ENGINE = 50
 
 @dataclass(frozen=True)
 class Recipe:
+    settings: Settings
     stockfish: str | None  # None prices from ratings, or from %eval alone
     model: Path | None = None
+    full: bool = False
     nodes: int = 0
     use_evals: bool = False
     birth_years: PlayerList | None = None
@@ -58,14 +64,15 @@ def price_games(path: Path, recipe: Recipe, workers: int) -> Iterator[PricedGame
         if len(first) < 2
         else _in_parallel(chain(first, tasks), recipe, workers)
     )
-    engines = {None, own.model.card.engine}
+    engines: set[str] = set()
     for priced in chain.from_iterable(batches):
         if priced.fault:
             ending = "its prices stop there" if priced.quotes else "it is not priced"
             log.warning("%s: %s; %s", priced.source.label, priced.fault, ending)
-        if priced.engine not in engines:
+        if priced.engine and priced.engine not in engines:
             engines.add(priced.engine)
-            log.warning(own.model.mismatch(priced.engine))
+            if doubt := caveat(priced.engine, own.models.light.card.engine):
+                log.warning(doubt)
         if priced.quotes:
             yield priced
 
@@ -91,7 +98,8 @@ def _in_parallel(
 
 class _Worker:
     def __init__(self, recipe: Recipe, engines: int) -> None:
-        self.model = Model(recipe.model)
+        self.models = load_models(recipe.settings, recipe.model)
+        self._network = _network_for(self.models, recipe.settings) if recipe.full else None
         self._recipe, self._pool = recipe, Pool(recipe.stockfish, engines)
         self._runner: asyncio.Runner | None = None
 
@@ -110,7 +118,7 @@ class _Worker:
             return [await self._price(game) for game in games]
 
     async def _price(self, game: PgnGame) -> PricedGame:
-        recipe, parsed, card = self._recipe, game.parse(), self.model.card
+        recipe, parsed, card = self._recipe, game.parse(), self.models.light.card
         if "unsupported" in parsed.play.flags:
             return PricedGame(game, [], [], parsed.fault, None)
         play = recipe.birth_years.with_ages(parsed.play) if recipe.birth_years else parsed.play
@@ -127,20 +135,29 @@ class _Worker:
             (p, recipe.nodes) for p in undecided if recipe.nodes > max(PROBE_NODES, worth[p])
         ]
         searches = (self._pool.search(play.start_fen, play.moves[:ply], n) for ply, n in wanted)
+        quoter = Quoter(self.models, shipped_ratings().model, record)
         for (ply, nodes), search in zip(wanted, await asyncio.gather(*searches), strict=True):
-            if search and nodes == PROBE_NODES:
-                record.add_probe(ply, search)
-            elif search:
-                record.add_deep_score(
-                    ply, probe_score(search, record.positions[ply].white_to_move) or 0
-                )
-                worth[ply] = nodes
-        quoter = Quoter(self.model, shipped_ratings().model, record)
+            if search:
+                quoter.add_search(ply, search, self._pool.name)
+                worth[ply] = nodes if nodes > PROBE_NODES else worth[ply]
+        views: dict[int, NetView] = self._network.views_of(play, undecided) if self._network else {}
         if record.probes or record.deep_scores:
-            quotes = [quoter.quote(ply, worth[ply], reasons=recipe.reasons) for ply in plies]
+            quotes = [
+                quoter.quote(ply, worth[ply], reasons=recipe.reasons, view=views.get(ply))
+                for ply in plies
+            ]
         else:
             quotes = [quoter.from_ratings(ply) for ply in plies]
         return PricedGame(game, record.sans, quotes, parsed.fault, self._pool.name)
+
+
+def _network_for(models: Models, settings: Settings) -> Network:
+    network = Network(require_onnx_net(settings), settings.device)
+    if not models.for_net(network.signature):
+        raise InputError(
+            f"no model of the full tier was fitted for {network.name}: run `plyodds train-full`"
+        )
+    return network
 
 
 _worker: _Worker

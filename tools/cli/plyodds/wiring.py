@@ -36,20 +36,15 @@ class Wiring:
     settings: Settings
 
     def engine(self) -> Service:
-        from plyodds_engine.deeper import Deeper
-        from plyodds_engine.locate import stockfish_or_warning
-        from plyodds_engine.pool import Pool
-        from plyodds_engine.service import Engine
+        from plyodds_engine.workers import build_workers
 
-        pool = Pool(stockfish_or_warning(self.settings), self.settings.engines)
-        deeper = Deeper(self.settings.deep_nodes, self.settings.focus_boards)
-        return Engine(self.bus, self.store, pool, deeper)
+        return build_workers(self.bus, self.store, self.settings)
 
     def pricer(self) -> Service:
-        from plyodds_pricer.model import Model
+        from plyodds_pricer.full_model import load_models
         from plyodds_pricer.service import Pricer
 
-        return Pricer(self.bus, self.store, Model(self.settings.model), shipped_ratings().model)
+        return Pricer(self.bus, self.store, load_models(self.settings), shipped_ratings().model)
 
     def simulator(self) -> Service:
         from plyodds_simulator.service import Simulator

@@ -4,9 +4,10 @@ import hashlib
 import inspect
 import multiprocessing
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -20,11 +21,12 @@ from plyodds_common.settings import usable_cores
 from plyodds_ingest import pgn
 from plyodds_ingest.pgn import PgnGame
 from plyodds_ingest.squads import PlayerList
-from plyodds_lab import games, nudges, rows
+from plyodds_lab import games, net_views, nudges, rows
 from plyodds_lab.games import classical_games, heading
+from plyodds_lab.net_views import NetSource
 from plyodds_lab.probes import ProbeTable, Searcher, searches_from, write_whole
 from plyodds_lab.rows import Rows, Shard, shard_rows
-from plyodds_pricer import evals, features, history, players, position, record
+from plyodds_pricer import evals, features, history, net_features, players, position, record
 from plyodds_pricer.evals import EvalScales
 from plyodds_pricer.history import probe_score
 from plyodds_pricer.players import DrawTendencies, player_key
@@ -34,7 +36,7 @@ _SCALE_GAMES_PER_FILE = 20
 _SCALE_RANGE = range(40, 300)  # centipawns: clear of zero, and short of decided
 _ROW_MAKERS = (
     *(board_state, clocks, ratings_model, pgn, games, nudges, rows),
-    *(evals, features, history, players, position, record),
+    *(evals, features, history, players, position, record, net_features, net_views),
 )
 
 
@@ -48,6 +50,7 @@ class Sources:
     probe_above: int  # if both players have this rating
     min_rating: int = 0
     since: int = 0  # leaves out events that ended before this YYYYMMDD
+    net: NetSource | None = None  # keeps only the games with probes
 
 
 def fit_eval_scales(sources: Sources) -> EvalScales:
@@ -76,7 +79,7 @@ def build_rows(
 ) -> Rows:
     """`progress` is told of each game that is done."""
     code = hashlib.sha256("".join(map(inspect.getsource, _ROW_MAKERS)).encode()).hexdigest()
-    workers = usable_cores()
+    workers = sources.net.processes(usable_cores()) if sources.net else usable_cores()
     parts: list[Rows] = []
     pending: deque[tuple[Future[Rows], int]] = deque()
 
@@ -104,6 +107,10 @@ def wanted_games(sources: Sources, path: Path) -> Iterator[PgnGame]:
     return (game for game in classical_games(path) if _least_rating(game) >= sources.min_rating)
 
 
+def _is_among(numbers: Container[int], game: PgnGame) -> bool:
+    return game.number in numbers
+
+
 def _least_rating(game: PgnGame) -> int:
     return min(game.white.rating or 0, game.black.rating or 0)
 
@@ -123,6 +130,8 @@ def _shards(
         days = (game.day for game in classical_games(path))
         day = max((int(f"{each:%Y%m%d}") for each in days if each), default=0)
         stream = wanted_games(sources, path) if day >= sources.since else iter(())
+        if sources.net and not sources.searcher:
+            stream = filter(partial(_is_among, probed), stream)
         while batch := list(islice(stream, _SHARD_GAMES)):
             plays = [heading(game, sources.birth_years) for game in batch]
             people = [player for play in plays for player in (play.white, play.black)]
@@ -139,6 +148,7 @@ def _shards(
                 tendencies={key: tendencies[key] for key in keys},
                 eval_scales=eval_scales,
                 day=day,
+                net=sources.net,
             )
 
 
@@ -153,5 +163,5 @@ def _digest(shard: Shard, code: str) -> str:
         ages,
         shard.ratings.games,
     )
-    known = (shard.tendencies, shard.eval_scales, shard.day)
+    known = (shard.tendencies, shard.eval_scales, shard.day, shard.net)
     return hashlib.sha256(repr((code, inputs, known)).encode()).hexdigest()[:24]

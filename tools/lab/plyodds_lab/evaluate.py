@@ -45,7 +45,7 @@ def by_engine_input(rows: Rows) -> Iterator[tuple[str, Rows]]:
 def forecasts(model: Model, rows: Rows) -> dict[str, Floats]:
     """The odds of every row, just as the pricer would give them."""
     outputs = {"engine": ENGINE, "anchor": ANCHOR, "model": PRICE}
-    odds = {name: _odds(model, rows, output) for name, output in outputs.items()}
+    odds = {name: odds_of(model, rows, output) for name, output in outputs.items()}
     return {"ratings": rows.ratings_odds.astype(float)} | odds
 
 
@@ -59,7 +59,7 @@ def evaluate(model: Model, rows: Rows, seed: int = 0) -> Iterator[Score]:
                     (engine_input, split, name), own, kept, odds[name], odds["anchor"], seed
                 )
         for group, name in list(enumerate(GROUPS))[1:]:
-            hidden = _odds(model, own, PRICE, shown=np.array(GROUP_OF) != group)
+            hidden = odds_of(model, own, PRICE, shown=np.array(GROUP_OF) != group)
             labels = (engine_input, "all", f"model without {name}")
             yield _score(labels, own, moved, hidden, odds["anchor"], seed)
 
@@ -71,6 +71,11 @@ def reliability(odds: Floats, happened: Any) -> tuple[Floats, Floats, Floats]:
     return count, said, seen
 
 
+def calibration_error(odds: Floats, happened: Any) -> float:
+    errors = (reliability(odds[:, outcome], happened[:, outcome]) for outcome in range(3))
+    return float(np.mean([np.abs(said - seen).sum() / len(odds) for _, said, seen in errors]))
+
+
 def gain_interval(
     games: Any, losses: Floats, baseline: Floats, seed: int = 0
 ) -> tuple[float, float]:
@@ -78,7 +83,7 @@ def gain_interval(
     return float(low), float(high)
 
 
-def _odds(model: Model, rows: Rows, output: str, shown: Any = 1) -> Floats:
+def odds_of(model: Model, rows: Rows, output: str, shown: Any = 1) -> Floats:
     chunks = (rows.features[at : at + _CHUNK] * shown for at in range(0, len(rows), _CHUNK))
     log_odds = np.vstack([model.run(chunk, [output])[0] for chunk in chunks])
     if output == ENGINE:
@@ -114,7 +119,6 @@ def _score(
     odds = odds[kept]
     losses, baseline = -np.log(odds[happened]), -np.log(anchor[kept][happened])
     low, high = np.quantile(_resampled(games, losses, np.ones_like(losses), seed), [0.025, 0.975])
-    errors = (reliability(odds[:, outcome], happened[:, outcome]) for outcome in range(3))
     return Score(
         *labels,
         len(np.unique(games)),
@@ -123,7 +127,7 @@ def _score(
         float(low),
         float(high),
         float(((odds - happened) ** 2).sum(axis=1).mean()),
-        float(np.mean([np.abs(said - seen).sum() / len(losses) for _, said, seen in errors])),
+        calibration_error(odds, happened),
         float(1 - losses.sum() / baseline.sum()),
         *gain_interval(games, losses, baseline, seed),
     )

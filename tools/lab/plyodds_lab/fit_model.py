@@ -51,7 +51,7 @@ class Fitted:
 def fit_model(rows: Rows, seed: int, progress: Callable[[int], None] = lambda _: None) -> Fitted:
     """`progress` is told of each of the FITS networks."""
     dice = np.random.default_rng(seed)
-    rows = rows.where(~np.isin(rows.game, _misrelayed(rows)))
+    rows = rows.where(~np.isin(rows.game, misrelayed(rows)))
     undecided = 1 - rows.features[:, [SCORE_COLUMN]].astype("f4") ** 2
     rows.features[:, RATING_COLUMNS] *= undecided**2
     rows.features[:, SCORE_COLUMN] += rows.features[:, SCORE_COLUMN].astype("f4") ** MATE_POWER
@@ -76,14 +76,14 @@ def fit_model(rows: Rows, seed: int, progress: Callable[[int], None] = lambda _:
     anchor = fit(ANCHOR_COLUMNS, nothing, results, 24, 1e-2, 0.003)
     anchored = anchor.logits(rows.features[:, :ANCHOR_COLUMNS])
     first = fit(len(NAMES), anchored, results, 32, 3e-3, 0.2)
-    targets = _what_followed(
+    targets = what_followed(
         rows, softmax(anchored + undecided * first.logits(rows.features)), results
     )
     corrections = [fit(len(NAMES), anchored, targets, 48, 4e-3, 0.05) for _ in range(ENSEMBLE)]
     return Fitted(engine, anchor, Network.mean_of(corrections))
 
 
-def _misrelayed(rows: Rows) -> Array:
+def misrelayed(rows: Rows) -> Array:
     """Games whose result or moves are likely wrong. They are few, but they are all that the
     network would have to go on where scores are extreme. Evaluation keeps them.
 
@@ -140,7 +140,7 @@ def _shown_groups(dice: np.random.Generator) -> Array:
     return shown
 
 
-def _what_followed(rows: Rows, odds: Array, results: Array) -> Array:
+def what_followed(rows: Rows, odds: Array, results: Array) -> Array:
     """For each row, a fading mean of the odds at later plies, ending in the result."""
     targets = results.copy()
     starts = [0, *(np.flatnonzero(np.diff(rows.game)) + 1), len(rows)]

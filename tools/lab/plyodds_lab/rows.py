@@ -13,6 +13,7 @@ from plyodds_common.ratings_model import RatingsModel
 from plyodds_ingest.pgn import PgnGame
 from plyodds_ingest.squads import PlayerList
 from plyodds_lab.games import OUTCOMES, without_result_signal
+from plyodds_lab.net_views import VIEW_COLUMNS, NetSource
 from plyodds_lab.nudges import nudged
 from plyodds_lab.probes import Searcher, searches_from
 from plyodds_pricer.evals import EvalScales, on_probe_scale
@@ -31,7 +32,7 @@ _NUDGED_SHARE = {False: 0.06, True: 0.012}  # of light and of deep rows
 class Rows:
     """A game's rows are together, light before deep, each in order of time."""
 
-    features: Any  # [row, feature]
+    features: Any  # [row, feature]; with a network, its VIEW_COLUMNS follow
     game: Any
     ply: Any
     deep: Any
@@ -78,15 +79,18 @@ class Shard:
     tendencies: DrawTendencies
     eval_scales: EvalScales
     day: int
+    net: NetSource | None = None
 
 
 def shard_rows(shard: Shard) -> Rows:
     features: list[list[float]] = []
     facts: list[tuple[Any, ...]] = []
+    unseen = [0.0] * (VIEW_COLUMNS if shard.net else 0)
     for index, game in enumerate(shard.games):
         record = _record(game, shard)
-        if record is None:
+        if record is None or (shard.net and not record.probes):
             continue
+        seen = shard.net.columns(record) if shard.net else {}
         play = record.play
         matchup = Matchup.of(play, shard.ratings, shard.tendencies)
         least_rating = min(play.white.rating or 0, play.black.rating or 0)
@@ -98,12 +102,14 @@ def shard_rows(shard: Shard) -> Rows:
                 if ply and not thinking and dice.random() < _NUDGED_SHARE[deep]:
                     views.append(nudged(record, ply, deep, dice))
                 for history, nudge in views:
-                    features.append(describe(history, matchup, deep, thinking))
+                    features.append(
+                        describe(history, matchup, deep, thinking) + seen.get(ply, unseen)
+                    )
                     least_time = min(seconds_left(history, thinking) or [np.nan])
                     facts.append((index, ply, deep, thinking, least_time, *whole_game, nudge))
     columns = list(zip(*facts, strict=True)) or [()] * 9
     return Rows(
-        features=np.array(features, "f2").reshape(-1, len(NAMES)),
+        features=np.array(features, "f2").reshape(-1, len(NAMES) + len(unseen)),
         game=np.array(columns[0], "i4"),
         ply=np.array(columns[1], "i2"),
         deep=np.array(columns[2], bool),

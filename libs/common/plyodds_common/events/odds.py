@@ -84,10 +84,15 @@ class Focus(Message):
 
 
 class Request(Message):
-    """A what-if question, with pins written as for `plyodds simulate --pin`."""
+    """A what-if question, with pins written as for `plyodds simulate --pin`.
+
+    With `watch` it is no question: those games, or players' games, are kept in focus instead of
+    the ones that were named before.
+    """
 
     id: str
-    pins: tuple[str, ...] = Field(max_length=100)
+    pins: tuple[str, ...] = Field(default=(), max_length=100)
+    watch: tuple[str, ...] | None = Field(default=None, max_length=100)
     runs: int = Field(default=20_000, ge=100, le=200_000)
 
 

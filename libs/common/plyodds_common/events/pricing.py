@@ -25,13 +25,28 @@ class Search(Record):
     by_depth: tuple[int, ...]  # the best line's score at depth 1, 2, ...
 
 
+class NetView(Record):
+    """What an Lc0 network makes of a position. The lc0 program gives only the first two."""
+
+    anchor: Wdl
+    calibrated: bool  # to the two ratings; a net that hardly ever sees a draw cannot be
+    raw: Wdl | None = None
+    policy: dict[str, float] = Field(default_factory=dict)  # for moves with at least 0.1%
+    moves_left: float | None = None  # in plies
+    signature: tuple[float, ...] = ()  # its outputs on fixed positions, which tell nets apart
+
+
 class Analysis(AboutGame):
-    """`search` is None where no engine could be had, or the game is over by the rules."""
+    """It has Stockfish's `search` or a network's `net`.
+
+    It has neither where no engine could be had, or the game is over by the rules.
+    """
 
     ply: int = Field(ge=0)
     line: str
     engine: str | None
     search: Search | None
+    net: NetView | None = None
 
     @property
     def deep(self) -> bool:
@@ -62,6 +77,7 @@ class Price(AboutGame):
     anchor_black: Probability
     lc0: Wdl | None = None  # a network's view, calibrated to the ratings where it can be
     tier: Tier
+    tier_shift: Wdl | None = None  # how much of the change since the last price is the tier's
     model: str
     nodes: int = 0
     thinking: float = 0  # seconds since the move, if the player's thought is the only news

@@ -35,7 +35,9 @@ class Tier(StrEnum):
     RATINGS = "ratings"
 
 
-TierOption = Annotated[Tier, Option(help="light uses Stockfish; ratings uses no engine.")]
+TierOption = Annotated[
+    Tier, Option(help="light uses Stockfish, full adds PLYODDS_NET, ratings uses neither.")
+]
 Nodes = Annotated[int, Option(min=0, help="Add a deeper search of this many nodes.")]
 UseEvals = Annotated[bool, Option("--use-evals", help="Take the file's %eval for a deep search.")]
 
@@ -124,8 +126,6 @@ def priced_games(
     from plyodds_engine.locate import stockfish_or_warning
     from plyodds_ingest.squads import read_player_list
 
-    if tier == Tier.FULL:
-        raise InputError("the full tier needs Lc0, which is not supported yet; use --tier light")
     if tier == Tier.RATINGS and (nodes or use_evals):
         raise InputError("--tier ratings uses no engine, so it takes no --nodes or --use-evals")
     if 0 < nodes <= PROBE_NODES:
@@ -134,8 +134,10 @@ def priced_games(
         raise InputError(f"{pgn}: no such file")
     settings = load_settings()
     recipe = Recipe(
+        settings=settings,
         stockfish=None if tier == Tier.RATINGS else stockfish_or_warning(settings),
-        model=model or settings.model,
+        model=model,
+        full=tier == Tier.FULL,
         nodes=nodes,
         use_evals=use_evals,
         birth_years=read_player_list(birth_years, "birth_year") if birth_years else None,

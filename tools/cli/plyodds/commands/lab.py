@@ -1,7 +1,8 @@
-"""Commands of the lab: train, train-ratings and evaluate."""
+"""Commands of the lab, which fit and score models."""
 
 import asyncio
 import logging
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,11 +14,15 @@ from plyodds.console import progress
 from plyodds.extras import lab_extra
 from plyodds.output import Format, print_records, writing
 from plyodds_common.errors import InputError
-from plyodds_common.settings import load_settings
+from plyodds_common.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from plyodds_ingest.squads import PlayerList
     from plyodds_lab.dataset import Sources
+    from plyodds_lab.full_tier import Comparison
+    from plyodds_lab.net_views import NetSource
+    from plyodds_lab.rows import Rows
+    from plyodds_pricer.model import Model
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +33,7 @@ ProbeAbove = Annotated[
     Option(help="Probe games where both have this rating. Default: all, or none with --probes."),
 ]
 MinRating = Annotated[int, Option(help="Use only games in which both have this rating.")]
+Every = Annotated[int, Option(min=1, help="Show the network one ply in this many.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 
 
@@ -70,6 +76,45 @@ def train(
     log.info("Wrote %s; use it with --model or PLYODDS_MODEL", output)
 
 
+def train_full(
+    pgns: Pgns,
+    probes: Probes = None,
+    probe_above: ProbeAbove = None,
+    min_rating: MinRating = 0,
+    birth_years: options.BirthYears = None,
+    every: Every = 3,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write it here, good or bad; promote nothing.")
+    ] = None,
+    seed: options.Seed = 0,
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """Fit the full tier for PLYODDS_NET, and promote it if it beats the current price."""
+    from plyodds_common.names import slug
+    from plyodds_lab.probes import write_whole
+    from plyodds_pricer.full_model import load_models
+
+    with lab_extra():
+        from plyodds_lab import full_tier
+
+    settings = load_settings()
+    models, net = load_models(settings), _net_source(settings, every)
+    sources = replace(_sources(pgns, probes, probe_above, min_rating, birth_years), net=net)
+    rows = _rows(sources, models.light)
+    with progress("Fitting networks", full_tier.FITS) as advance:
+        trial = full_tier.try_net(rows, models, net, seed, advance)
+    _print_comparisons(trial.comparisons, form)
+    path = output or settings.models / f"full-{slug(net.name)}.onnx"
+    if not output and trial.shortfall:
+        log.info("Not promoted: %s. Prices stay as they are", trial.shortfall)
+        return
+    try:
+        write_whole(path, trial.content)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+    log.info("Wrote %s" if output else "Promoted to %s; restart the pricer to use it", path)
+
+
 def train_ratings(
     pgns: Pgns,
     output: Output = Path("ratings_model.json"),
@@ -105,23 +150,29 @@ def evaluate(
         datetime | None, Option(formats=["%Y-%m-%d"], help="Only events from this day on.")
     ] = None,
     chart: Annotated[Path | None, Option(help="Also draw reliability plots.")] = None,
+    full: Annotated[bool, Option("--full", help="Score PLYODDS_NET and its tier instead.")] = False,
+    every: Every = 3,
     seed: options.Seed = 0,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Score ratings, engine, anchor and model on finished games."""
-    from plyodds_common.ratings_model import shipped_ratings
     from plyodds_lab import evaluate as lab
-    from plyodds_lab.dataset import build_rows
-    from plyodds_pricer.model import Model
+    from plyodds_pricer.full_model import load_models
 
     if chart:
         with lab_extra():
             from plyodds_lab.charts import plot_reliability
-    loaded = Model(model or load_settings().model)
+    settings = load_settings()
+    models = load_models(settings, model)
     sources = _sources(pgns, probes, probe_above, min_rating, birth_years, since)
-    with progress("Probing and describing games") as advance:
-        card, ratings = loaded.card, shipped_ratings().model
-        rows = build_rows(sources, ratings, card.draw_tendencies, card.eval_scales, advance)
+    if full:
+        with lab_extra():
+            from plyodds_lab.full_tier import compare_current
+        net = _net_source(settings, every)
+        rows = _rows(replace(sources, net=net), models.light)
+        _print_comparisons(compare_current(rows, models, net, seed), form)
+        return
+    loaded, rows = models.light, _rows(sources, models.light)
     styles = dict.fromkeys(
         ("log_loss", "log_loss_low", "log_loss_high", "brier", "calibration"), ".4f"
     )
@@ -129,6 +180,31 @@ def evaluate(
     print_records(lab.Score, lab.evaluate(loaded, rows, seed), form, styles)
     if chart:
         plot_reliability(chart, loaded, rows)
+
+
+def _rows(sources: "Sources", model: "Model") -> "Rows":
+    from plyodds_common.ratings_model import shipped_ratings
+    from plyodds_lab.dataset import build_rows
+
+    with progress("Probing and describing games") as advance:
+        card, ratings = model.card, shipped_ratings().model
+        return build_rows(sources, ratings, card.draw_tendencies, card.eval_scales, advance)
+
+
+def _net_source(settings: Settings, every: int) -> "NetSource":
+    from plyodds_engine.lc0.nets import require_onnx_net
+    from plyodds_lab.net_views import NetSource
+
+    net = NetSource.of(require_onnx_net(settings), settings.device, every)
+    log.info("%s runs on %s", net.name, "the CPU" if net.device == "cpu" else "CUDA")
+    return net
+
+
+def _print_comparisons(comparisons: "list[Comparison]", form: Format) -> None:
+    from plyodds_lab.full_tier import Comparison
+
+    styles = dict.fromkeys(("gain", "gain_low", "gain_high"), "+.2%")
+    print_records(Comparison, comparisons, form, styles | {"log_loss": ".4f", "calibration": ".4f"})
 
 
 def _birth_years(path: Path | None) -> "PlayerList":

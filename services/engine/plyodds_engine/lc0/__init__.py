@@ -1,0 +1,1 @@
+"""Lc0: its networks in ONNX Runtime, or the program itself."""

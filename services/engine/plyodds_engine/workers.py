@@ -1,0 +1,42 @@
+"""The engine service: a Stockfish worker, an Lc0 worker, or both."""
+
+import asyncio
+from collections.abc import Sequence
+
+from plyodds_common.bus import Bus
+from plyodds_common.errors import InputError
+from plyodds_common.service import Service
+from plyodds_common.settings import Settings
+from plyodds_common.store import Store
+from plyodds_engine.lc0.service import Lc0Worker
+from plyodds_engine.lc0.viewers import open_viewer
+from plyodds_engine.locate import check_tables, stockfish_or_warning
+from plyodds_engine.pool import Pool
+from plyodds_engine.service import Engine
+
+
+class _Together(Service):
+    def __init__(self, workers: Sequence[Service]) -> None:
+        self._workers = workers
+
+    @property
+    def busy(self) -> bool:
+        return any(worker.busy for worker in self._workers)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for worker in self._workers:
+                tasks.create_task(worker.run())
+
+
+def build_workers(bus: Bus, store: Store, settings: Settings) -> Service:
+    viewer = None if settings.worker == "stockfish" else open_viewer(settings)
+    if settings.worker == "lc0":
+        if viewer is None:
+            raise InputError("PLYODDS_WORKER is lc0, so set PLYODDS_NET or PLYODDS_LC0")
+        return Lc0Worker(bus, viewer, settings)
+    check_tables(settings)
+    engine = Engine(bus, store, Pool(stockfish_or_warning(settings), settings.engines), settings)
+    if viewer is None:
+        return engine
+    return _Together([engine, Lc0Worker(bus, viewer, settings, lambda: engine.overloaded)])

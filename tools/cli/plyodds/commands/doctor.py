@@ -1,0 +1,25 @@
+"""`plyodds doctor`: what this machine can do."""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+from plyodds import options
+from plyodds.console import progress
+from plyodds.output import Format, print_rows
+from plyodds_common.settings import load_settings
+
+
+def doctor(
+    offline: Annotated[bool, Option("--offline", help="Ask nothing of the live sources.")] = False,
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """Check the engines, tiers and live sources. Exits with 1 if anything is wrong."""
+    from plyodds.checkup import check_machine
+
+    with progress("Checking"):
+        findings = check_machine(load_settings())
+    rows = [(each.subject, "ok" if each.ok else "problem", each.detail) for each in findings]
+    print_rows(["subject", "state", "detail"], rows, form)
+    if not all(each.ok for each in findings):
+        raise Exit(1)

@@ -9,6 +9,7 @@ demo: .venv/.run
 
 test: .venv/.dev
 	$(BIN)/python scripts/test_servers.py
+	$(BIN)/python scripts/fetch_lc0.py
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/.dev

@@ -8,7 +8,7 @@ x-service: &service
     dockerfile: deploy/Dockerfile
   restart: unless-stopped
   init: true
-  environment:
+  environment: &environment
     PLYODDS_KAFKA: kafka:19092
     PLYODDS_REDIS: redis://redis:6379/0
     PLYODDS_HOST: 0.0.0.0
@@ -33,6 +33,22 @@ services:
     <<: *service
     command: service engine --port 8400
     # No port is published, so that `--scale engine=N` works.
+  engine-gpu:
+    <<: *service
+    profiles: [gpu]
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile.gpu
+    command: service engine --port 8400
+    environment:
+      <<: *environment
+      PLYODDS_WORKER: lc0
+      PLYODDS_DEVICE: cuda
+      PLYODDS_NET: /events/${NET:-bt4.onnx}
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
   pricer:
     <<: *service
     command: service pricer --port 8400

@@ -5,7 +5,7 @@ scrape_configs:
   - job_name: plyodds
     # By DNS, so that every replica of a service is found.
     dns_sd_configs:
-      - names: [ingest, engine, pricer, simulator, market, dashboard]
+      - names: [ingest, engine, engine-gpu, pricer, simulator, market, dashboard]
         type: A
         port: 8400
     relabel_configs:

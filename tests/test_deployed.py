@@ -99,6 +99,7 @@ def test_a_what_if_is_answered_on_the_replies_topic(deployment):
 def test_every_service_has_metrics_and_health(deployment):
     deployed, _ = deployment
     ours = {name for name, service in COMPOSE["services"].items() if "build" in service}
+    ours.remove("engine-gpu")
     assert ours == set(deployed.processes)
     for name in ours:
         assert json.loads(deployed.get(name, "/healthz")[1]) == {"bus": True, "store": True}

@@ -62,7 +62,7 @@ class Engine(Service):
         while not self._backlog.has_room_for(game):
             await asyncio.sleep(_IDLE_SECONDS)
         async with self._bookkeeping:
-            sent = {} if self._backlog.knows(game) else await self._store.get_all(_sent_key(game))
+            sent = {} if self._backlog.knows(game) else await self._store.get_all(sent_key(game))
             feed = str(game.feed).encode()
             if not self._backlog.add(game, frozenset(line for line in sent if sent[line] == feed)):
                 return
@@ -89,7 +89,7 @@ class Engine(Service):
     async def _cross_off(self, job: Job, to_be_retried: bool) -> None:
         game = job.game
         if not to_be_retried:
-            await self._store.put_field(_sent_key(game), job.line, str(game.feed).encode())
+            await self._store.put_field(sent_key(game), job.line, str(game.feed).encode())
         async with self._bookkeeping:
             self._backlog.finish(job, to_be_retried)
             if not self._backlog.owes(game):
@@ -136,5 +136,5 @@ class Engine(Service):
         await self._bus.publish(topics.ANALYSES, analysis)
 
 
-def _sent_key(game: Game) -> str:
+def sent_key(game: Game) -> str:
     return store_key(game.event, f"analyses:sent:{game.game}")

@@ -7,12 +7,16 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, cast
 
 import zstandard
 
 from plyodds_common.errors import InputError
+
+MAX_FILE_BYTES = 8 * 2**30  # once decompressed
+WINDOWS_FALLBACK = "plyodds-windows-1252"  # a codec's error handler
 
 _MAX_LINE = 16 * 2**20
 _CHUNK = 2**16
@@ -24,15 +28,18 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 
 
 # Bytes that are not UTF-8 come from Windows or Latin-1; joined files can hold both kinds.
-codecs.register_error("plyodds-windows-1252", _as_windows_1252)
+codecs.register_error(WINDOWS_FALLBACK, _as_windows_1252)
 
 
-def read_lines(path: Path) -> Iterator[str]:
+def read_lines(path: Path, most_bytes: int = MAX_FILE_BYTES) -> Iterator[str]:
     """Stream a file's lines, each ending in one newline at most."""
     try:
         with ExitStack() as stack:
-            for stream in _unpacked(stack.enter_context(path.open("rb")), stack):
-                yield from _decoded(path, stream)
+            file = stack.enter_context(path.open("rb"))
+            meter = _Meter(path, most_bytes)
+            meter.check(path.stat().st_size)
+            for stream in _unpacked(file, stack):
+                yield from _decoded(path, _Metered(stream, meter))
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
     except IsADirectoryError:
@@ -41,10 +48,37 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError(f"{path}: permission denied") from None
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile, zstandard.ZstdError) as error:
         raise InputError(f"{path} is damaged or cut short: {error}") from error
+    except RuntimeError as error:  # how zipfile refuses a member
+        raise InputError(f"{path} cannot be unpacked: {error}") from error
 
 
-def read_text(path: Path) -> str:
-    return "".join(read_lines(path))
+def read_text(path: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
+    return "".join(read_lines(path, most_bytes))
+
+
+@dataclass
+class _Meter:
+    path: Path
+    most: int
+    read: int = 0
+
+    def check(self, size: int) -> None:
+        if size > self.most:
+            raise InputError(f"{self.path} holds more than the limit of {self.most >> 20:,} MiB")
+
+
+class _Metered(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], meter: _Meter) -> None:
+        self._stream, self._meter = stream, meter
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        size = cast(io.BufferedIOBase, self._stream).readinto(buffer)
+        self._meter.read += size
+        self._meter.check(self._meter.read)
+        return size
 
 
 def _unpacked(file: io.BufferedReader, stack: ExitStack) -> Iterator[IO[bytes]]:
@@ -62,9 +96,9 @@ def _unpacked(file: io.BufferedReader, stack: ExitStack) -> Iterator[IO[bytes]]:
         yield file
 
 
-def _decoded(path: Path, stream: IO[bytes]) -> Iterator[str]:
-    buffered = io.BufferedReader(cast(io.RawIOBase, stream), _CHUNK)
-    text = io.TextIOWrapper(buffered, _encoding(buffered.peek(4)[:4]), "plyodds-windows-1252")
+def _decoded(path: Path, stream: io.RawIOBase) -> Iterator[str]:
+    buffered = io.BufferedReader(stream, _CHUNK)
+    text = io.TextIOWrapper(buffered, _encoding(buffered.peek(4)[:4]), WINDOWS_FALLBACK)
     while line := text.readline(_MAX_LINE):
         if len(line) == _MAX_LINE:
             raise InputError(f"{path} has a line of over {_MAX_LINE:,} characters")
@@ -101,7 +135,7 @@ class _ZstdReader(io.RawIOBase):
     def _decompress(source: IO[bytes]) -> Iterator[bytes]:
         frame = None
         pending = b""
-        while pending := pending or source.read(4096):
+        while pending := pending or source.read(1024):
             frame = frame or zstandard.ZstdDecompressor().decompressobj()
             yield frame.decompress(pending)
             pending, frame = (frame.unused_data, None) if frame.eof else (b"", frame)

@@ -1,5 +1,6 @@
-"""The HTTP face of a process: /metrics and /healthz."""
+"""The HTTP face of a process: /metrics, /healthz and any pages that a service has."""
 
+import asyncio
 import contextlib
 import socket
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from plyodds_common.bus import Bus
 from plyodds_common.errors import UnreachableError
 from plyodds_common.store import Store
 
+_LARGEST_FRAME_BYTES = 65_536
+
 
 def listen(host: str, port: int) -> socket.socket:
     try:
@@ -30,6 +33,15 @@ class _Server(uvicorn.Server):
     @contextlib.contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # the process as a whole decides when to stop
+
+    async def hang_up(self) -> None:
+        """Drop every client at once, so that none can keep the process from stopping."""
+        for server in getattr(self, "servers", ()):
+            server.close()
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        if self.server_state.tasks:
+            await asyncio.wait(self.server_state.tasks, timeout=1)
 
 
 async def serve(
@@ -46,5 +58,16 @@ async def serve(
 
     routes: list[BaseRoute] = [Route("/metrics", metrics), Route("/healthz", healthz)]
     app = Starlette(routes=[*routes, Mount("/", pages)] if pages else routes)
-    config = uvicorn.Config(app, log_config=None, log_level="error", lifespan="off")
-    await _Server(config).serve([listener])
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        log_level="error",
+        lifespan="off",
+        ws_max_size=_LARGEST_FRAME_BYTES,
+        ws_per_message_deflate=False,  # it would compress the same news again for every viewer
+    )
+    server = _Server(config)
+    try:
+        await server.serve([listener])
+    finally:
+        await server.hang_up()

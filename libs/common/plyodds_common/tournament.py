@@ -6,7 +6,7 @@ event each player is a team of one, and each game a match on one board.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -65,6 +65,7 @@ class Match(Record):
     white_gp: float | None = None
     black_gp: float | None = None
     forfeit: bool = False
+    provisional: bool = False  # the score rests on the broadcast
     boards: tuple[Board, ...] = ()
 
     @property
@@ -75,7 +76,20 @@ class Match(Record):
         """The match as it stood before the first move."""
         boards = tuple(board.model_copy(update={"result": "*"}) for board in self.boards)
         hidden = {"white_gp": None, "black_gp": None, "forfeit": False, "boards": boards}
-        return self.model_copy(update=hidden)
+        return self.model_copy(update=hidden | {"provisional": False})
+
+    def board_points(self) -> tuple[float, float]:
+        """The two teams' game points from the boards that have a result."""
+        points = {True: 0.0, False: 0.0}
+        for board in self.boards:
+            for player, gained in zip(
+                (board.white, board.black), POINTS.get(board.result, (0, 0)), strict=True
+            ):
+                points[player.team == self.white] += gained
+        return points[True], points[False]
+
+    def decided(self, boards: int) -> bool:
+        return sum(board.result != "*" for board in self.boards) == boards
 
 
 class RoundSheet(Record):
@@ -126,6 +140,11 @@ class Tournament:
 
     def after_round(self, number: int) -> Self:
         return replace(self, rounds=self.rounds[:number])
+
+
+def mirrored(result: Result) -> Result:
+    """The result as the other side would write it."""
+    return cast(Result, "-".join(reversed(result.split("-"))))
 
 
 def game_id(round_number: int, table: int, board: int) -> str:

@@ -1,35 +1,25 @@
 """Reading PGN. Games are split and their tags read at once; moves are parsed only on demand."""
 
-import io
+import codecs
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 from typing import cast
 
 import chess
-import chess.pgn
 
-from plyodds_common.board_state import start_board
 from plyodds_common.errors import InputError
-from plyodds_common.events import MATE, MAX_PLIES, Play
-from plyodds_common.files import read_lines
+from plyodds_common.events import MAX_PLIES, Play
+from plyodds_common.files import WINDOWS_FALLBACK, read_lines
 from plyodds_common.tournament import POINTS, Player, Result
+from plyodds_ingest.movetext import PLAIN_CHARACTERS, MainLine, MoveReader, main_line
+from plyodds_ingest.pgn_split import MAX_GAME_CHARACTERS, RESULT_AT_END, GameText, Splitter
+from plyodds_ingest.time_control import clocks_from_elapsed, read_time_control
 
-_TAG = re.compile(r'\[\s*(\w+)\s*["“](.*?)["”]\s*\](?=\s*(?:\[|$|\d|\{|\*))')
-_FIRST_MOVE = re.compile(r"\s*(\{[^}]*\}\s*)?1\s*\.\s*[a-hN♘][a-h1-8]")
-_NO_NEWLINE_BETWEEN_GAMES = re.compile(r'(?:1-0|0-1|1/2|\*)\s*(\[\s*Event\s*")')
-_CLOCK = re.compile(r"\[%clk\s+(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)")
-_EVAL = re.compile(r"\[%eval\s+(#?)([-+]?\d+(?:\.\d+)?)")
 _COMMENT = re.compile(r"\{[^}]*\}?|;[^\n]*")
-_RESULT_AT_END = re.compile(r"(?:^|\s)(1-0|0-1|1/2-1/2|1/2-0|0-1/2|\*)\s*$")
-_PLAIN_CHARACTERS = str.maketrans(
-    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
-    | {"½": "1/2", "×": "x", "\xa0": " "}
-    | dict(zip("♔♕♖♗♘♚♛♜♝♞", "KQRBN" * 2, strict=True))
-)
 _DATE_TAGS = ("date", "utcdate", "eventdate")
 _STANDARD_VARIANTS = {"", "standard", "chess", "normal", "classical", "from position"}
 
@@ -39,6 +29,9 @@ class Parsed:
     play: Play
     evals: tuple[int | None, ...]  # the file's %eval after each move, in centipawns for White
     fault: str | None  # why the moves stop early
+    unread: tuple[str, ...] = ()  # the moves from there on, as written
+    cut: bool = False  # the text breaks off, with no result or `*`
+    elapsed: bool = False  # the clocks were worked out from %emt
 
 
 @dataclass(frozen=True)
@@ -46,6 +39,7 @@ class PgnGame:
     number: int  # in its file, from 1
     headers: dict[str, str]
     movetext: str
+    place: str = field(default="", compare=False)  # its file and line, for messages
 
     @cached_property
     def tags(self) -> dict[str, str]:
@@ -54,33 +48,55 @@ class PgnGame:
 
     @property
     def label(self) -> str:
-        return f"game {self.number} ({self.white.name} - {self.black.name})"
+        place = f" at {self.place}" if self.place else ""
+        return f"game {self.number} ({self.white.name} - {self.black.name}){place}"
 
-    @property
+    @cached_property
     def white(self) -> Player:
         return self._player("white")
 
-    @property
+    @cached_property
     def black(self) -> Player:
         return self._player("black")
 
     @property
     def result(self) -> Result:
-        tagged = self.tags.get("result", "").translate(_PLAIN_CHARACTERS).replace(" ", "")
+        tagged = self.tags.get("result", "").translate(PLAIN_CHARACTERS).replace(" ", "")
         tagged = tagged.replace("0.5", "1/2").replace("0,5", "1/2").replace(":", "-")
         if tagged in POINTS:
             return tagged
-        ending = _RESULT_AT_END.search(self._bare_movetext())
+        ending = RESULT_AT_END.search(self._bare_movetext())
         return cast(Result, ending[1]) if ending else "*"
 
     @property
     def unplayed(self) -> bool:
         """Whether Black never moved, as in a forfeit."""
-        return len(re.findall(r"[a-h][1-8]", self._bare_movetext())) < 2
+        return self.length < 2
+
+    @property
+    def placeholder(self) -> bool:
+        """What Lichess sends for a round with no games."""
+        return self.white.name == self.black.name == "?" and self.unplayed
+
+    @property
+    def length(self) -> int:
+        """About as many as its plies, without the cost of reading them."""
+        return len(re.findall(r"[a-h][1-8]", self._bare_movetext()))
+
+    def in_round(self, number: int) -> "PgnGame":
+        if self.round_and_table[0] == number:
+            return self
+        others = {name: value for name, value in self.headers.items() if name.lower() != "round"}
+        return replace(self, headers=others | {"Round": str(number)})
+
+    def without_moves(self) -> "PgnGame":
+        """All that a tournament needs of it: its tags, its result, and whether it was played."""
+        played = "" if self.unplayed else "1. e4 e5 "
+        return replace(self, headers=self.headers | {"Result": self.result}, movetext=played)
 
     @property
     def round_and_table(self) -> tuple[int | None, int | None]:
-        numbers = [int(digits) for digits in re.findall(r"\d+", self.tags.get("round", ""))]
+        numbers = [int(digits) for digits in re.findall(r"\d{1,9}", self.tags.get("round", ""))]
         first, second, *_ = [*numbers, None, None]
         return first or None, second
 
@@ -104,31 +120,57 @@ class PgnGame:
         found = re.fullmatch(r"(\d{1,10})(\.0+)?", self.tags.get(name, ""))
         return (int(found[1]) or None) if found else None
 
-    def parse(self) -> Parsed:
-        start_fen = self.tags.get("fen") or None
-        line = _MainLine()
+    @property
+    def refusal(self) -> str | None:
+        """Why it is not a game of standard chess, if it is not."""
+        variant, fen = self.tags.get("variant", ""), self.tags.get("fen")
+        if variant.lower() not in _STANDARD_VARIANTS:
+            return f"{variant} is not standard chess"
         try:
-            variant = self.tags.get("variant", "")
-            if variant.lower() not in _STANDARD_VARIANTS:
-                raise ValueError(f"{variant} is not standard chess")
-            if start_board(start_fen) == chess.Board():
-                start_fen = None
-        except ValueError as error:
-            start_fen, line.fault, line.flag = None, str(error), "unsupported"
-        else:
-            setup = f'[FEN "{start_fen}"]\n\n' if start_fen else ""
-            chess.pgn.read_game(io.StringIO(setup + self._tidy_movetext()), Visitor=lambda: line)
-        play = Play(
-            white=self.white,
-            black=self.black,
-            year=self.year,
-            time_control=self.tags.get("timecontrol") or None,
-            start_fen=start_fen,
-            moves=tuple(line.moves),
-            clocks=tuple(line.clocks),
-            flags=(line.flag,) if line.flag else (),
+            if not fen or chess.Board(fen).is_valid():
+                return None
+            if _is_chess960(fen):
+                return "Chess960 is not standard chess"
+        except ValueError:
+            return f"unreadable start position: {fen}"
+        return f"impossible start position: {fen}"
+
+    def parse(self, reader: MoveReader | None = None) -> Parsed:
+        """Given the `reader` of an earlier text of this game, only new moves cost any work."""
+        time_control = self.tags.get("timecontrol") or None
+        heading = Play(
+            white=self.white, black=self.black, year=self.year, time_control=time_control
         )
-        return Parsed(play, tuple(line.evals), line.fault)
+        if refusal := self.refusal:
+            return Parsed(heading.model_copy(update={"flags": ("unsupported",)}), (), refusal)
+        fen = self.tags.get("fen")
+        start_fen = fen if fen and chess.Board(fen) != chess.Board() else None
+        line = self._main_line()
+        moves, fault = (reader or MoveReader()).read(start_fen, line.sans)
+        plies = len(moves)
+        flags: tuple[str, ...] = ("illegal_move",) if fault else ()
+        if len(line.sans) > plies and not fault:
+            flags, fault = ("too_long",), f"it has more than {MAX_PLIES:,} plies"
+        clocks = line.clocks()[:plies]
+        elapsed = "%emt" in self.movetext and not any(clocks)
+        if elapsed:
+            clocks = clocks_from_elapsed(line.elapsed()[:plies], read_time_control(time_control))
+        played = {"start_fen": start_fen, "moves": moves, "clocks": tuple(clocks), "flags": flags}
+        return Parsed(
+            play=heading.model_copy(update=played),
+            evals=tuple(line.evals()[:plies]) if "%eval" in self.movetext else (None,) * plies,
+            fault=fault,
+            unread=tuple(line.sans[plies:]),
+            cut=bool(line.sans) and not line.ended,
+            elapsed=elapsed and any(clocks),
+        )
+
+    def _main_line(self) -> MainLine:
+        line = main_line(self.movetext)
+        # A double forfeit's closing 0-0 would be played as castling.
+        if not line.ended and line.sans[-1:] == ["0-0"] and self.result == "0-0":
+            return MainLine(line.sans[:-1], line.comments[:-1], ended=True)
+        return line
 
     def _player(self, side: str) -> Player:
         return Player(
@@ -140,108 +182,62 @@ class PgnGame:
         )
 
     def _bare_movetext(self) -> str:
-        return _COMMENT.sub(" ", self.movetext).translate(_PLAIN_CHARACTERS)
-
-    def _tidy_movetext(self) -> str:
-        text = self.movetext.translate(_PLAIN_CHARACTERS)
-        text = re.sub(r"\bo-o(-o)?\b", lambda castling: castling[0].upper(), text)
-        # A double forfeit's closing 0-0 would be played as castling.
-        return re.sub(r"\b0-0\s*$", "", text) if self.result == "0-0" else text
+        text = _COMMENT.sub(" ", self.movetext)
+        return text if text.isascii() else text.translate(PLAIN_CHARACTERS)
 
 
-@dataclass
-class _MainLine(chess.pgn.BaseVisitor[None]):
-    moves: list[str] = field(default_factory=list)
-    clocks: list[float | None] = field(default_factory=list)
-    evals: list[int | None] = field(default_factory=list)
-    fault: str | None = None
-    flag: str | None = None
-    _over: bool = False
-    _in_hand: str = ""
-
-    def begin_variation(self) -> chess.pgn.SkipType:
-        return chess.pgn.SKIP
-
-    def begin_parse_san(self, board: chess.Board, san: str) -> chess.pgn.SkipType | None:
-        if len(self.moves) == MAX_PLIES and not self._over:
-            self._stop("too_long", f"it has more than {MAX_PLIES:,} plies")
-        self._in_hand = f"{board.fullmove_number}{'.' if board.turn else '...'}{san}"
-        return chess.pgn.SKIP if self._over else None
-
-    def visit_move(self, board: chess.Board, move: chess.Move) -> None:
-        if not move:
-            self._stop("illegal_move", f"illegal move {self._in_hand}")
-            return
-        self.moves.append(board.uci(move))
-        self.clocks.append(None)
-        self.evals.append(None)
-
-    def visit_comment(self, comment: str | list[str]) -> None:
-        if self._over or not self.moves:
-            return
-        text = comment if isinstance(comment, str) else " ".join(comment)
-        if clock := _CLOCK.search(text):
-            self.clocks[-1] = int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3])
-        if score := _EVAL.search(text):
-            value = float(score[2])
-            mate = (MATE - abs(value)) * (-1 if score[2].startswith("-") else 1)
-            self.evals[-1] = round(mate if score[1] else value * 100)
-
-    def visit_result(self, result: str) -> None:
-        self._over = True
-
-    def handle_error(self, error: Exception) -> None:
-        kind = "ambiguous" if isinstance(error, chess.AmbiguousMoveError) else "illegal"
-        self._stop("illegal_move", f"{kind} move {self._in_hand}")
-
-    def result(self) -> None:
-        return None
-
-    def _stop(self, flag: str, fault: str) -> None:
-        self._over, self.flag, self.fault = True, flag, fault
+def _is_chess960(fen: str) -> bool:
+    board = chess.Board(fen, chess960=True)
+    return board.is_valid() and board.has_chess960_castling_rights()
 
 
 def read_pgn(path: Path) -> Iterator[PgnGame]:
     """Stream a file's games; it is an error if there are none."""
-    lines = read_lines(path)
-    blank = True
+    splitter, blank, count = Splitter(str(path)), True, 0
 
-    def watched() -> Iterator[str]:
+    def texts() -> Iterator[GameText]:
         nonlocal blank
-        for line in lines:
+        for line in read_lines(path):
             blank = blank and not line.strip()
-            yield line
+            yield from splitter.feed(line)
+        yield from splitter.flush()
 
-    count = 0
-    for count, (tags, movetext) in enumerate(_split(watched()), start=1):
-        yield PgnGame(count, tags, movetext)
+    for count, text in enumerate(texts(), start=1):
+        yield PgnGame(count, text.tags, "\n".join(text.moves), f"{path}, line {text.line}")
     if count == 0:
         cause = "is empty" if blank else "is not a PGN file: it has no tags or moves"
         raise InputError(f"{path} {cause}")
 
 
-def _split(lines: Iterator[str]) -> Iterator[tuple[dict[str, str], str]]:
-    """Tags after moves begin a game, so blank lines may be anywhere or nowhere."""
-    tags: dict[str, str] = {}
-    moves: list[str] = []
-    for line in lines:
-        line = line.strip()
-        if "Event" in line and (joined := _NO_NEWLINE_BETWEEN_GAMES.search(line)):
-            moves.append(line[: joined.start(1)])
-            line = line[joined.start(1) :]
-        while found := _TAG.match(line):
-            name = found[1]
-            if moves or (name.lower() == "event" and name in tags):
-                yield tags, "\n".join(moves)
-                tags, moves = {}, []
-            tags[name] = " ".join(re.sub(r'\\(["\\])', r"\1", found[2]).split())
-            line = line[found.end() :].lstrip()
-        if not line or line.startswith("%") or (line.startswith("[") and not moves):
-            continue
-        if _FIRST_MOVE.match(line) and moves and _RESULT_AT_END.search(moves[-1]):
-            yield tags, "\n".join(moves)  # the next game has no tags
-            tags, moves = {}, []
-        if tags or moves or _FIRST_MOVE.match(line):
-            moves.append(line)
-    if tags or moves:
-        yield tags, "\n".join(moves)
+class PgnStream:
+    """Games from bytes that come in any pieces. Each is given as soon as its last line ends."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._decoder = codecs.getincrementaldecoder("utf-8-sig")(WINDOWS_FALLBACK)
+        self._splitter = Splitter(source)
+        self._partial = ""
+        self._count = 0
+
+    def feed(self, chunk: bytes) -> list[PgnGame]:
+        *lines, partial = (self._partial + self._decoder.decode(chunk)).split("\n")
+        self._partial = partial.lstrip(" ")  # keep-alives
+        if len(self._partial) > MAX_GAME_CHARACTERS:
+            raise InputError(
+                f"{self._source} has a line of over {MAX_GAME_CHARACTERS:,} characters"
+            )
+        games = []
+        for line in lines:
+            games += self._numbered(self._splitter.feed(line))
+            if self._splitter.closed:
+                games += self._numbered(self._splitter.flush())
+        return games
+
+    def close(self) -> list[PgnGame]:
+        """What is left at the end, if it is a whole game."""
+        return self.feed(b"\n")
+
+    def _numbered(self, texts: Iterable[GameText]) -> Iterator[PgnGame]:
+        for text in texts:
+            self._count += 1
+            yield PgnGame(self._count, text.tags, "\n".join(text.moves), self._source)

@@ -2,12 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
 from plyodds_common.errors import InputError
-from plyodds_common.names import fold
+from plyodds_common.names import fold, name_key
 from plyodds_common.tournament import (
     MAX_ROUNDS,
     OLYMPIAD_BOARDS,
@@ -47,9 +46,9 @@ def meetings(games: Iterable[PgnGame], by_team: bool) -> dict[Meeting, list[PgnG
     for game in games:
         sides = frozenset(player.team or "" for player in _players(game, by_team))
         identity = (game.white.name, game.black.name, game.number_tag("board"))
-        key = game.number if "?" in identity else identity
+        key = id(game) if "?" in identity else identity
         found[game.round_and_table[0] or 0, sides][key] = game
-    return {meeting: list(copies.values()) for meeting, copies in found.items()}
+    return {meeting: without_orphans([*copies.values()]) for meeting, copies in found.items()}
 
 
 def tournament_from_games(path: Path, games: Sequence[PgnGame], rules: Rules) -> Tournament:
@@ -76,22 +75,29 @@ def tournament_from_games(path: Path, games: Sequence[PgnGame], rules: Rules) ->
     return Tournament(rules, _teams(rounds), rounds)
 
 
-def with_line_ups(tournament: Tournament, games: Sequence[PgnGame]) -> Tournament:
-    """Give each match that has no boards those of its games."""
-    rules = tournament.rules
-    found = meetings(games, rules.format == "olympiad")
+def same_person(one: Player, other: Player) -> bool:
+    if one.fide_id and other.fide_id:
+        return one.fide_id == other.fide_id
+    return name_key(one.name) == name_key(other.name) != ""
 
-    def lined_up(number: int, match: Match) -> Match:
-        own = found.get((number, frozenset((match.white, match.black))))
-        if match.boards or not own:
-            return match
-        return match.model_copy(update={"boards": _match(number, match.table, own, rules).boards})
 
-    rounds = tuple(
-        sheet.model_copy(update={"matches": tuple(lined_up(number, m) for m in sheet.matches)})
-        for number, sheet in enumerate(tournament.rounds, start=1)
-    )
-    return replace(tournament, rounds=rounds)
+def without_orphans(games: Sequence[PgnGame]) -> list[PgnGame]:
+    """A match's games, less those left at `*` when a player was replaced or the colours swapped."""
+
+    def outlived(place: int, game: PgnGame) -> bool:
+        return any(
+            len({game.number_tag("board"), other.number_tag("board")} - {None}) < 2
+            and any(same_person(a, b) for a in _both(game) for b in _both(other))
+            and (other.result != "*" or (other.length, later) > (game.length, place))
+            for later, other in enumerate(games)
+            if later != place
+        )
+
+    return [g for place, g in enumerate(games) if g.result != "*" or not outlived(place, g)]
+
+
+def _both(game: PgnGame) -> tuple[Player, Player]:
+    return game.white, game.black
 
 
 def numbered_boards(games: Sequence[PgnGame], boards: int) -> list[tuple[int, PgnGame]]:

@@ -7,24 +7,25 @@ from datetime import datetime, timedelta
 
 from plyodds_common.errors import InputError
 from plyodds_common.events import Origin, Play
-from plyodds_common.names import fold
 from plyodds_common.tournament import (
     Board,
     Match,
     Result,
     RoundSheet,
+    Rules,
     Tournament,
     rounds_so_far,
     why_no_title_odds,
 )
 from plyodds_ingest.event import Event
+from plyodds_ingest.ledger import Report
 from plyodds_ingest.pacing import EVEN_PACE_SECONDS, move_times
 from plyodds_ingest.pgn import PgnGame
-from plyodds_ingest.pgn_tournament import meetings, numbered_boards
+from plyodds_ingest.repairs import Repair, first_plies, mend
+from plyodds_ingest.seating import board_play
 
 log = logging.getLogger(__name__)
 
-_OLYMPIAD_TIME_CONTROL = "40/5400+30:1800+30"
 _RESULT_DELAY = timedelta(seconds=20)
 _UNRELAYED_GAME = timedelta(hours=4)
 _BETWEEN_ROUNDS = timedelta(minutes=10)
@@ -36,6 +37,8 @@ class PastGame:
     round: int
     play: Play
     result: Result
+    repairs: Sequence[Repair] = ()  # made in reading it
+    relayed: bool = True
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,12 @@ class GameStep:
 
     def known(self) -> Play:
         """The game as far as this step, and no further."""
-        play = self.past.play
-        if self.ply == len(play.moves):
-            return play
-        so_far = {"moves": play.moves[: self.ply], "clocks": play.clocks[: self.ply], "flags": ()}
-        return play.model_copy(update=so_far)
+        return first_plies(self.past.play, self.ply)
+
+    def report(self) -> Report:
+        """A past result is both what the broadcast said and official."""
+        past, result = self.past, self.result
+        return Report(past.game, past.round, self.known(), result, result, relayed=past.relayed)
 
 
 @dataclass(frozen=True)
@@ -75,12 +79,8 @@ class Script:
     ranks: dict[str, int]  # as published after the round
     no_title_odds: str | None
     steps: Sequence[Step]
-    players: dict[str, str]  # by game
+    games: int
     plies: int
-
-    @property
-    def games(self) -> int:
-        return len(self.players)
 
 
 def write_script(event: Event, number: int | None = None, tables: int | None = None) -> Script:
@@ -114,9 +114,7 @@ def write_script(event: Event, number: int | None = None, tables: int | None = N
         ranks=ranks,
         no_title_odds=no_title_odds,
         steps=sorted(steps, key=lambda step: step.at),
-        players={
-            s.past.game: f"{s.past.play.white.name} - {s.past.play.black.name}" for s in game_steps
-        },
+        games=sum(step.ply == 0 for step in game_steps),
         plies=sum(step.ply > 0 for step in game_steps),
     )
 
@@ -125,24 +123,18 @@ def _tournament_round(
     event: Event, tournament: Tournament, number: int | None, tables: int | None
 ) -> tuple[int, list[Step]]:
     paired = len(tournament.rounds)
-    number = paired if number is None else number
+    downloaded = event.games[-1].round_and_table[0] if event.file.lichess and event.games else None
+    number = (downloaded or paired) if number is None else number
     sheet = tournament.rounds[number - 1] if 1 <= number <= paired else RoundSheet()
     if not sheet.matches:
         raise InputError(f"{event.path} has no round {number}: {rounds_so_far(paired)}")
     rules, start = tournament.rules, event.start_of(number)
-    of_round = (game for game in event.games if game.round_and_table[0] == number)
-    sources = {
-        frozenset(map(fold, sides)): dict(numbered_boards(games, rules.boards))
-        for (_, sides), games in meetings(of_round, rules.format == "olympiad").items()
-    }
     steps: list[Step] = []
     for place, match in enumerate(sheet.matches):
-        games = sources.get(frozenset(map(fold, (match.white, match.black))), {})
         relayed = tables is None or place < tables
         end = start if match.boards else start + _UNRELAYED_GAME + timedelta(seconds=30 * place)
         for board in match.boards:
-            play = _board_play(board, games.get(board.board), tournament)
-            past = PastGame(board.game, number, play, board.result)
+            past = _board_game(board, number, event, rules)
             own = _game_steps(past, start, place * rules.boards + board.board, relayed)
             steps += own
             end = max(end, own[-1].at)
@@ -151,12 +143,13 @@ def _tournament_round(
     return number, steps
 
 
-def _board_play(board: Board, source: PgnGame | None, tournament: Tournament) -> Play:
-    known = {"white": board.white, "black": board.black, "year": tournament.rules.year}
-    play = _parsed(source) if source else Play.model_validate(known)
-    if tournament.rules.format == "olympiad" and not play.time_control:
-        return play.model_copy(update=known | {"time_control": _OLYMPIAD_TIME_CONTROL})
-    return play.model_copy(update=known)
+def _board_game(board: Board, number: int, event: Event, rules: Rules) -> PastGame:
+    source = event.seats.get(board.game)
+    play, repairs = _mended(source) if source else (None, [])
+    if board.game in event.swapped:
+        repairs.append(Repair.SWAPPED_COLOURS)
+    play = board_play(board, play, rules)
+    return PastGame(board.game, number, play, board.result, repairs, relayed=source is not None)
 
 
 def _loose_games(event: Event, number: int | None, tables: int | None) -> tuple[int, list[Step]]:
@@ -173,18 +166,21 @@ def _loose_games(event: Event, number: int | None, tables: int | None) -> tuple[
     start = event.start_of(rounds[0])
     for each in rounds:
         for place, game in enumerate(by_round[each]):
-            play = event.birth_years.with_ages(_parsed(game))
-            past = PastGame(str(game.number), each, play, game.result)
+            play, repairs = _mended(game)
+            name = str(game.number)
+            result = event.overrides.games.get(name, game.result)
+            past = PastGame(name, each, event.birth_years.with_ages(play), result, repairs)
             steps += _game_steps(past, start, place, tables is None or place < tables)
         start = max(step.at for step in steps) + _BETWEEN_ROUNDS
     return rounds[0], steps
 
 
-def _parsed(game: PgnGame) -> Play:
+def _mended(game: PgnGame) -> tuple[Play, list[Repair]]:
     parsed = game.parse()
-    if parsed.fault:
+    play, repairs = mend(parsed)
+    if play.flags:
         log.warning("%s: %s; its moves stop there", game.label, parsed.fault)
-    return parsed.play
+    return play, repairs
 
 
 def _game_steps(past: PastGame, start: datetime, place: int, relayed: bool) -> list[GameStep]:
@@ -194,7 +190,7 @@ def _game_steps(past: PastGame, start: datetime, place: int, relayed: bool) -> l
     end = times[-1] + _RESULT_DELAY if times else begun + _UNRELAYED_GAME
     if not relayed:
         times = []
-        past = replace(past, play=past.play.model_copy(update={"moves": (), "clocks": ()}))
+        past = replace(past, play=first_plies(past.play, 0), repairs=(), relayed=False)
     steps = [GameStep(at, past, ply) for ply, at in enumerate([start, *times])]
     if past.result != "*":
         steps.append(GameStep(end, past, len(times), past.result))

@@ -26,12 +26,13 @@ from plyodds_common.events.pricing import (
     Tier,
     Wdl,
 )
-from plyodds_common.events.sources import MAX_PLIES, Game, Play, Round, Status, UciMove
+from plyodds_common.events.sources import MAX_PLIES, ORPHANED, Game, Play, Round, Status, UciMove
 from plyodds_common.events.trading import Book, Level, MarketState, Signal
 
 __all__ = [
     "MATE",
     "MAX_PLIES",
+    "ORPHANED",
     "PROBE_NODES",
     "AboutGame",
     "AboutOutcome",

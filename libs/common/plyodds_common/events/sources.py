@@ -10,6 +10,7 @@ from plyodds_common.tournament import Player, Record, Result, RoundSheet, Rules,
 UciMove = Annotated[str, Field(pattern=r"^[a-h][1-8][a-h][1-8][qrbn]?$")]
 
 MAX_PLIES = 2_000
+ORPHANED = "orphaned"  # the flag of a game that goes on under another id
 
 
 class Play(Record):
@@ -37,6 +38,7 @@ class Game(Play, AboutGame):
     round: int
     revision: int
     result: Result = "*"
+    provisional: bool = False  # the result is the broadcast's, and not yet official
 
 
 class Round(RoundSheet, Message):
@@ -68,6 +70,7 @@ class Status(Message):
     no_title_odds: str | None = None  # why the event has none
     suspect: tuple[str, ...] = ()  # games whose last move may be the relay's fault
     disputed: tuple[str, ...] = ()  # games whose result the sources disagree on
+    problems: tuple[str, ...] = ()  # what is wrong with each source that is failing
 
     @property
     def key(self) -> str:

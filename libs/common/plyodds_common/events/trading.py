@@ -1,4 +1,4 @@
-"""What the market service publishes."""
+"""What the market service publishes. Prices are dollars for a share that pays 1."""
 
 from decimal import Decimal
 from typing import Literal
@@ -18,6 +18,14 @@ class Book(AboutOutcome):
     asset: str
     bids: tuple[Level, ...]  # best first
     asks: tuple[Level, ...]
+    received_at: AwareDatetime | None = None  # when its last change reached us
+    fault: str | None = None  # why it cannot be traded on
+    tick: Decimal | None = None
+    fee_rate: float = 0  # a taker pays fee_rate × (price × (1 − price)) ^ fee_exponent
+    fee_exponent: float = 1
+    min_size: float = 0
+    order_delay: float = 0  # seconds for which the venue holds a taker's order
+    assumed: bool = False  # made from a past price, with a spread and depth of our choosing
 
 
 class Signal(AboutOutcome):
@@ -45,6 +53,15 @@ class Signal(AboutOutcome):
     book_age: float | None = None
     feed_age: float | None = None
     cause: str | None = None  # what moved it, in words
+    gap_points: float | None = None  # 100 × gap
+    shares: float | None = None  # what the stake buys
+    limit: float | None = None  # the worst price that it reaches
+    fee_rate: float = 0
+    market: str = ""  # the slug of Polymarket's event
+    asset: str = ""
+    anchor: float | None = None  # for a game, as is the ply
+    ply: int | None = None
+    payout: float | None = None  # once it is known
 
 
 class MarketState(Message):
@@ -54,3 +71,7 @@ class MarketState(Message):
     overround: float | None = None  # the winner market's asks, summed, less 1
     teams: dict[str, str] = Field(default_factory=dict)  # by outcome, where it pays on one team
     unmatched: tuple[str, ...] = ()  # contracts that get no signal
+    why_unmatched: dict[str, str] = Field(default_factory=dict)
+    overrounds: dict[str, float] = Field(default_factory=dict)  # by slug, games included
+    recorded: bool = False  # the books come from a file
+    shifted: bool = False  # and that file is from another day

@@ -1,0 +1,1 @@
+"""Chess-Results: the official record of a team event."""

@@ -1,0 +1,93 @@
+"""A running event's official record: from Chess-Results, or from files that a person keeps up."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+from plyodds_common.errors import InputError
+from plyodds_common.event_file import EventFile
+from plyodds_ingest.chess_results.client import ChessResults, tournament_number
+from plyodds_ingest.chess_results.follow import Site
+from plyodds_ingest.chess_results.record import Record
+from plyodds_ingest.chess_results.saved import read_saved_pages
+from plyodds_ingest.event import Event, build_event, event_file
+from plyodds_ingest.problems import Problems
+from plyodds_ingest.settings import SourceSettings
+
+log = logging.getLogger(__name__)
+
+_SOURCES = ("id", "lichess", "chess_results", "polymarket")
+
+
+class Official:
+    """An edit to the event file or its tables counts at once. A bad one leaves things as they were."""
+
+    def __init__(self, path: Path | None, file: EventFile, settings: SourceSettings) -> None:
+        self.file, self._path, self._settings = file, path, settings
+        self.event: Event | None = None
+        self.ready = asyncio.Event()  # its first reading is over, however that went
+        self._problems = Problems("files")
+        self._site: Site | None = None
+        self._stamps: list[tuple[Path, int]] = []
+        if file.chess_results:
+            tournament_number(file.chess_results)
+        if file.tables or file.saved_pages:
+            self.event = self._read(file)
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        return self._problems.current + (self._site.problems.current if self._site else ())
+
+    async def run(self, on_news: Callable[[], None]) -> None:
+        async with AsyncExitStack() as stack:
+            if self.file.chess_results:
+                client = await stack.enter_async_context(ChessResults(self._settings))
+                number, cycle = self.file.chess_results, self._settings.chess_results_seconds
+                self._site = Site(client, tournament_number(number), self.file.rounds, cycle)
+            while True:
+                fetched = self._site and not self.file.saved_pages and await self._site.refresh()
+                stamps = self._file_stamps()
+                if fetched or stamps != self._stamps or not self.ready.is_set():
+                    self._stamps = stamps
+                    await asyncio.to_thread(self._reload)
+                    self.ready.set()
+                    on_news()
+                await asyncio.sleep(min(self._settings.chess_results_seconds, 1))
+
+    def _reload(self) -> None:
+        try:
+            file = event_file(self._path) if self._path else self.file
+            if any(getattr(file, key) != getattr(self.file, key) for key in _SOURCES):
+                log.warning("A change to %s needs a restart", ", ".join(_SOURCES))
+                file = file.model_copy(update={key: getattr(self.file, key) for key in _SOURCES})
+            self.event, self.file = self._read(file), file
+        except InputError as error:
+            self._problems.begin("files", f"{error}; the last good state is kept")
+        else:
+            self._problems.end("files")
+
+    def _read(self, file: EventFile) -> Event | None:
+        record: Record | None = None
+        if file.saved_pages:
+            record = read_saved_pages(file.saved_pages)
+        elif self._site and not self._site.record.empty:
+            record = self._site.record
+        if not (record or file.tables):
+            return None
+        plain = file.model_copy(update={"overrides": {}})
+        return build_event(self._path or Path(file.name or ""), plain, [], record)
+
+    def _file_stamps(self) -> list[tuple[Path, int]]:
+        folders = (self._path, self.file.tables, self.file.saved_pages)
+        paths = [
+            path
+            for each in filter(None, folders)
+            for path in (sorted(each.glob("*.*")) if each.is_dir() else [each])
+            if path.suffix.lower() in (".toml", ".csv", ".html", ".htm", ".aspx", ".xlsx")
+        ]
+        try:
+            return [(path, path.stat().st_mtime_ns) for path in paths]
+        except OSError:  # an editor is replacing it
+            return self._stamps

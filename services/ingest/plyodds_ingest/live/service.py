@@ -1,0 +1,261 @@
+"""The live source: follows a broadcast and an official record, and publishes what changes."""
+
+import asyncio
+import logging
+import time
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from plyodds_common.bus import Bus
+from plyodds_common.errors import InputError
+from plyodds_common.event_file import EventFile
+from plyodds_common.events import ORPHANED, Origin, Status
+from plyodds_common.store import Store, store_key
+from plyodds_common.tournament import RoundSheet, Tournament, why_no_title_odds
+from plyodds_ingest.birth_years import BirthYears
+from plyodds_ingest.event import build_event
+from plyodds_ingest.ledger import Ledger, Report, Update
+from plyodds_ingest.lichess.client import Lichess
+from plyodds_ingest.lichess.follow import Follower
+from plyodds_ingest.lichess.rounds import Followed
+from plyodds_ingest.live.join import Joiner, Picture
+from plyodds_ingest.live.official import Official
+from plyodds_ingest.live.relay import Relay, Relayed
+from plyodds_ingest.overrides import Overrides
+from plyodds_ingest.pgn import PgnGame
+from plyodds_ingest.pgn_tournament import why_not_an_olympiad
+from plyodds_ingest.problems import Problems
+from plyodds_ingest.repairs import Repair
+from plyodds_ingest.settings import SourceSettings
+from plyodds_ingest.source import HEARTBEAT_SECONDS, Source
+from plyodds_ingest.squads import PlayerList, read_player_list, with_players
+from plyodds_ingest.web import SourceError
+
+log = logging.getLogger(__name__)
+
+_GATHER_SECONDS = 0.2  # an opening dump is joined in a few pieces, not game by game
+_AGES_RETRY_SECONDS = 1800
+
+
+class Live(Source):
+    """A move goes straight out. Any other news redraws the whole picture, on another thread."""
+
+    def __init__(
+        self,
+        bus: Bus,
+        store: Store,
+        event: str,
+        path: Path | None,
+        file: EventFile,
+        settings: SourceSettings,
+    ) -> None:
+        origin: Origin = "synthetic" if file.synthetic else "live"
+        super().__init__(bus, store, event, file.name or event, origin, Ledger())
+        self._official, self._relay = Official(path, file, settings), Relay()
+        self._lichess = Lichess(settings)
+        self._follower = Follower(self._lichess, file.lichess, settings, self)
+        self._ages = BirthYears(settings)
+        self._listed_ages = (
+            read_player_list(file.birth_years, "birth_year") if file.birth_years else PlayerList([])
+        )
+        self._problems = Problems("joining")
+        self._picture, self._joiner = Picture(), self._new_joiner()
+        self._known: Tournament | None = None
+        self._no_title_odds: str | None = "its rounds are still being read"
+        self._sent: dict[int, object] = {}  # by round
+        self._stale, self._redrawn = asyncio.Event(), asyncio.Event()
+        self._turn = asyncio.Lock()
+        self._drawing = self._done = self._was_caught_up = self._team_matches = False
+
+    @property
+    def busy(self) -> bool:
+        return not self._done
+
+    def status(self) -> Status:
+        tournament, follower = self._picture.tournament, self._follower
+        number = follower.number or (len(tournament.rounds) if tournament else 0)
+        games = [each for each in self.ledger.shown.values() if ORPHANED not in each.play.flags]
+        settled = not self._drawing and not self._stale.is_set()
+        official = self._official.event and self._official.event.tournament
+        awaited = bool(official and official.completed < official.rules.rounds)
+        return self._status(
+            source="lichess",
+            alive=follower.alive and self._official.ready.is_set(),
+            finished=follower.finished and settled and not awaited,
+            delay_seconds=self._official.file.delay or follower.delay,
+            round=number,
+            games=sum(each.round == number for each in games),
+            games_finished=sum(each.round == number and each.result != "*" for each in games),
+            no_title_odds=self._no_title_odds,
+            problems=follower.problems.current + self._official.problems + self._problems.current,
+        )
+
+    async def run(self) -> None:
+        await self._store.delete(store_key(self.event, "prices"))
+        async with self._lichess, asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._beat())
+            tasks.create_task(self._official.run(self._stale.set))
+            await self._official.ready.wait()  # it gives the games their ids
+            tasks.create_task(self._follower.run())
+            tasks.create_task(self._look_up_ages())
+            while True:
+                await self._stale.wait()
+                self._stale.clear()
+                self._drawing = True
+                await self._redraw()
+                self._drawing = False
+                self._redrawn.set()
+                await asyncio.sleep(_GATHER_SECONDS)
+
+    async def on_games(
+        self, followed: Followed, games: list[PgnGame], asked_at: float | None
+    ) -> bool:
+        seen, any_news = datetime.now(UTC), False
+        for game in games:
+            if news := self._relay.take(followed, game, asked_at, time.monotonic()):
+                any_news, relayed = True, news.relayed
+                if news.fault:
+                    log.warning("%s - %s: %s", game.white.name, game.black.name, news.fault)
+                if not news.moves_only or relayed.id not in self._picture.seats:
+                    self._stale.set()
+                if news.same_players and relayed.play and relayed.id in self._picture.seats:
+                    async with self._turn:
+                        await self._show(self._entered(relayed), seen)
+        return any_news
+
+    def lacks_results(self, number: int) -> bool:
+        event = self._official.event
+        if event:
+            rounds = event.tournament.rounds if event.tournament else None
+            return rounds is not None and not (
+                number <= len(rounds) and rounds[number - 1].finished
+            )
+        return bool(self._official.file.format or self._team_matches)
+
+    async def _beat(self) -> None:
+        while True:
+            if self._relay.retire(set(self._follower.rounds)):
+                self._stale.set()
+            if self._follower.caught_up != self._was_caught_up:
+                self._was_caught_up = self._follower.caught_up
+                self._stale.set()
+            async with self._turn:
+                await self._show(self.ledger.release(self._tick()))
+                finished = self.status().finished
+                await self._publish_status()
+            self._done = finished
+            await asyncio.sleep(HEARTBEAT_SECONDS)
+
+    async def _redraw(self) -> None:
+        joiner, seen = self._new_joiner(), datetime.now(UTC)
+        games = [replace(each) for each in self._follower.in_order(self._relay.games.values())]
+        picture = await asyncio.to_thread(self._draw, joiner, games, set(self.ledger.shown))
+        async with self._turn:
+            self._picture, self._joiner = picture, joiner
+            self._tick()
+            if picture.tournament and not self._no_title_odds:
+                await self._publish_changes(picture.tournament)
+            await self._show(self._updates(picture), seen)
+        self._report_unmatched(picture)
+
+    def _draw(self, joiner: Joiner, games: list[Relayed], published: set[str]) -> Picture:
+        event, file = self._official.event, self._official.file
+        reason = self._no_title_odds
+        if event is None and games and not self._team_matches:
+            self._team_matches = not why_not_an_olympiad([each.game for each in games])
+        if event is None and games and self._was_caught_up and self._follower.caught_up:
+            try:
+                own = [each.game for each in games if each.regular]
+                event = build_event(Path(self.name), file.without_sources(), own, quiet=True)
+            except InputError as error:
+                reason = str(error)
+        if event:
+            known, reason = event.tournament, event.unsupported
+            self._known = known and with_players(known, joiner.with_age)
+        picture = joiner.picture(self._known, self._official.event is not None, games, published)
+        reason = why_no_title_odds(picture.tournament) if picture.tournament else reason
+        if reason != self._no_title_odds:
+            log.info(f"No title odds: {reason}" if reason else "There are title odds")
+        self._no_title_odds = reason
+        return picture
+
+    def _updates(self, picture: Picture) -> list[Update]:
+        ledger, games = self.ledger, self._relay.games
+        updates = [
+            u for name in picture.seats if games[name].play for u in self._entered(games[name])
+        ]
+        for place in picture.unrelayed:
+            updates += ledger.enter(self._joiner.report(place, None), self.now)
+        for name in picture.swapped:
+            ledger.repairs.note(name, [Repair.SWAPPED_COLOURS])
+        for name in picture.orphans:
+            ledger.repairs.note(name, [Repair.ORPHANED_BOARD])
+        in_use = {place.game for place in (*picture.seats.values(), *picture.unrelayed)}
+        rounds = {place.round for place in (*picture.seats.values(), *picture.unrelayed)}
+        ledger.forget(lambda update: update.round not in rounds)
+        for left in [each for name, each in ledger.shown.items() if name not in in_use]:
+            if left.result == "*":
+                play = left.play.model_copy(update={"flags": (ORPHANED,)})
+                updates += ledger.enter(Report(left.game, left.round, play), self.now)
+        return updates
+
+    def _entered(self, relayed: Relayed) -> list[Update]:
+        place = self._picture.seats[relayed.id]
+        self.ledger.repairs.note(place.game, relayed.repairs)
+        return self.ledger.enter(self._joiner.report(place, relayed), self._tick())
+
+    async def _show(self, updates: list[Update], seen: datetime | None = None) -> None:
+        await self._publish_games(self._games(updates, seen))
+
+    async def _publish_changes(self, tournament: Tournament) -> None:
+        latest = len(tournament.rounds)
+        field = (tournament.rules, tournament.teams, self._sent.keys() - range(latest + 1))
+        if self._sent.get(0) != field:
+            await self._publish_field(tournament, self.now)
+        sheets: dict[int, RoundSheet] = dict(enumerate(tournament.rounds, start=1))
+        for number, sheet in sheets.items():
+            if self._sent.get(number) != sheet:
+                await self._publish_round(number, sheet, latest, self.now)
+        self._sent = {0: (tournament.rules, tournament.teams, set()), **sheets}
+
+    def _report_unmatched(self, picture: Picture) -> None:
+        strays = [f"{e.game.white.name} - {e.game.black.name}" for e in picture.unmatched if e.play]
+        unused = self._joiner.overrides.unused(picture.tournament, self.ledger.shown)
+        for subject, names in (
+            ("games that fit no board, and so move no title odds (see `aliases`)", strays),
+            ("overrides that name no game or match", unused if self._was_caught_up else []),
+        ):
+            if names:
+                more = f" and {len(names) - 3} more" * (len(names) > 3)
+                self._problems.begin(subject, f"There are {subject}: {', '.join(names[:3])}{more}")
+            else:
+                self._problems.end(subject)
+
+    async def _look_up_ages(self) -> None:
+        while True:
+            await self._redrawn.wait()
+            self._redrawn.clear()
+            players = [p for e in self.ledger.shown.values() for p in (e.play.white, e.play.black)]
+            players += [
+                p for team in (self._known.teams if self._known else ()) for p in team.squad
+            ]
+            if self._was_caught_up and (lacking := self._ages.lacking(players)):
+                try:
+                    await self._ages.look_up(lacking, self._lichess)
+                except SourceError as error:
+                    log.warning("Ages are left out, as %s", error)
+                    await asyncio.sleep(_AGES_RETRY_SECONDS)
+                self._stale.set()
+
+    def _new_joiner(self) -> Joiner:
+        file = self._official.file
+        return Joiner(
+            file.aliases,
+            Overrides.of(file.overrides),
+            lambda player: self._ages.with_age(self._listed_ages.with_age(player)),
+        )
+
+    def _tick(self) -> datetime:
+        self.now = max(self.now, datetime.now(UTC))
+        return self.now

@@ -1,0 +1,104 @@
+"""All that a replay and a live event have in common: how games, rounds and status go out."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from plyodds_common import topics
+from plyodds_common.bus import Bus
+from plyodds_common.events import Game, Origin, Round, Stamp, Status
+from plyodds_common.service import Service
+from plyodds_common.store import Store, store_key
+from plyodds_common.tournament import RoundSheet, Tournament
+from plyodds_ingest import metrics
+from plyodds_ingest.ledger import Ledger, Update
+
+HEARTBEAT_SECONDS = 1
+
+
+class Source(Service, ABC):
+    # Only a replay knows these.
+    start: datetime | None = None
+    plies: int | None = None
+
+    def __init__(
+        self, bus: Bus, store: Store, event: str, name: str, origin: Origin, ledger: Ledger
+    ) -> None:
+        self.event, self.name, self.origin, self.ledger = event, name, origin, ledger
+        self.now = datetime.now(UTC)  # in the event's time
+        self._bus, self._store = bus, store
+        self._feed = time.time_ns() // 10**6
+        self._revision = 0
+        self._disputed: tuple[str, ...] = ()
+
+    @abstractmethod
+    def status(self) -> Status: ...
+
+    def _status(self, **own: Any) -> Status:
+        return Status(
+            **self._stamp(self.now),
+            suspect=self.ledger.suspect(self.now),
+            disputed=self.ledger.disputed,
+            **own,
+        )
+
+    async def _publish_status(self) -> None:
+        status = self.status()
+        self._disputed = status.disputed
+        metrics.FEED_ALIVE.set(status.alive)
+        metrics.FEED_DELAY.set(status.delay_seconds)
+        await self._store.put(store_key(self.event, "status"), status.model_dump_json().encode())
+        await self._bus.publish(topics.STATUS, status)
+
+    def _games(self, updates: Iterable[Update], seen: datetime | None = None) -> list[Game]:
+        return [
+            Game(
+                **self._stamp(self.now, seen),
+                **dict(update.play),
+                game=update.game,
+                round=update.round,
+                revision=self._next_revision(),
+                result=update.result,
+                provisional=update.provisional,
+            )
+            for update in updates
+        ]
+
+    async def _publish_games(self, games: Iterable[Game]) -> None:
+        if self.ledger.disputed != self._disputed:  # the warning goes ahead of the result
+            await self._publish_status()
+        for game in games:
+            await self._bus.publish(topics.GAMES, game)
+
+    async def _publish_field(self, tournament: Tournament, at: datetime) -> None:
+        field = {"name": self.name, "rules": tournament.rules, "teams": tournament.teams}
+        await self._publish_round(0, RoundSheet(), len(tournament.rounds), at, **field)
+
+    async def _publish_round(
+        self, number: int, sheet: RoundSheet, latest: int, at: datetime, **field: Any
+    ) -> None:
+        message = Round(
+            **self._stamp(at),
+            **dict(sheet),
+            **field,
+            round=number,
+            revision=self._next_revision(),
+            latest_round=latest,
+        )
+        await self._bus.publish(topics.ROUNDS, message)
+
+    def _stamp(self, at: datetime, seen: datetime | None = None) -> Stamp:
+        return Stamp(
+            event=self.event,
+            feed=self._feed,
+            origin=self.origin,
+            event_time=at,
+            observed_at=seen or datetime.now(UTC),
+        )
+
+    def _next_revision(self) -> int:
+        # From the wall clock, so that revisions keep rising across a restart.
+        self._revision = max(self._revision + 1, time.time_ns() // 1000)
+        return self._revision

@@ -1,68 +1,63 @@
-"""Order books, kept from snapshots and changes."""
+"""One order book, kept from snapshots and changes."""
 
-from collections import deque
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
+from typing import Self
 
-from plyodds_common.events import Level
-from plyodds_market.recording import Frame, Recording
-from plyodds_market.wire import WireBook
+from plyodds_market.wire import Change, Snapshot
 
-_SAME_ROUND = timedelta(hours=12)
+Ladder = list[tuple[float, float]]  # prices and sizes, best first
 
 
 @dataclass
 class OrderBook:
-    asset: str
+    """Levels are keyed by `Decimal`, so that 0.7 and 0.70 are one."""
+
     bids: dict[Decimal, Decimal]
     asks: dict[Decimal, Decimal]
     changed_at: datetime
+    confirmed_at: datetime  # when it was last known to be right; a quiet book can be
+    venue_time: int = 0  # Polymarket's own, in epoch ms: only to put its messages in order
+    tick: Decimal | None = None
+    in_sync: bool = True
+    assumed: bool = False
+    _ladders: tuple[Ladder, Ladder] | None = None
 
-    def levels(self, bids: bool) -> tuple[Level, ...]:
-        """One side, best first."""
-        side = sorted((self.bids if bids else self.asks).items(), reverse=bids)
-        return tuple(Level(price=price, size=size) for price, size in side)
+    @classmethod
+    def of(cls, snapshot: Snapshot, at: datetime) -> Self:
+        bids, asks = (
+            {level.price: level.size for level in side if level.size}
+            for side in (snapshot.bids, snapshot.asks)
+        )
+        return cls(bids, asks, at, at, snapshot.timestamp or 0, snapshot.tick_size)
+
+    @property
+    def ladders(self) -> tuple[Ladder, Ladder]:
+        """Bids and asks."""
+        if self._ladders is None:
+            self._ladders = _ladder(self.bids, falling=True), _ladder(self.asks, falling=False)
+        return self._ladders
+
+    def change(self, change: Change) -> None:
+        side = self.bids if change.side == "BUY" else self.asks
+        if change.size:
+            side[change.price] = change.size
+        else:
+            side.pop(change.price, None)
+        self._ladders = None
+
+    def has_top(self, bid: Decimal | None, ask: Decimal | None) -> bool:
+        """None is no claim. An empty side may be given as 0 or as 1."""
+        best = max(self.bids, default=None), min(self.asks, default=None)
+        return all(
+            theirs is None or theirs == ours or (ours is None and theirs in (0, 1))
+            for theirs, ours in zip((bid, ask), best, strict=True)
+        )
+
+    def same_levels(self, other: Self) -> bool:
+        return self.bids == other.bids and self.asks == other.asks
 
 
-class BookPlayer:
-    """Plays a recording against the event's clock, so that no book is seen before its time."""
-
-    def __init__(self, recording: Recording, start: datetime) -> None:
-        self.books: dict[str, OrderBook] = {}  # by outcome
-        self._outcomes = recording.outcomes
-        times = [datetime.fromtimestamp(ms / 1000, UTC) for ms, _ in recording.frames]
-        # A recording from another day, or with no times, is taken to begin with the round.
-        self.shifted = times[0] > start + _SAME_ROUND or times[-1] < start - _SAME_ROUND
-        shift = start - times[0] if self.shifted else timedelta()
-        frames = (frame for _, frame in recording.frames)
-        self._to_come = deque((at + shift, frame) for at, frame in zip(times, frames, strict=True))
-
-    def advance(self, now: datetime) -> set[str]:
-        """Return the outcomes whose books have changed."""
-        changed: set[str] = set()
-        while self._to_come and self._to_come[0][0] <= now:
-            changed |= self._apply(*self._to_come.popleft())
-        return changed
-
-    def _apply(self, at: datetime, frame: Frame) -> set[str]:
-        if isinstance(frame, WireBook):
-            if frame.asset_id not in self._outcomes:
-                return set()
-            bids, asks = (
-                {x.price: x.size for x in side if x.size} for side in (frame.bids, frame.asks)
-            )
-            self.books[self._outcomes[frame.asset_id]] = OrderBook(frame.asset_id, bids, asks, at)
-            return {self._outcomes[frame.asset_id]}
-        changed = set()
-        for change in frame.price_changes:
-            outcome = self._outcomes.get(change.asset_id, "")
-            # A change that comes before any snapshot says nothing of the other levels.
-            if book := self.books.get(outcome):
-                side = book.bids if change.side == "BUY" else book.asks
-                side[change.price] = change.size
-                if not change.size:
-                    del side[change.price]
-                book.changed_at = at
-                changed.add(outcome)
-        return changed
+def _ladder(side: dict[Decimal, Decimal], falling: bool) -> Ladder:
+    return sorted(((float(price), float(size)) for price, size in side.items()), reverse=falling)

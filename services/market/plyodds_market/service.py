@@ -1,107 +1,184 @@
-"""The market service: joins forecasts with order books, and publishes signals."""
+"""The market service: joins forecasts and prices with order books, and publishes signals."""
 
+import asyncio
+import contextlib
 import logging
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
-from plyodds_common import metrics, topics
+from plyodds_common import topics
 from plyodds_common.bus import Bus
-from plyodds_common.events import Book, Forecast, Message, Stamp, Status
+from plyodds_common.events import AboutGame, Forecast, Message, Price, Round, Stamp, Status
 from plyodds_common.service import Service
 from plyodds_common.store import Store, store_key
-from plyodds_market.books import BookPlayer
+from plyodds_market.desk import Desk
+from plyodds_market.live import LiveBooks
+from plyodds_market.player import Player
+from plyodds_market.publisher import Publisher
 from plyodds_market.recording import Recording
-from plyodds_market.signals import assess, match_outcomes
+from plyodds_market.settings import MarketSettings
+from plyodds_market.webhook import Webhook
 
 log = logging.getLogger(__name__)
 
+_TICK_SECONDS = 1
+_GATHER_SECONDS = 0.05  # a burst of changes to the books makes one update
+
 
 @dataclass
-class _Watched:
-    recording: Recording
-    player: BookPlayer
+class _Followed:
+    desk: Desk
+    publisher: Publisher
     stamp: Stamp
-    forecast: Forecast | None = None
-    said: dict[str, object] = field(default_factory=dict)  # the gist of each outcome's last signal
+    player: Player | None  # None when the books are live
 
 
 class Market(Service):
-    def __init__(self, bus: Bus, store: Store, books_of: Callable[[str], Recording | None]) -> None:
-        self._bus, self._store, self._books_of = bus, store, books_of
-        self._events: dict[str, _Watched] = {}
-        subscription = bus.subscribe("market")
-        subscription.on(topics.STATUS, self._on_status).on(topics.FORECASTS, self._on_forecast)
+    """Live books go by the wall clock, and belong to one event. Recorded ones go by event time."""
 
-    async def _on_status(self, status: Status) -> None:
-        if watched := await self._watched(status):
-            await self._update(watched)
+    def __init__(
+        self,
+        bus: Bus,
+        store: Store,
+        books: Recording | LiveBooks,
+        settings: MarketSettings,
+        aliases: Mapping[str, str] | None = None,
+        only_for: str | None = None,
+    ) -> None:
+        self._bus, self._store, self._books, self._settings = bus, store, books, settings
+        self._aliases, self._only_for = aliases or {}, only_for
+        self._live = isinstance(books, LiveBooks)
+        self._webhook = Webhook(settings.alert_webhook) if settings.alert_webhook else None
+        self._events: dict[str, _Followed] = {}
+        self._rounds: dict[str, dict[int, Round]] = {}  # by event; they may come before all else
+        self._turn = asyncio.Lock()
+        # Two sections on one Kafka each need every message.
+        group = f"market-{only_for}" if self._live and only_for else "market"
+        bus.subscribe(f"{group}-rounds", start="beginning").on(topics.ROUNDS, self._on_round)
+        subscription = bus.subscribe(group)
+        subscription.on(topics.STATUS, self._on_message).on(topics.FORECASTS, self._on_message)
+        if isinstance(books, LiveBooks) or books.has_games:
+            subscription.on(topics.GAMES, self._on_message).on(topics.PRICES, self._on_message)
 
-    async def _on_forecast(self, forecast: Forecast) -> None:
-        if not forecast.backfill and (watched := await self._watched(forecast)):
-            self._take(watched, forecast)
-            await self._update(watched)
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            if self._webhook:
+                tasks.create_task(self._webhook.run())
+            if isinstance(self._books, LiveBooks):
+                tasks.create_task(self._books.run())
+                await self._keep_up(self._books)
+            await super().run()
 
-    async def _watched(self, message: Message) -> _Watched | None:
-        """None for an event with no books, or a feed that has been replaced."""
-        watched = self._events.get(message.event)
-        if watched is None or watched.stamp["feed"] < message.feed:
-            recording = self._books_of(message.event)
-            if recording is None:
-                return None
-            watched = self._events[message.event] = await self._watch(message, recording)
-        if watched.stamp["feed"] != message.feed:
+    async def _keep_up(self, books: LiveBooks) -> None:
+        async with self._turn:  # if ingest is down too, its last signals must still be withdrawn
+            if saved := await self._store.get(store_key(self._only_for or "", "status")):
+                await self._follow(Status.model_validate_json(saved))
+        loop = asyncio.get_running_loop()
+        tick = loop.time()
+        while True:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout_at(tick):
+                    await books.news.wait()
+            books.news.clear()
+            if ticked := loop.time() >= tick:
+                tick = loop.time() + _TICK_SECONDS
+            async with self._turn:
+                for followed in self._events.values():
+                    now = datetime.now(UTC)
+                    followed.stamp |= {"event_time": now, "observed_at": now}
+                    await self._update(followed, everything=ticked)
+            await asyncio.sleep(_GATHER_SECONDS)
+
+    async def _on_round(self, sheet: Round) -> None:
+        async with self._turn:
+            if self._only_for in (None, sheet.event):
+                self._rounds.setdefault(sheet.event, {})[sheet.round] = sheet
+            followed = self._events.get(sheet.event)
+            if followed and followed.stamp["feed"] == sheet.feed:
+                followed.desk.outlook.take(sheet, followed.stamp["event_time"])
+
+    async def _on_message(self, message: Message) -> None:
+        if isinstance(message, Forecast) and message.backfill:
+            return
+        async with self._turn:
+            if followed := await self._follow(message):
+                await self._move_on(followed, message)
+                outlook, now = followed.desk.outlook, followed.stamp["event_time"]
+                outlook.note_delivery(message, now)
+                outlook.take(message, now)
+                if isinstance(message, Price):
+                    await self._update(followed, everything=False, game=message.game)
+                elif not isinstance(message, AboutGame):
+                    await self._update(followed, everything=True)
+
+    async def _move_on(self, followed: _Followed, message: Message) -> None:
+        """Bring the clock and the books up to a message, knowing only what came before it."""
+        followed.stamp["observed_at"] = message.observed_at
+        if followed.player is None:
+            followed.stamp["event_time"] = datetime.now(UTC)
+            return
+        for at in followed.player.steps(message.event_time):
+            followed.stamp["event_time"] = at
+            await self._update(followed, everything=False)
+        followed.stamp["event_time"] = max(message.event_time, followed.stamp["event_time"])
+
+    async def _update(self, followed: _Followed, everything: bool, game: str | None = None) -> None:
+        update = followed.desk.update(followed.stamp, everything, game)
+        await followed.publisher.send(update, followed.stamp["event_time"])
+
+    async def _follow(self, message: Message) -> _Followed | None:
+        """None for another event, a feed that has been replaced, or a replay beside live books."""
+        if self._only_for not in (None, message.event):
             return None
-        stamp = message.stamp()
-        stamp["event_time"] = max(message.event_time, watched.stamp["event_time"])
-        if watched.recording.synthetic:
-            stamp["origin"] = "synthetic"
-        watched.stamp = stamp
-        return watched
+        if self._live:
+            if message.origin == "replay":
+                return None
+            self._only_for = message.event
+        followed = self._events.get(message.event)
+        if followed is None or followed.stamp["feed"] < message.feed:
+            followed = self._events[message.event] = await self._start_on(message)
+        return followed if followed.stamp["feed"] == message.feed else None
 
-    async def _watch(self, message: Message, recording: Recording) -> _Watched:
+    async def _start_on(self, message: Message) -> _Followed:
+        stamp, player = message.stamp(), None
+        if isinstance(self._books, LiveBooks):
+            stamp["event_time"] = datetime.now(UTC)
+            desk = Desk(self._books.venue, self._aliases, self._settings, live=True)
+        else:
+            if stamp["origin"] == "live":
+                stamp["origin"] = "replay"  # the books are not
+            player = await self._player(self._books, message)
+            desk = Desk(player.venue, self._aliases, self._settings, False, player.shifted)
+        now = stamp["event_time"]
+        for known in (*self._rounds.get(message.event, {}).values(), *await self._saved(message)):
+            ahead = not self._live and known.event_time > now and not isinstance(known, Round)
+            if known.feed == message.feed and not ahead:
+                desk.outlook.take(known, now)
+        publisher = Publisher(self._bus, self._store, message.event, desk, self._webhook)
+        await publisher.resume(None if self._live else message.feed, self._settings, now)
+        return _Followed(desk, publisher, stamp, player)
+
+    async def _player(self, recording: Recording, message: Message) -> Player:
         key = store_key(message.event, "analyses:books-start")
-        first = await self._store.get(key)
-        start = Message.model_validate_json(first) if first else message
-        if start.feed != message.feed or not first:  # else we were restarted in mid-round
-            start = message
-            await self._store.put(key, Message(**message.stamp()).model_dump_json().encode())
-        watched = _Watched(recording, BookPlayer(recording, start.event_time), message.stamp())
-        if watched.player.shifted:
+        saved = await self._store.get(key)
+        first = Message.model_validate_json(saved) if saved else None
+        if first is None or first.feed != message.feed:  # else we were restarted in mid-round
+            first = Message(**message.stamp())
+            await self._store.put(key, first.model_dump_json().encode())
+        player = Player(recording, first.event_time)
+        player.skip(message.event_time)
+        if player.shifted:
             log.warning(
                 "The books are not from this round's day, so they are played from its start"
             )
-        saved = await self._store.get(store_key(message.event, "forecast"))
-        forecast = Forecast.model_validate_json(saved) if saved else None
-        if forecast and forecast.feed == message.feed and forecast.event_time <= message.event_time:
-            self._take(watched, forecast)
-        return watched
+        return player
 
-    def _take(self, watched: _Watched, forecast: Forecast) -> None:
-        if watched.forecast is None:
-            if unmatched := match_outcomes(watched.recording.outcomes.values(), forecast).unmatched:
-                log.warning("No team is named %s, so no signal is given", ", ".join(unmatched))
-        elif forecast.produced_at < watched.forecast.produced_at:
-            return
-        watched.forecast = forecast
-
-    async def _update(self, watched: _Watched) -> None:
-        books, stamp, forecast = watched.player.books, watched.stamp, watched.forecast
-        for outcome in sorted(watched.player.advance(stamp["event_time"])):
-            book = books[outcome]
-            bids, asks = book.levels(bids=True), book.levels(bids=False)
-            message = Book(**stamp, outcome=outcome, asset=book.asset, bids=bids, asks=asks)
-            await self._bus.publish(topics.BOOKS, message)
-        if forecast is None:
-            return
-        for outcome, odds in match_outcomes(
-            watched.recording.outcomes.values(), forecast
-        ).odds.items():
-            signal = assess(stamp, outcome, odds, forecast, books.get(outcome))
-            gist = (round(signal.model, 4), signal.bid, signal.ask, signal.withheld, signal.state)
-            if watched.said.get(outcome) != gist:
-                watched.said[outcome] = gist
-                latest = signal.model_dump_json().encode()
-                await self._store.put_field(store_key(signal.event, "signals"), outcome, latest)
-                await self._bus.publish(topics.SIGNALS, signal)
-                if signal.withheld:
-                    metrics.WITHHELD.labels(signal.withheld).inc()
+    async def _saved(self, message: Message) -> list[Message]:
+        """The latest of everything, so that older messages still on the bus count for nothing."""
+        prices = await self._store.get_all(store_key(message.event, "prices"))
+        saved: list[Message] = [Price.model_validate_json(body) for body in prices.values()]
+        for name, kind in (("status", Status), ("forecast", Forecast)):
+            if body := await self._store.get(store_key(message.event, name)):
+                saved.append(kind.model_validate_json(body))
+        return saved

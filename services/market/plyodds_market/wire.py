@@ -1,72 +1,96 @@
-"""Polymarket's wire format, as far as we read it."""
+"""The wire format of Polymarket's order books, as far as we read it."""
 
-import json
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-WirePrice = Annotated[Decimal, Field(ge=0, le=1)]
-WireSize = Annotated[Decimal, Field(ge=0)]
+_LAST_SECOND = 2**33  # in the year 2242
 
-
-def _unquoted(value: Any) -> Any:
-    """Gamma sends arrays as JSON text inside a string."""
-    return json.loads(value or "[]") if isinstance(value, str) else value or []
-
-
-Quoted = Annotated[tuple[str, ...], BeforeValidator(_unquoted)]
+_Price = Annotated[Decimal, Field(ge=0, le=1)]
+_Size = Annotated[Decimal, Field(ge=0, le=10**15)]
+_Blank = BeforeValidator(lambda value: None if value == "" else value)
+_MaybePrice = Annotated[_Price | None, _Blank]
+_EpochMs = Annotated[Annotated[int, Field(ge=0, le=1000 * _LAST_SECOND)] | None, _Blank]
 
 
 class Wire(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
 class WireLevel(Wire):
-    price: WirePrice
-    size: WireSize
+    price: _Price
+    size: _Size
 
 
-class WireBook(Wire):
+class Snapshot(Wire):
     """A whole book, from REST or the socket. The best price may be anywhere in a side."""
 
     asset_id: str
     bids: tuple[WireLevel, ...] = ()
     asks: tuple[WireLevel, ...] = ()
-    timestamp: int | None = None  # epoch ms
+    tick_size: _MaybePrice = None
+    timestamp: _EpochMs = None
     outcome: str | None = None  # not Polymarket's: lets a file name its team directly
 
 
-class WireChange(WireLevel):
+class Change(WireLevel):
     """`size` is the level's new total."""
 
     asset_id: str
     side: Literal["BUY", "SELL"]
+    best_bid: _MaybePrice = None
+    best_ask: _MaybePrice = None
 
 
-class WirePriceChange(Wire):
-    price_changes: tuple[WireChange, ...]
-    timestamp: int | None = None
+class Delta(Wire):
+    price_changes: tuple[Change, ...]
+    timestamp: _EpochMs = None
 
 
-class GammaMarket(Wire):
-    title: str | None = Field(default=None, alias="groupItemTitle")
-    version: str | None = None
-    outcomes: Quoted = ()
-    token_ids: Quoted = Field(default=(), alias="clobTokenIds")
-    position_ids: Quoted = Field(default=(), alias="positionIds")
-
-    def assets(self) -> dict[str, str]:
-        """The team or player that each asset pays out on."""
-        ids = self.position_ids if self.version == "v2" else self.token_ids
-        labels = [self.title if label.lower() == "yes" else label for label in self.outcomes]
-        return {
-            asset: label
-            for asset, label in zip(ids, labels, strict=False)
-            if label and label.lower() != "no"
-        }
+class TickChange(Wire):
+    asset_id: str
+    new_tick_size: _Price
+    timestamp: _EpochMs = None
 
 
-class GammaEvent(Wire):
-    markets: tuple[GammaMarket, ...]
-    synthetic: bool = False  # not Polymarket's: marks generated books
+class Resolution(Wire):
+    assets_ids: tuple[str, ...] | None = None
+    winning_asset_id: str | None = None
+    timestamp: _EpochMs = None
+
+
+class PastPrice(Wire):
+    t: int = Field(ge=0, le=_LAST_SECOND)
+    p: _Price
+
+
+class History(Wire):
+    history: tuple[PastPrice, ...]
+    asset_id: str | None = None  # not Polymarket's, whose reply does not say whose it is
+
+
+Frame = Snapshot | Delta | TickChange | Resolution
+
+_FRAMES: dict[str, type[Frame]] = {
+    "book": Snapshot,
+    "price_change": Delta,
+    "tick_size_change": TickChange,
+    "market_resolved": Resolution,
+}
+
+
+def read_frame(message: dict[str, Any]) -> Frame | None:
+    """None for a message that says nothing about a book. A REST reply has no `event_type`."""
+    kind = message.get("event_type")
+    if kind is None and ("bids" in message or "asks" in message):
+        kind = "book"
+    elif kind is None and "price_changes" in message:
+        kind = "price_change"
+    frame = _FRAMES.get(str(kind))
+    return frame.model_validate(message) if frame else None
+
+
+def first_fault(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc'])) or 'the reply'}: {first['msg']}"

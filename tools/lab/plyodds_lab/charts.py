@@ -1,6 +1,6 @@
 """The lab's pictures. The file's ending chooses the format."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +61,24 @@ def plot_ranking(path: Path, label: str, bars: Sequence[tuple[str, float]]) -> N
     axes.barh(range(len(bars)), [value for _, value in bars], color="#0072b2")
     axes.set_yticks(range(len(bars)), [name for name, _ in bars], parse_math=False)
     axes.set(xlabel=label, ylim=(len(bars) - 0.4, -0.6))
+    _save(figure, path)
+
+
+def plot_profit(
+    path: Path, origin: str, curves: Mapping[int, tuple[Sequence[float], Sequence[float]]]
+) -> None:
+    """Each curve is the times of settlements and the profit so far, by how late our prices were."""
+    figure = Figure((9, 4.5), layout="constrained")
+    axes = figure.subplots()
+    axes.axhline(0, color="0.8")
+    for late, (times, profits) in curves.items():
+        moments = np.array([*times[:1], *times]).astype("datetime64[s]")
+        label = f"{late} s late" if late else "On time"
+        axes.step(moments, [0, *profits][: len(moments)], where="post", label=label)
+    warning = ": generated books, and no evidence of profit" * (origin == "synthetic")
+    axes.set(title=f"Paper profit ({origin}{warning})", xlabel="Settled (UTC)", ylabel="Dollars")
+    axes.legend()
+    figure.autofmt_xdate()
     _save(figure, path)
 
 

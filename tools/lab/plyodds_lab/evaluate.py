@@ -79,7 +79,7 @@ def calibration_error(odds: Floats, happened: Any) -> float:
 def gain_interval(
     games: Any, losses: Floats, baseline: Floats, seed: int = 0
 ) -> tuple[float, float]:
-    low, high = 1 - np.quantile(_resampled(games, losses, baseline, seed), [0.975, 0.025])
+    low, high = 1 - np.quantile(resampled_ratios(games, losses, baseline, seed), [0.975, 0.025])
     return float(low), float(high)
 
 
@@ -118,7 +118,9 @@ def _score(
     games, happened = rows.game[kept], np.eye(3, dtype=bool)[rows.outcome[kept]]
     odds = odds[kept]
     losses, baseline = -np.log(odds[happened]), -np.log(anchor[kept][happened])
-    low, high = np.quantile(_resampled(games, losses, np.ones_like(losses), seed), [0.025, 0.975])
+    low, high = np.quantile(
+        resampled_ratios(games, losses, np.ones_like(losses), seed), [0.025, 0.975]
+    )
     return Score(
         *labels,
         len(np.unique(games)),
@@ -133,7 +135,7 @@ def _score(
     )
 
 
-def _resampled(games: Any, above: Floats, below: Floats, seed: int) -> Floats:
+def resampled_ratios(games: Any, above: Floats, below: Floats, seed: int) -> Floats:
     """The ratio of two sums, in each of many resamplings of the games."""
     _, index = np.unique(games, return_inverse=True)
     tops, bottoms = np.bincount(index, above), np.bincount(index, below)

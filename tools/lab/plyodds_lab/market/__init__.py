@@ -1,0 +1,1 @@
+"""`plyodds backtest market`: would I have made money?"""

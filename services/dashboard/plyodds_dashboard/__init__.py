@@ -1,1 +1,1 @@
-"""The journal of every message."""
+"""The journal of every message, and the API and pages that are served from it."""

@@ -1,4 +1,4 @@
-"""The dashboard service: reads every topic into the journal."""
+"""The dashboard service: reads every topic into the journal, and serves pages from it."""
 
 from functools import partial
 from pathlib import Path
@@ -8,18 +8,38 @@ from plyodds_common import topics
 from plyodds_common.bus import Bus
 from plyodds_common.events import Message
 from plyodds_common.service import Service
+from plyodds_common.settings import from_environment
 from plyodds_common.topics import Topic
+from plyodds_dashboard.answers import Answers
+from plyodds_dashboard.api import build_api
+from plyodds_dashboard.archive import Archive
+from plyodds_dashboard.guard import Guard
 from plyodds_dashboard.journal import Journal
+from plyodds_dashboard.push import Push
+from plyodds_dashboard.settings import DashboardSettings
+from plyodds_dashboard.site import build_site
+from plyodds_dashboard.what_if import WhatIf
 
 
 class Dashboard(Service):
-    def __init__(self, bus: Bus, journal: Journal) -> None:
+    def __init__(self, bus: Bus, journal: Journal, settings: DashboardSettings) -> None:
         self._journal = journal
+        self._archive = Archive(journal.path, journal.wall_clock)
         subscription = bus.subscribe("dashboard")
         for topic in topics.ALL:
             subscription.on(topic, partial(self._record, topic))
+        api = build_api()
+        api.state.archive = self._archive
+        api.state.what_if = WhatIf(bus, settings.what_if_seconds)
+        answers = Answers(api, self._archive)
+        self._push = Push(answers, settings.dashboard_viewers)
+        self.pages = Guard(build_site(api, answers, self._push), settings.dashboard_hosts)
+
+    async def run(self) -> None:
+        await self._push.run()
 
     def close(self) -> None:
+        self._archive.close()
         self._journal.close()
 
     async def _record(self, topic: Topic[Any], message: Message) -> None:
@@ -27,4 +47,5 @@ class Dashboard(Service):
 
 
 def build_dashboard(bus: Bus, data: Path) -> Dashboard:
-    return Dashboard(bus, Journal(data))
+    settings = from_environment(DashboardSettings)
+    return Dashboard(bus, Journal(data), settings)

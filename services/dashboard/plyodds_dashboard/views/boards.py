@@ -1,0 +1,132 @@
+"""A round's matches and boards, those that bear on the title first."""
+
+from typing import Literal
+
+from plyodds_common.tournament import Match
+from plyodds_dashboard.moment import MissingError, Moment
+from plyodds_dashboard.views.cards import Card
+from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.matches import MatchCard, RoundReader
+from plyodds_dashboard.views.team import Prospect, prospects
+
+_CONTENDER = 0.005
+_FEWEST_MATCHES = 4
+_FEWEST_BOARDS = 16
+
+
+class RoundButton(Part):
+    round: int
+    when: Literal["past", "live", "next"]
+    priced: Literal["live", "replay"] | None
+    """How its games were priced; null if only results are known."""
+
+
+class Outlook(Part):
+    team: str
+    opponents: list[Prospect]
+
+
+class Boards(Document):
+    round: int
+    rounds: list[RoundButton]
+    predicted: bool
+    """The pairings are not published: these are what the rules give."""
+    matches: list[MatchCard]
+    games: list[Card]
+    """Those that belong to no match."""
+    outlooks: list[Outlook]
+    """The contenders' likely opponents, while the pairings depend on games still being played."""
+    hidden: int
+    """How many matches and games `all` would add."""
+
+
+def boards(moment: Moment, number: int | None = None, everything: bool = False) -> Boards:
+    buttons = _buttons(moment)
+    if not buttons:
+        raise MissingError("no round has begun")
+    if number is None:
+        number = next((b for b in reversed(buttons) if b.when != "next"), buttons[0]).round
+    if all(button.round != number for button in buttons):
+        raise MissingError(f"round {number} is not known at this moment")
+    reader = RoundReader(moment, number)
+    matches, predicted = round_matches(moment, number)
+
+    def stake(match: Match, odds: dict[str, float]) -> float:
+        return odds.get(match.white, 0) + odds.get(match.black, 0)
+
+    # By the odds before the round, so that matches keep their places while it is played.
+    matches.sort(key=lambda match: (-stake(match, reader.before), match.table))
+    paired = {board.game for match in matches for board in match.boards}
+    relayed = moment.reading.games(reader.dealer.run).get(number, [])
+    loose = [
+        each.subject for each in relayed if each.subject not in paired and number <= moment.round
+    ]
+    loose.sort(key=lambda game: [(len(part), part) for part in game.split(".")])
+    total = len(matches) + len(loose)
+    if not everything:
+        rules = moment.field.rules if moment.field else None
+        fewest = _FEWEST_MATCHES if rules and rules.boards > 1 else _FEWEST_BOARDS
+        loose = [] if matches else loose[:_FEWEST_BOARDS]
+        matches = [
+            match
+            for place, match in enumerate(matches)
+            if place < fewest
+            or max(stake(match, reader.before), stake(match, reader.after)) >= _CONTENDER
+        ]
+    return Boards(
+        **heading(moment),
+        round=number,
+        rounds=buttons,
+        predicted=predicted,
+        matches=[reader.card(match) for match in matches],
+        games=list(filter(None, map(reader.dealer.card, loose))),
+        outlooks=[] if total else _outlooks(moment, number, reader.before),
+        hidden=total - len(matches) - len(loose),
+    )
+
+
+def round_matches(moment: Moment, number: int) -> tuple[list[Match], bool]:
+    """A round's matches as they were known, and whether they are only our prediction."""
+    if (sheet := moment.sheet(number)) and sheet.matches:
+        if number <= moment.round:
+            return list(sheet.matches), False
+        return [Match(table=m.table, white=m.white, black=m.black) for m in sheet.matches], False
+    projection = moment.projection
+    if projection is None or projection.round != number:
+        return [], False
+    pairs = enumerate(projection.matches, start=1)
+    return [Match(table=table, white=m.white, black=m.black) for table, m in pairs], True
+
+
+def _buttons(moment: Moment) -> list[RoundButton]:
+    reading, rules = moment.reading, moment.field.rules if moment.field else None
+    numbers = range(1, moment.round + 1) if rules else sorted(reading.games(moment.run))
+    buttons = []
+    for number in numbers:
+        games = reading.games(moment.source(number)).get(number)
+        latest = number == moment.round and moment.after is None
+        running = latest and not (moment.has_finished(number) if rules else _is_over(moment))
+        priced: Literal["live", "replay"] | None = None
+        if games:
+            priced = "live" if games[0].origin == "live" else "replay"
+        buttons.append(RoundButton(round=number, when="live" if running else "past", priced=priced))
+    if rules and moment.round < rules.rounds:
+        buttons.append(RoundButton(round=moment.round + 1, when="next", priced=None))
+    return buttons
+
+
+def _is_over(moment: Moment) -> bool:
+    status = moment.status
+    return status is not None and (status.finished or status.games_finished >= status.games)
+
+
+def _outlooks(moment: Moment, number: int, odds: dict[str, float]) -> list[Outlook]:
+    projection = moment.projection
+    if projection is None or projection.opponents_round != number:
+        return []
+    projected = {each.team: each for each in projection.teams}
+    return [
+        Outlook(team=team, opponents=prospects(projected[team], odds))
+        for team, p_win in odds.items()
+        if p_win >= _CONTENDER and team in projected
+    ]

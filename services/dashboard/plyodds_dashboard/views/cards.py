@@ -1,0 +1,116 @@
+"""One board at a glance: its position, players, clocks and odds."""
+
+import json
+
+from plyodds_common import topics
+from plyodds_common.events import Play, Tier, Wdl
+from plyodds_common.ratings_model import shipped_ratings
+from plyodds_common.tournament import Board, Player, Result
+from plyodds_dashboard.archive import Run
+from plyodds_dashboard.moment import Moment
+from plyodds_dashboard.positions import Position
+from plyodds_dashboard.views.document import Part
+
+_KEY_BOARDS = 5
+_KEY_LEVERAGE = 0.005
+
+
+class Seat(Part):
+    name: str
+    title: str | None
+    rating: int | None
+    team: str | None
+    federation: str | None
+    clock: float | None
+    """Seconds left after the player's last move."""
+
+
+class Card(Part):
+    game: str
+    board: int | None
+    white: Seat
+    black: Seat
+    ply: int
+    fen: str
+    """The pieces, and the side to move."""
+    last_move: str | None
+    moved_at: float | None
+    """The event time at which the clock of the side to move was started."""
+    result: Result
+    odds: Wdl | None
+    """White, draw, Black; null for a finished game, whose `result` says it all."""
+    tier: Tier
+    flags: tuple[str, ...]
+    leverage: float | None
+    """The share of the title expected to change hands when the result is known."""
+    key: bool
+    """Whether it is one of the few boards that matter most."""
+
+
+class Dealer:
+    """Makes the cards of one round."""
+
+    def __init__(self, moment: Moment, number: int) -> None:
+        self._moment, self._reading = moment, moment.reading
+        self.run: Run = moment.source(number)
+        self._leverage: dict[str, float] = {}
+        if moment.after is None and number == moment.round:
+            stream = self._reading.stream(topics.FOCUS, moment.run)
+            if focus := self._reading.latest(topics.FOCUS, stream):
+                self._leverage = {each.game: each.leverage for each in focus.boards}
+        first = sorted(self._leverage.items(), key=lambda each: -each[1])[:_KEY_BOARDS]
+        self._key = {game for game, leverage in first if leverage >= _KEY_LEVERAGE}
+
+    def card(self, game: str, board: Board | None = None) -> Card | None:
+        """None if neither the broadcast nor the arbiters know of it."""
+        reading = self._reading
+        row = reading.last_row(reading.stream(topics.GAMES, self.run, game))
+        relayed = reading.archive.message(topics.GAMES, row.id) if row else None
+        if (players := relayed or board) is None:
+            return None
+        position, moved_at = Position(), None
+        if row and row.gist:
+            *fields, moved_at = json.loads(row.gist)
+            position = Position(*fields)
+        price = reading.latest(topics.PRICES, reading.stream(topics.PRICES, self.run, game))
+        # The arbiters' word is the last.
+        result = next((s.result for s in (board, relayed) if s and s.result != "*"), "*")
+        running = result == "*"
+        tier: Tier = "result"
+        odds = None
+        if running and price and price.result == "*":
+            tier, odds = price.tier, (price.white, price.draw, price.black)
+        elif running:
+            tier, odds = "ratings", self._from_ratings(players.white, players.black)
+        return Card(
+            game=game,
+            board=board.board if board else None,
+            white=self._seat(players.white, position.white_clock),
+            black=self._seat(players.black, position.black_clock),
+            ply=position.ply,
+            fen=position.fen,
+            last_move=position.move,
+            moved_at=moved_at,
+            result=result,
+            odds=odds,
+            tier=tier,
+            flags=price.flags if price else (),
+            leverage=self._leverage.get(game) if running else None,
+            key=running and game in self._key,
+        )
+
+    def _seat(self, player: Player, clock: float | None) -> Seat:
+        team = self._moment.teams.get(player.team or "")
+        return Seat(
+            name=player.name,
+            title=player.title,
+            rating=player.rating,
+            team=player.team,
+            federation=team.federation if team else None,
+            clock=clock,
+        )
+
+    def _from_ratings(self, white: Player, black: Player) -> Wdl:
+        field = self._moment.field
+        year = field.rules.year if field and field.rules else None
+        return shipped_ratings().model.before_play(Play(white=white, black=black, year=year))

@@ -1,0 +1,29 @@
+"""What all documents have in common."""
+
+from typing import TypedDict
+
+from pydantic import BaseModel, ConfigDict
+
+from plyodds_common.events import Origin
+from plyodds_dashboard.moment import Moment
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
+    )
+
+
+class Document(Part):
+    event: str
+    origin: Origin
+    """Whether the event is live, a replay, or made up."""
+
+
+class Heading(TypedDict):
+    event: str
+    origin: Origin
+
+
+def heading(moment: Moment) -> Heading:
+    return Heading(event=moment.run.event, origin=moment.origin)

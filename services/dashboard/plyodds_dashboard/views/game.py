@@ -1,0 +1,187 @@
+"""One game, ply by ply."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import fmean
+
+from plyodds_common import topics
+from plyodds_common.events import MATE, Analysis, Factor, Game, Origin, Price, Tier, Wdl
+from plyodds_common.lines import line_hashes
+from plyodds_common.tournament import Board
+from plyodds_dashboard.archive import Run
+from plyodds_dashboard.filing import EARLIER
+from plyodds_dashboard.moment import MissingError, Moment
+from plyodds_dashboard.positions import Walk, numbered
+from plyodds_dashboard.reading import Reading
+from plyodds_dashboard.views.cards import Card, Dealer
+from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.quotes import Quote, game_signals, quote
+
+_RECENT_PLIES = 10
+_LONGEST_MATE = 1000
+_WIDEST_GAP = 1000  # centipawns, so that a mate does not flatten the rest of a chart
+
+
+class Pricing(Part):
+    odds: Wdl
+    anchor: Wdl
+    lc0: Wdl | None
+    tier: Tier
+    nodes: int
+    thinking: float
+    factors: tuple[Factor, ...]
+    flags: tuple[str, ...]
+
+
+class Verdict(Part):
+    """What Stockfish says of a position."""
+
+    centipawns: int | None
+    """For White; null if it sees a mate."""
+    mate: int | None
+    """In so many moves; negative if Black gives it."""
+    depth: int
+    best: str | None
+    second: str | None
+    gap: int | None
+    """Centipawns between the best move and the second best, up to 1,000."""
+
+
+class Ply(Part):
+    move: str | None
+    """The one that led here, numbered, as 23... Nf6."""
+    uci: str | None
+    fen: str
+    white_clock: float | None
+    black_clock: float | None
+    price: Pricing | None
+    verdict: Verdict | None
+    volatility: float | None
+    """Over the last ten plies."""
+
+
+class GameReport(Document):
+    round: int
+    priced_origin: Origin | None
+    """Of the prices: a live event's earlier rounds may have been replayed."""
+    card: Card
+    plies: list[Ply]
+    """From the start position."""
+    volatility: float | None
+    """The root mean square of the change in White's expected score per ply."""
+    quotes: list[Quote]
+
+
+def game_report(moment: Moment, game: str) -> GameReport:
+    reading = moment.reading
+    number, board = locate(moment, game)
+    dealer = Dealer(moment, number)
+    card = dealer.card(game, board)
+    assert card
+    row = reading.last_row(reading.stream(topics.GAMES, dealer.run, game))
+    whole = reading.archive.message(topics.GAMES, row.id, whole=True) if row else None
+    plies = _plies(reading, dealer.run, whole) if whole else []
+    return GameReport(
+        **heading(moment),
+        round=number,
+        priced_origin=whole.origin if whole else None,
+        card=card,
+        plies=plies,
+        volatility=_volatility([ply.price for ply in plies]),
+        quotes=[quote(signal) for signal in game_signals(reading, dealer.run, game)],
+    )
+
+
+def locate(moment: Moment, game: str) -> tuple[int, Board | None]:
+    """A game's round, and its place in the pairings if it has one."""
+    stream = moment.reading.stream(topics.GAMES, moment.run, game)
+    named = game.partition(".")[0]
+    number = int(named) if named.isascii() and named.isdigit() and len(named) < 4 else 0
+    number = (stream.round or 0) if stream else number
+    sheet = moment.sheet(number)
+    boards = (b for m in sheet.matches for b in m.boards if b.game == game) if sheet else iter(())
+    board = next(boards, None)
+    if not (board or moment.reading.stream(topics.GAMES, moment.source(number), game)):
+        raise MissingError(f"there is no game {game!r}")
+    if number > moment.round:
+        raise MissingError(f"game {game} had not begun at this moment")
+    return number, board
+
+
+def _plies(reading: Reading, run: Run, game: Game) -> list[Ply]:
+    message = reading.archive.message
+    prices = reading.by_ply(reading.stream(topics.PRICES, run, game.game, p) for p in ("", EARLIER))
+    analyses = reading.by_ply([reading.stream(topics.ANALYSES, run, game.game)])
+    walk = Walk(game.start_fen)
+    steps = walk.steps(game.moves, game.clocks)
+    plies: list[Ply] = []
+    san = None
+    for ply, line in enumerate(line_hashes(game.start_fen, game.moves)):
+        if ply:
+            san = walk.san(game.moves[ply - 1])
+            if next(steps, False) is False:
+                break
+        position, last = walk.position, ply == len(game.moves)
+        priced = (message(topics.PRICES, row) for row in prices.get(ply, ()))
+        price = next((_pricing(p) for p in priced if _stands_for(p, line, last)), None)
+        searched = (message(topics.ANALYSES, row) for row in analyses.get(ply, ()))
+        plies.append(
+            Ply(
+                move=numbered(game.start_fen, ply, san) if san else None,
+                uci=position.move,
+                fen=position.fen,
+                white_clock=position.white_clock,
+                black_clock=position.black_clock,
+                price=price,
+                verdict=_verdict(walk, [each for each in searched if each.line == line]),
+                volatility=_volatility([*(p.price for p in plies[-_RECENT_PLIES:]), price]),
+            )
+        )
+    return plies
+
+
+def _stands_for(price: Price, line: str, last: bool) -> bool:
+    """A ply keeps its price from when the move was made; only the last one counts thinking."""
+    return price.line == line and price.tier != "result" and (last or not price.thinking)
+
+
+def _pricing(price: Price) -> Pricing:
+    return Pricing(
+        odds=(price.white, price.draw, price.black),
+        anchor=(price.anchor_white, price.anchor_draw, price.anchor_black),
+        lc0=price.lc0,
+        tier=price.tier,
+        nodes=price.nodes,
+        thinking=price.thinking,
+        factors=price.factors,
+        flags=price.flags,
+    )
+
+
+def _verdict(walk: Walk, analyses: Sequence[Analysis]) -> Verdict | None:
+    ours = (a for a in analyses if not (a.engine or "").lower().startswith("lc0"))
+    searches = sorted((a.search for a in ours if a.search), key=lambda search: -search.nodes)
+    if not searches:
+        return None
+    deepest = searches[0]
+    # A deep search may follow one line only, so the two moves come from one that compared them.
+    compared = next((search for search in searches if len(search.scores) > 1), deepest)
+    best, second = (*map(walk.san, compared.moves[:2]), None, None)[:2]
+    score = deepest.scores[0] if walk.board.turn else -deepest.scores[0]
+    mating = abs(score) > MATE - _LONGEST_MATE
+    scores = compared.scores
+    return Verdict(
+        centipawns=None if mating else score,
+        mate=int(math.copysign(MATE - abs(score), score)) if mating else None,
+        depth=deepest.depth,
+        best=best,
+        second=second,
+        gap=min(max(scores[0] - scores[1], 0), _WIDEST_GAP) if len(scores) > 1 else None,
+    )
+
+
+def _volatility(prices: Sequence[Pricing | None]) -> float | None:
+    scores = (price.odds[0] + price.odds[1] / 2 if price else None for price in prices)
+    changes = [b - a for a, b in pairwise(scores) if a is not None and b is not None]
+    return math.sqrt(fmean(change**2 for change in changes)) if changes else None

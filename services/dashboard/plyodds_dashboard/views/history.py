@@ -1,0 +1,158 @@
+"""P(win) over time, sampled for a chart."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from plyodds_common import topics
+from plyodds_common.names import suggestion
+from plyodds_dashboard.archive import Run, Stream
+from plyodds_dashboard.moment import MissingError, Moment, round_in, state_after
+from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.quotes import WinnerMarket
+from plyodds_dashboard.views.race import no_odds
+
+Window = Literal["15m", "1h", "3h", "round", "tournament"]
+
+_SECONDS = {"15m": 900, "1h": 3600, "3h": 10_800}
+_SAMPLES = 400  # at most, across a chart
+_FAVOURITE = 0.1
+_OUTSIDER = 0.001
+_LINES = 8  # in a chart: as many as there are colours that everyone can tell apart
+
+
+class Line(Part):
+    team: str
+    number: int
+    p_win: list[float]
+
+
+class Focused(Line):
+    bid: list[float | None]
+    ask: list[float | None]
+
+
+class History(Document):
+    window: Window
+    axis: Literal["time", "round"]
+    x: list[float]
+    """Event times; or rounds, where 2.5 is half-way through the play of round 3."""
+    favourites: list[Line]
+    """Those that pass 10% within the window."""
+    outsiders: list[Line]
+    focus: Focused | None
+
+
+@dataclass(frozen=True)
+class _Stretch:
+    """Part of a chart: when to look, and at which run's forecasts."""
+
+    run: Run
+    streams: list[Stream]
+    times: list[float]
+    x: list[float]
+
+
+def history(moment: Moment, window: Window, focus: str | None) -> History:
+    if moment.forecast is None:
+        raise no_odds(moment)
+    if focus is not None and focus not in moment.teams:
+        raise MissingError(f"there is no team {focus!r}{suggestion(focus, moment.teams)}")
+    state = moment.forecast.state
+    whole = window == "tournament"
+    stretches = _by_round(moment, state) if whole else _by_time(moment, state, window)
+    odds: list[dict[str, float]] = [
+        gist or {} for s in stretches for gist in moment.reading.gists_at(s.streams, s.times)
+    ]
+
+    def line(team: str) -> Line:
+        number = moment.teams[team].number if team in moment.teams else 0
+        return Line(team=team, number=number, p_win=[each.get(team, 0) for each in odds])
+
+    favourites, outsiders = _groups(odds)
+    focused = None
+    if focus is not None:
+        books = _books(moment, focus, stretches)
+        bids, asks = ([book[side] if book else None for book in books] for side in (0, 1))
+        focused = Focused(**dict(line(focus)), bid=bids, ask=asks)
+    return History(
+        **heading(moment),
+        window=window,
+        axis="round" if whole else "time",
+        x=[x for stretch in stretches for x in stretch.x],
+        favourites=[line(team) for team in favourites],
+        outsiders=[line(team) for team in outsiders],
+        focus=focused,
+    )
+
+
+def _groups(odds: list[dict[str, float]]) -> tuple[list[str], list[str]]:
+    peaks: dict[str, float] = {}
+    for sample in odds:
+        for team, p_win in sample.items():
+            if p_win > peaks.get(team, 0):
+                peaks[team] = p_win
+    last = odds[-1] if odds else {}
+    ranked = sorted(peaks, key=lambda team: (-last.get(team, 0), -peaks[team]))
+    favourites = [team for team in ranked if peaks[team] > _FAVOURITE][:_LINES] or ranked[:1]
+    outsiders = [team for team in ranked if team not in favourites and peaks[team] >= _OUTSIDER]
+    return favourites, outsiders[:_LINES]
+
+
+def _by_time(moment: Moment, state: str, window: Window) -> list[_Stretch]:
+    reading, number = moment.reading, round_in(state)
+    run = moment.run if moment.after is None and window != "round" else moment.source(number)
+    states = [f"live-{number}", state_after(number), state_after(max(number - 1, 0))]
+    if state.startswith("live"):
+        del states[1]
+    streams = list(filter(None, (reading.stream(topics.FORECASTS, run, each) for each in states)))
+    if window == "round":
+        streams = [each for each in streams if round_in(each.subject) == number]
+    if not streams:
+        return []
+    start = min(map(reading.first_time, streams))
+    end = max(row.event_time for row in map(reading.last_row, streams) if row)
+    if moment.after is None and moment.status and (window != "round" or state.startswith("live")):
+        end = max(end, moment.status.event_time.timestamp())
+    start = max(start, end - _SECONDS.get(window, math.inf))
+    times = _grid(start, end, _SAMPLES)
+    return [_Stretch(run, streams, times, times)]
+
+
+def _by_round(moment: Moment, state: str) -> list[_Stretch]:
+    """Nights and rest days are left out, so that each round is as wide as the next."""
+    reading, last, stretches = moment.reading, round_in(state), []
+    for number in range(last + 1):
+        run = moment.source(number)
+        live = reading.stream(topics.FORECASTS, run, f"live-{number}")
+        if live and (row := reading.last_row(live)):
+            times = _grid(reading.first_time(live), row.event_time, _SAMPLES // last)
+            x = [number - 1 + (n + 1) / (len(times) + 1) for n in range(len(times))]
+            stretches.append(_Stretch(run, [live], times, [round(each, 4) for each in x]))
+        over = number < last or not state.startswith("live")
+        if over and (after := moment.stream_after(number)) and (row := reading.last_row(after)):
+            stretches.append(_Stretch(run, [after], [row.event_time], [number]))
+    return stretches
+
+
+def _grid(start: float, end: float, most: int) -> list[float]:
+    """Both ends, and between them times that stay put as the window slides."""
+    if end <= start:
+        return [end]
+    step = 2 ** max(math.ceil(math.log2((end - start) / most)), 0)
+    inner = range(math.floor(start / step) + 1, math.ceil(end / step))
+    # A stored time must not round to just before itself, so the ends are not rounded.
+    return [start, *(float(n * step) for n in inner), end]
+
+
+def _books(moment: Moment, team: str, stretches: list[_Stretch]) -> list[Any]:
+    signals = {
+        run: WinnerMarket(moment, run).streams_of(team) for run in {s.run for s in stretches}
+    }
+    return [
+        book
+        for each in stretches
+        for book in moment.reading.gists_at(
+            (signals[each.run].get(stream.subject) for stream in each.streams), each.times
+        )
+    ]

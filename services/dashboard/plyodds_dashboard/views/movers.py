@@ -1,0 +1,78 @@
+"""The feed of what moved the title odds."""
+
+from plyodds_common import topics
+from plyodds_common.tournament import Result
+from plyodds_dashboard.archive import Run
+from plyodds_dashboard.moment import Moment, round_in
+from plyodds_dashboard.positions import numbered
+from plyodds_dashboard.reading import Reading
+from plyodds_dashboard.views.document import Document, Part, heading
+
+_ITEMS = 30
+_WORTH_TELLING = 0.005
+
+
+class Change(Part):
+    team: str
+    change: float
+
+
+class Move(Part):
+    time: float
+    game: str
+    ply: int
+    white: str
+    black: str
+    move: str | None
+    """Numbered, as 23... Nf6."""
+    result: Result
+    """Other than * if the game ended there."""
+    changes: list[Change]
+    """In P(win), largest gain first."""
+
+
+class Movers(Document):
+    moves: list[Move]
+    """Newest first."""
+
+
+def movers(moment: Moment) -> Movers:
+    reading = moment.reading
+    number = round_in(moment.forecast.state) if moment.forecast else 0
+    run = moment.source(number)
+    # One move is priced several times as the search deepens, and is told once.
+    plies: dict[tuple[str, int], tuple[float, dict[str, float]]] = {}
+    for row in reading.movers(reading.stream(topics.FORECASTS, run, f"live-{number}")):
+        _, changes = plies.setdefault((row.game, row.ply), (row.event_time, {}))
+        changes[row.team] = changes.get(row.team, 0) + row.change
+    told = [
+        (game, ply, time, changes)
+        for (game, ply), (time, changes) in plies.items()
+        if max(map(abs, changes.values())) >= _WORTH_TELLING
+    ]
+    moves = (_move(reading, run, *each) for each in told[:_ITEMS])
+    return Movers(**heading(moment), moves=list(filter(None, moves)))
+
+
+def _move(
+    reading: Reading, run: Run, game: str, ply: int, time: float, changes: dict[str, float]
+) -> Move | None:
+    row = reading.last_row(reading.stream(topics.GAMES, run, game))
+    if row is None:
+        return None
+    latest = reading.archive.message(topics.GAMES, row.id)
+    rows = reading.by_ply([reading.stream(topics.PRICES, run, game)]).get(ply)
+    price = reading.archive.message(topics.PRICES, rows[0]) if rows else None
+    return Move(
+        time=time,
+        game=game,
+        ply=ply,
+        white=latest.white.name,
+        black=latest.black.name,
+        move=numbered(latest.start_fen, ply, price.move) if price and price.move else None,
+        result=price.result if price else "*",
+        changes=[
+            Change(team=team, change=change)
+            for team, change in sorted(changes.items(), key=lambda each: -each[1])
+        ],
+    )

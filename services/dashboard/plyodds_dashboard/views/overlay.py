@@ -1,0 +1,49 @@
+"""What a stream overlay shows. None of it comes from a market."""
+
+from plyodds_dashboard.moment import MissingError, Moment
+from plyodds_dashboard.views.boards import round_matches
+from plyodds_dashboard.views.cards import Card, Dealer
+from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.game import locate
+from plyodds_dashboard.views.matches import MatchCard, RoundReader
+from plyodds_dashboard.views.race import no_odds
+from plyodds_dashboard.views.summary import Pulse, pulse
+
+
+class Runner(Part):
+    team: str
+    p_win: float
+    p_before: float | None
+    """Before the round."""
+
+
+class Overlay(Document):
+    """One of `board`, `match` and `race` is set."""
+
+    round: int
+    pulse: Pulse
+    board: Card | None = None
+    match: MatchCard | None = None
+    race: list[Runner] | None = None
+
+
+def overlay(moment: Moment, game: str | None, team: str | None, top: int) -> Overlay:
+    frame = Overlay(**heading(moment), round=moment.round, pulse=pulse(moment))
+    if game is not None:
+        number, board = locate(moment, game)
+        card = Dealer(moment, number).card(game, board)
+        return frame.model_copy(update={"round": number, "board": card})
+    reader = RoundReader(moment, moment.round)
+    if team is not None:
+        matches, _ = round_matches(moment, moment.round)
+        match = next((each for each in matches if team in (each.white, each.black)), None)
+        if match is None:
+            raise MissingError(f"{team} has no match in round {moment.round}")
+        return frame.model_copy(update={"match": reader.card(match)})
+    if moment.forecast is None:
+        raise no_odds(moment)
+    runners = [
+        Runner(team=each.team, p_win=each.p_win, p_before=reader.before.get(each.team))
+        for each in moment.forecast.teams[:top]
+    ]
+    return frame.model_copy(update={"race": runners})

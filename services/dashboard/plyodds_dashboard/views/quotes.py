@@ -1,0 +1,111 @@
+"""The market's side of a page: the latest signal for each contract."""
+
+from functools import cached_property
+from typing import Literal
+
+from plyodds_common import topics
+from plyodds_common.events import MarketState, Origin, Signal
+from plyodds_common.names import fold
+from plyodds_common.tournament import Result
+from plyodds_dashboard.archive import Run, Stream
+from plyodds_dashboard.filing import GAME_PART
+from plyodds_dashboard.moment import Moment, state_after
+from plyodds_dashboard.reading import Reading
+from plyodds_dashboard.views.document import Part
+
+
+class Quote(Part):
+    """A signal, in brief. Prices and edges are fractions of 1."""
+
+    outcome: str
+    origin: Origin
+    result: Result | None
+    """For a game's contract: the result that it pays on."""
+    model: float
+    bid: float | None
+    ask: float | None
+    mid: float | None
+    gap: float | None
+    """Model − mid; null when `withheld` gives a reason."""
+    withheld: str | None
+    buy_edge: float | None
+    sell_edge: float | None
+    actionable: Literal["buy", "sell"] | None
+    size: float | None
+    stake: float | None
+    moves_price: bool
+
+
+def quote(signal: Signal) -> Quote:
+    return Quote.model_validate(signal, from_attributes=True)
+
+
+def game_signals(reading: Reading, run: Run, game: str | None = None) -> list[Signal]:
+    """Of one game, or of them all."""
+    streams = [
+        stream
+        for stream in reading.streams(topics.SIGNALS, run)
+        if stream.part.startswith(GAME_PART) and game in (None, stream.part[len(GAME_PART) :])
+    ]
+    return list(filter(None, (reading.latest(topics.SIGNALS, each) for each in streams)))
+
+
+class WinnerMarket:
+    """The contracts on the title in one run."""
+
+    def __init__(self, moment: Moment, run: Run | None = None) -> None:
+        self._moment, self._reading = moment, moment.reading
+        self._run = run or (moment.run if moment.after is None else moment.source(moment.after))
+        self._markets = self._reading.stream(topics.MARKETS, self._run)
+
+    @cached_property
+    def signals(self) -> list[Signal]:
+        found = (self._reading.latest(topics.SIGNALS, each) for each in self._latest_streams)
+        signals = list(filter(None, found))
+        forecast = self._moment.forecast
+        # What was said before a restart is not passed off as the market of now.
+        feed = forecast.feed if forecast and self._moment.after is None else 0
+        return [signal for signal in signals if signal.feed >= feed]
+
+    @cached_property
+    def state(self) -> MarketState | None:
+        before = None
+        if self._moment.after is not None:
+            rows = filter(None, map(self._reading.last_row, self._latest_streams))
+            if (before := max((row.id for row in rows), default=None)) is None:
+                return None
+        row = self._reading.last_row(self._markets, before)
+        return self._reading.archive.message(topics.MARKETS, row.id) if row else None
+
+    def team_of(self, outcome: str) -> str | None:
+        return self._named.get(outcome) or self._by_fold.get(fold(outcome))
+
+    def streams_of(self, team: str) -> dict[str, Stream]:
+        """A team's signals, by state."""
+        outcome = next((o for o in self._by_outcome if self.team_of(o) == team), None)
+        return self._by_outcome.get(outcome or "", {})
+
+    @cached_property
+    def _by_outcome(self) -> dict[str, dict[str, Stream]]:
+        outcomes: dict[str, dict[str, Stream]] = {}
+        for stream in self._reading.streams(topics.SIGNALS, self._run):
+            if not stream.part.startswith(GAME_PART):
+                outcomes.setdefault(stream.subject, {})[stream.part] = stream
+        return outcomes
+
+    @cached_property
+    def _latest_streams(self) -> list[Stream]:
+        moment, outcomes = self._moment, self._by_outcome.values()
+        if moment.after is not None:
+            return list(filter(None, (each.get(state_after(moment.after)) for each in outcomes)))
+        state = moment.forecast.state if moment.forecast else ""
+        return [each.get(state) or max(each.values()) for each in outcomes]
+
+    @cached_property
+    def _named(self) -> dict[str, str]:
+        latest = self._reading.latest(topics.MARKETS, self._markets)
+        return latest.teams if latest else {}
+
+    @cached_property
+    def _by_fold(self) -> dict[str, str]:
+        return {fold(name): name for name in self._moment.teams}

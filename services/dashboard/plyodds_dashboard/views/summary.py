@@ -1,0 +1,105 @@
+"""What every page shows around itself: the event, its states, and the status line."""
+
+from typing import Literal
+
+from plyodds_common import topics
+from plyodds_common.events import Origin
+from plyodds_common.tournament import Format
+from plyodds_dashboard.moment import SILENT_SECONDS, Moment, latest_runs, state_after
+from plyodds_dashboard.views.document import Document, Part, heading
+
+
+class Listed(Part):
+    event: str
+    name: str
+    origin: Origin
+
+
+class Pulse(Part):
+    updater: Literal["running", "finished", "stopped"]
+    last_tick: float | None
+    """When the last heartbeat arrived, by the wall clock."""
+    now: float | None
+    """The event time of that heartbeat."""
+    feed_alive: bool
+    delay_seconds: float
+    """The broadcast's declared delay."""
+    games: int
+    games_finished: int
+    suspect: tuple[str, ...]
+    """Games whose last move may be the relay's fault."""
+    disputed: tuple[str, ...]
+    """Games whose result the sources disagree on."""
+
+
+class Summary(Document):
+    name: str
+    format: Format | None
+    """Null for a loose set of games."""
+    rounds: int | None
+    round: int
+    state: str | None
+    """Of the current forecast: pre, after-N or live-N."""
+    states: list[str]
+    """The earlier states that pages can be put as of."""
+    title_odds: bool
+    no_title_odds: str | None
+    """Why there are none."""
+    pulse: Pulse
+    market: Literal["connected", "disconnected", "none"]
+    market_origin: Origin | None
+    events: list[Listed]
+    """Every event in the journal."""
+
+
+def summary(moment: Moment) -> Summary:
+    reading, status = moment.reading, moment.status
+    rules = moment.field.rules if moment.field else None
+    why_not = status.no_title_odds if status else None
+    market = reading.latest(topics.MARKETS, reading.stream(topics.MARKETS, moment.run))
+    beat = pulse(moment)
+    connected = market is not None and market.connected and beat.updater != "stopped"
+    events = [_listed(Moment(reading, event)) for event in latest_runs(reading)]
+    return Summary(
+        **heading(moment),
+        name=_listed(moment).name,
+        format=rules.format if rules else None,
+        rounds=rules.rounds if rules else None,
+        round=moment.round,
+        state=moment.forecast.state if moment.forecast else None,
+        states=[
+            state_after(number)
+            for number in range(moment.paired + 1)
+            if moment.stream_after(number) and moment.has_finished(number)
+        ],
+        title_odds=rules is not None and why_not is None,
+        no_title_odds=why_not,
+        pulse=beat,
+        market="connected" if connected else "disconnected" if market else "none",
+        market_origin=market.origin if market else None,
+        events=events,
+    )
+
+
+def pulse(moment: Moment) -> Pulse:
+    reading, status = moment.reading, moment.status
+    beats = map(reading.last_row, reading.streams(topics.STATUS, moment.run))
+    last_tick = max((row.stored_at for row in beats if row), default=None)
+    silent = reading.wall_time() - (last_tick or 0) > SILENT_SECONDS
+    current = [each for each in moment.statuses if status and each.feed == status.feed]
+    return Pulse(
+        updater="finished" if status and status.finished else "stopped" if silent else "running",
+        last_tick=last_tick,
+        now=status.event_time.timestamp() if status else None,
+        feed_alive=status is not None and status.alive,
+        delay_seconds=status.delay_seconds if status else 0,
+        games=status.games if status else 0,
+        games_finished=status.games_finished if status else 0,
+        suspect=tuple(game for each in current for game in each.suspect),
+        disputed=tuple(game for each in current for game in each.disputed),
+    )
+
+
+def _listed(moment: Moment) -> Listed:
+    name = moment.field.name if moment.field else None
+    return Listed(**heading(moment), name=name or moment.run.event)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from plyodds_common.events import Focus, Game, Message, Request, Status
+from plyodds_common.events import ORPHANED, Focus, Game, Message, Request, Status
 from plyodds_common.names import fold
 
 # These two keep the choice from flapping with each simulation's noise.
@@ -44,13 +44,14 @@ class Attention:
         if not (event := self._event(game)):
             return
         known = event.running.get(game.game)
-        if game.result != "*":
+        over = game.result != "*" or ORPHANED in game.flags
+        if over:
             event.running.pop(game.game, None)
             event.over.add(game.game)
         else:
             event.running[game.game] = game
             event.over.discard(game.game)
-        event.stale |= known is None or game.result != "*"
+        event.stale |= known is None or over
 
     def on_focus(self, focus: Focus) -> None:
         if not (event := self._event(focus)):

@@ -1,4 +1,4 @@
-"""A replay through every service, in one process."""
+"""An event through every service, in one process."""
 
 import asyncio
 import logging
@@ -8,17 +8,15 @@ from pathlib import Path
 from rich.console import Console
 
 from plyodds.console import progress
+from plyodds.sources import PastRound, RunningEvent
 from plyodds.watch import Watch
 from plyodds.wiring import Wiring, run_until_stopped, settled
 from plyodds_common.bus_memory import MemoryBus
 from plyodds_common.errors import UnreachableError
-from plyodds_common.event_file import EventFile
 from plyodds_common.health import listen
 from plyodds_common.ratings_model import shipped_ratings
 from plyodds_common.settings import Settings
 from plyodds_common.store import MemoryStore
-from plyodds_ingest.replay import Script
-from plyodds_ingest.service import Ingest
 
 log = logging.getLogger(__name__)
 
@@ -26,39 +24,41 @@ _USUAL_PORT = 8400
 
 
 def run_embedded(
-    script: Script,
-    speed: float | None,
-    file: EventFile,
+    plan: PastRound | RunningEvent,
     books: Path | None,
     settings: Settings,
     serve: bool,
     port: int | None,
 ) -> None:
-    """When serving, it goes on after the round until it is stopped."""
+    """When serving, it goes on after play until it is stopped."""
     bus = MemoryBus()
     wiring = Wiring(bus, MemoryStore(), settings)
     listener = _listener(settings.host, port) if serve else None
+    source = plan.source(bus, wiring.store)
     services = [
-        wiring.market(file, books),
+        wiring.market(plan.file, books, isinstance(plan, RunningEvent), plan.event),
         wiring.dashboard(settings.data),
         wiring.pricer(),
         wiring.engine(),
     ]
-    if script.no_title_odds:
-        log.warning("Games are priced, but there are no title odds: %s", script.no_title_odds)
+    if isinstance(plan, PastRound) and (reason := plan.script.no_title_odds):
+        log.warning("Games are priced, but there are no title odds: %s", reason)
     else:
         services.append(wiring.simulator())
-        _compile_simulator()
-    source = Ingest(bus, wiring.store, script, speed)
-    watch = Watch(bus, source)
+        if isinstance(plan, PastRound):
+            _compile_simulator()
+    address = "http://{}:{}".format(*listener.getsockname()[:2]) if listener else None
+    watch = Watch(bus, source, address)
     services += [source, watch]
-    if listener:
-        log.info("Serving /metrics and /healthz at http://%s:%d", *listener.getsockname()[:2])
+    if address:
+        log.info("The dashboard is at %s", address)
 
     async def until_done() -> None:
         await settled(bus, services)
         await watch.finish()
         Console(markup=False, highlight=False).print(watch.view())
+        if source.ledger.repairs.counts:
+            log.info("Games repaired: %s", source.ledger.repairs)
         log.info("Done. Read it back with: plyodds export prices --data %s", settings.data)
         if listener:
             log.info("Still serving; press Ctrl-C to stop")

@@ -12,7 +12,18 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import typer
 
-from plyodds.commands import backtest, doctor, elo, engines, export, games, lab, running, tournament
+from plyodds.commands import (
+    backtest,
+    doctor,
+    elo,
+    engines,
+    export,
+    games,
+    lab,
+    running,
+    sources,
+    tournament,
+)
 from plyodds.console import show_log, stderr
 from plyodds_common.errors import PlyoddsError
 
@@ -31,8 +42,8 @@ def _group(summary: str) -> typer.Typer:
 
 app = _group("Live chess prices, Olympiad title odds, and how they compare with the market.")
 for command in (
-    *(*running.COMMANDS, export.export),
-    *(games.price, games.volatility),
+    *(*running.COMMANDS, sources.init, export.export),
+    *(games.price, games.volatility, sources.repairs, sources.history),
     *(tournament.standings, tournament.pair, tournament.simulate, tournament.check, elo.elo),
     *(lab.train, lab.train_full, lab.train_ratings, lab.evaluate),
     *(engines.net, engines.watch, doctor.doctor),

@@ -13,6 +13,8 @@ EventPath = Annotated[
     Path, Argument(metavar="EVENT", help="An event.toml, a team PGN, or a folder of tables.")
 ]
 PgnPath = Annotated[Path, Argument(metavar="PGN", help="It may be .zst, .gz or .zip.")]
+Pgns = Annotated[list[Path], Argument(metavar="PGN...", help="PGN files, or folders of them.")]
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 FormatOption = Annotated[Format, Option("--format", help="csv and json print only data.")]
 AfterRound = Annotated[int | None, Option(help="Ignore all results after this round.")]
 Ratings = Annotated[
@@ -30,8 +32,8 @@ RoundNumber = Annotated[int | None, Option("--round", help="Default: an event's 
 Tables = Annotated[
     int | None, Option(min=0, help="Relay the moves of only this many top matches, or games.")
 ]
-Books = Annotated[Path | None, Option(help="Order books in Polymarket's wire format.")]
-Port = Annotated[int | None, Option(min=0, max=65535, help="For /metrics and /healthz.")]
+Books = Annotated[Path | None, Option(help="Polymarket's order books, or its past prices.")]
+Port = Annotated[int | None, Option(min=0, max=65535, help="For pages, /metrics and /healthz.")]
 Data = Annotated[Path | None, Option(help="The journal's folder. Default: plyodds-data.")]
 
 DEFAULT_SPEED = "20"

@@ -1,7 +1,8 @@
-"""What a replay shows in the terminal: its progress, and a live table of the leaders."""
+"""What an event shows in the terminal: its progress, and a live table of the leaders."""
 
 import asyncio
 import time
+from collections import defaultdict
 
 from rich.console import Group, RenderableType
 from rich.live import Live
@@ -12,27 +13,32 @@ from rich.text import Text
 from plyodds.console import stderr
 from plyodds_common import topics
 from plyodds_common.bus import Bus
-from plyodds_common.events import Forecast, Price, Signal
-from plyodds_common.names import fold
+from plyodds_common.events import Forecast, MarketState, Price, Signal
 from plyodds_common.service import Service
-from plyodds_ingest.service import Ingest
+from plyodds_ingest.source import Source
 
 _LEADERS = 10
 _REFRESH_SECONDS = 0.5
 _PLAIN_SECONDS = 15
-_LABELS = {"synthetic": "SYNTHETIC: generated teams, games, clocks and books", "replay": "REPLAY"}
+_LABELS = {
+    "synthetic": "SYNTHETIC: generated teams, games, clocks and books",
+    "replay": "REPLAY",
+    "live": "LIVE",
+}
 
 
 class Watch(Service):
-    def __init__(self, bus: Bus, source: Ingest) -> None:
-        self._source = source
+    def __init__(self, bus: Bus, source: Source, address: str | None) -> None:
+        self._source, self._address = source, address
         self._forecast: Forecast | None = None
         self._signals: dict[str, Signal] = {}
+        self._outcomes: dict[str, str] = {}  # by team
         self._prices: dict[str, Price] = {}
-        self._plies: set[tuple[str, int]] = set()
+        self._plies: defaultdict[str, int] = defaultdict(int)  # by game: a bit for each one priced
         self._no_engine = False
         subscription = bus.subscribe("terminal", start="now").on(topics.PRICES, self._on_price)
         subscription.on(topics.FORECASTS, self._on_forecast).on(topics.SIGNALS, self._on_signal)
+        subscription.on(topics.MARKETS, self._on_markets)
         self._finished = asyncio.Event()
 
     async def run(self) -> None:
@@ -50,13 +56,15 @@ class Watch(Service):
         await asyncio.sleep(_REFRESH_SECONDS * stderr.is_terminal)
 
     def view(self) -> RenderableType:
-        script = self._source.script
+        source, status = self._source, self._source.status()
         parts: list[RenderableType] = [
-            Text(f"{script.name}, round {script.round}  [{_LABELS[script.origin]}]", "bold"),
+            Text(f"{source.name}, round {status.round}  [{_LABELS[source.origin]}]", "bold"),
             Text(self._progress()),
         ]
         if stderr.is_terminal and not self._finished.is_set():
-            parts.append(ProgressBar(max(script.plies, 1), len(self._plies), width=60))
+            parts += [ProgressBar(source.plies, self._priced, width=60)] if source.plies else []
+            parts += [Text(f"Dashboard: {self._address}")] if self._address else []
+            parts += [Text(problem, "yellow") for problem in status.problems]
         if self._no_engine:
             parts.append(Text("No engine: games are priced from ratings alone.", "yellow"))
         return Group(*parts, self._leaders(self._forecast) if self._forecast else self._boards())
@@ -71,21 +79,27 @@ class Watch(Service):
                 said_at = time.monotonic()
                 top = self._forecast.teams[:3] if self._forecast else ()
                 leaders = "".join(f", {odds.team} {odds.p_win:.1%}" for odds in top)
-                origin = self._source.script.origin
+                origin = self._source.origin
                 stderr.print(f"[{origin}] {self._progress()}{leaders}", soft_wrap=True)
             await asyncio.sleep(_REFRESH_SECONDS)
 
+    @property
+    def _priced(self) -> int:
+        return sum(plies.bit_count() for plies in self._plies.values())
+
     def _progress(self) -> str:
-        source, script = self._source, self._source.script
-        hours, seconds = divmod(int((source.now - script.start).total_seconds()), 3600)
-        return (
-            f"{hours}:{seconds // 60:02} into play, {len(self._plies):,} of {script.plies:,} plies "
-            f"priced, {source.games_finished} of {script.games} games over"
-        )
+        source, status = self._source, self._source.status()
+        games = f"{status.games_finished} of {status.games} games over"
+        if source.start is None:
+            feed = "current" if status.alive else "not current"
+            return f"The feed is {feed}, {self._priced:,} plies priced, {games}"
+        hours, seconds = divmod(int((source.now - source.start).total_seconds()), 3600)
+        plies = f"{self._priced:,} of {source.plies:,} plies priced"
+        return f"{hours}:{seconds // 60:02} into play, {plies}, {games}"
 
     def _leaders(self, forecast: Forecast) -> Table:
         table = _table(f"Title odds, {forecast.state}", "Team", "Points", "Win", "±", "Medal")
-        for name in ("Bid", "Ask", "Model − mid") if self._signals else ():
+        for name in ("Bid", "Ask", "Model − mid") if self._outcomes else ():
             table.add_column(name, justify="right")
         for odds in forecast.teams[:_LEADERS]:
             shares = (odds.p_win, odds.p_win_se, odds.p_medal)
@@ -94,7 +108,7 @@ class Watch(Service):
                 f"{odds.points:g}",
                 *map(_percent, shares),
             ]
-            if signal := self._signals.get(fold(odds.team)):
+            if signal := self._signals.get(self._outcomes.get(odds.team, "")):
                 gap = Text((signal.withheld or "").replace("_", " "), "dim")
                 if signal.gap is not None:
                     gap = Text(f"{100 * signal.gap:+.1f}", "green" if signal.gap > 0 else "red")
@@ -107,7 +121,8 @@ class Watch(Service):
         running_first = sorted(self._prices.values(), key=lambda price: price.result != "*")
         for price in running_first[:_LEADERS]:
             shares = map(_percent, (price.white, price.draw, price.black))
-            players = Text(self._source.script.players[price.game])
+            game = self._source.ledger.shown.get(price.game)
+            players = Text(f"{game.play.white.name} - {game.play.black.name}" if game else "")
             table.add_row(players, str(price.ply), *shares, price.tier)
         return table
 
@@ -115,7 +130,7 @@ class Watch(Service):
         if price.current:
             self._prices[price.game] = price
         if price.ply:
-            self._plies.add((price.game, price.ply))
+            self._plies[price.game] |= 1 << price.ply
             self._no_engine |= price.tier == "ratings"
 
     async def _on_forecast(self, forecast: Forecast) -> None:
@@ -123,7 +138,10 @@ class Watch(Service):
             self._forecast = forecast
 
     async def _on_signal(self, signal: Signal) -> None:
-        self._signals[fold(signal.outcome)] = signal
+        self._signals[signal.outcome] = signal
+
+    async def _on_markets(self, state: MarketState) -> None:
+        self._outcomes = {team: outcome for outcome, team in state.teams.items()}
 
 
 def _table(title: str, first: str, *numbers: str) -> Table:

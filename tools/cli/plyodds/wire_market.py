@@ -6,13 +6,20 @@ from plyodds_common.bus import Bus
 from plyodds_common.event_file import EventFile
 from plyodds_common.service import Service
 from plyodds_common.store import Store
+from plyodds_market.live import LiveBooks
 from plyodds_market.recording import read_recording
 from plyodds_market.service import Market
+from plyodds_market.settings import market_settings
 
 
 def build_market(
     bus: Bus, store: Store, file: EventFile, books: Path | None, live: bool, only_for: str | None
 ) -> Service:
-    path = books or file.books
-    recording = read_recording(path) if path else None
-    return Market(bus, store, lambda event: recording if only_for in (None, event) else None)
+    """Polymarket is asked for nothing unless the event is live and its file names a market."""
+    settings = market_settings()
+    if live and file.polymarket and not books:
+        source = LiveBooks(file.polymarket, settings)
+        return Market(bus, store, source, settings, file.aliases, only_for or file.id)
+    if path := books or (None if live else file.books):
+        return Market(bus, store, read_recording(path, settings), settings, file.aliases, only_for)
+    return Service()

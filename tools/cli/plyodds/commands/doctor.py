@@ -16,9 +16,13 @@ def doctor(
 ) -> None:
     """Check the engines, tiers and live sources. Exits with 1 if anything is wrong."""
     from plyodds.checkup import check_machine
+    from plyodds_ingest import checks as ingest
+    from plyodds_market import checks as market
 
     with progress("Checking"):
         findings = check_machine(load_settings())
+        if not offline:
+            findings += [*ingest.check_sources(), *market.check_sources()]
     rows = [(each.subject, "ok" if each.ok else "problem", each.detail) for each in findings]
     print_rows(["subject", "state", "detail"], rows, form)
     if not all(each.ok for each in findings):

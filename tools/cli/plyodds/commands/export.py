@@ -13,7 +13,7 @@ from plyodds.output import Format, print_rows, writing
 from plyodds_common import topics
 from plyodds_common.errors import InputError
 from plyodds_common.settings import load_settings
-from plyodds_dashboard.flat import flatten
+from plyodds_dashboard.flat import as_text, flatten
 from plyodds_dashboard.journal import read_journal
 
 _TOPICS = {topic.short_name: topic for topic in topics.ALL}
@@ -60,4 +60,5 @@ def export(
         if form == ExportFormat.MESSAGES:
             file.writelines(json.dumps(message) + "\n" for message in messages)
         else:
-            print_rows(columns, rows, Format(form), file=file)
+            shown = map(as_text, rows) if form == ExportFormat.CSV else rows
+            print_rows(columns, shown, Format(form), file=file)

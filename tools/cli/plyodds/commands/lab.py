@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from plyodds import options
 from plyodds.console import progress
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Pgns = Annotated[list[Path], Argument(metavar="PGN...", help="PGN files, or folders of them.")]
 Probes = Annotated[Path | None, Option(help="A Parquet table of probes made earlier.")]
 ProbeAbove = Annotated[
     int | None,
@@ -34,12 +33,11 @@ ProbeAbove = Annotated[
 ]
 MinRating = Annotated[int, Option(help="Use only games in which both have this rating.")]
 Every = Annotated[int, Option(min=1, help="Show the network one ply in this many.")]
-Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
 
 
 def train(
-    pgns: Pgns,
-    output: Output = Path("light.onnx"),
+    pgns: options.Pgns,
+    output: options.Output = Path("light.onnx"),
     probes: Probes = None,
     probes_engine: Annotated[str, Option(help="What made --probes.")] = "Stockfish 15.1",
     probe_above: ProbeAbove = None,
@@ -77,7 +75,7 @@ def train(
 
 
 def train_full(
-    pgns: Pgns,
+    pgns: options.Pgns,
     probes: Probes = None,
     probe_above: ProbeAbove = None,
     min_rating: MinRating = 0,
@@ -116,8 +114,8 @@ def train_full(
 
 
 def train_ratings(
-    pgns: Pgns,
-    output: Output = Path("ratings_model.json"),
+    pgns: options.Pgns,
+    output: options.Output = Path("ratings_model.json"),
     event: Annotated[list[Path] | None, Option(help="A past Olympiad; repeatable.")] = None,
     host: Annotated[list[str] | None, Option(help="Each event's host, in the same order.")] = None,
     birth_years: options.BirthYears = None,
@@ -140,7 +138,7 @@ def train_ratings(
 
 
 def evaluate(
-    pgns: Pgns,
+    pgns: options.Pgns,
     model: options.ModelPath = None,
     probes: Probes = None,
     probe_above: ProbeAbove = None,

@@ -1,9 +1,9 @@
-"""Commands that run services: demo, replay and service."""
+"""Commands that run services: demo, replay, live and service."""
 
 import logging
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -13,12 +13,9 @@ from plyodds_common.errors import InputError
 from plyodds_common.event_file import EventFile
 from plyodds_common.settings import Settings, load_settings
 
-if TYPE_CHECKING:
-    from plyodds_ingest.replay import Script
-
 log = logging.getLogger(__name__)
 
-Serve = Annotated[bool, Option(help="Serve /metrics and /healthz, and go on after the round.")]
+Serve = Annotated[bool, Option(help="Serve the dashboard, and go on when play is over.")]
 
 
 class ServiceName(StrEnum):
@@ -50,7 +47,9 @@ def demo(
 
 
 def replay(
-    event: Annotated[Path, Argument(metavar="EVENT|PGN", help="An event, or any PGN file.")],
+    event: Annotated[
+        Path, Argument(metavar="EVENT|PGN|URL", help="An event, any PGN, or a Lichess broadcast.")
+    ],
     number: options.RoundNumber = None,
     speed: options.Speed = DEFAULT_SPEED,
     tables: options.Tables = None,
@@ -63,16 +62,37 @@ def replay(
 ) -> None:
     """Run a past round through everything, as it was played."""
     from plyodds.embedded import run_embedded
+    from plyodds.sources import past_round
 
     pace, settings = read_speed(speed), _settings(data)
-    script, file = _script(event, number, tables, ratings, birth_years)
-    run_embedded(script, pace, file, books, settings, serve, port)
+    plan = past_round(event, number, pace, tables, ratings, birth_years)
+    run_embedded(plan, books, settings, serve, port)
+
+
+def live(
+    event: Annotated[
+        Path, Argument(metavar="EVENT|URL", help="An event file, or a Lichess broadcast.")
+    ],
+    serve: Serve = True,
+    port: options.Port = None,
+    data: options.Data = None,
+) -> None:
+    """Follow a running event, from round to round."""
+    from plyodds.embedded import run_embedded
+    from plyodds.sources import running_event
+
+    settings = _settings(data)
+    run_embedded(running_event(event), None, settings, serve, port)
 
 
 def service(
     name: ServiceName,
     event: Annotated[
-        Path | None, Argument(help="For ingest and market. Default: the demo.")
+        Path | None,
+        Argument(
+            help="For ingest and market. One that names a broadcast is followed live, "
+            "unless --round is given. Default: the demo."
+        ),
     ] = None,
     number: options.RoundNumber = None,
     speed: options.Speed = DEFAULT_SPEED,
@@ -89,8 +109,6 @@ def service(
     from plyodds_common.health import listen
     from plyodds_common.service import Service
     from plyodds_common.store_redis import RedisStore
-    from plyodds_ingest.event import event_file
-    from plyodds_ingest.service import Ingest
 
     if event and name not in (ServiceName.INGEST, ServiceName.MARKET):
         raise InputError(f"the {name} service takes no event: it serves whatever ingest publishes")
@@ -101,9 +119,13 @@ def service(
     built: Service
     match name:
         case ServiceName.INGEST:
-            pace = read_speed(speed)
-            script, _ = _script(event or DEMO, number, tables, ratings, birth_years)
-            built = Ingest(wiring.bus, wiring.store, script, pace)
+            from plyodds import sources
+
+            if event and number is None and sources.names_a_broadcast(event):
+                built = sources.running_event(event).source(wiring.bus, wiring.store)
+            else:
+                given = (number, read_speed(speed), tables, ratings, birth_years)
+                built = sources.past_round(event or DEMO, *given).source(wiring.bus, wiring.store)
         case ServiceName.ENGINE:
             built = wiring.engine()
         case ServiceName.PRICER:
@@ -111,35 +133,29 @@ def service(
         case ServiceName.SIMULATOR:
             built = wiring.simulator()
         case ServiceName.MARKET:
-            only_for = None if books or event else _DEMO_EVENT
-            built = wiring.market(event_file(event or DEMO), books, only_for=only_for)
+            from plyodds import sources
+
+            if event and sources.address_in(event):
+                built = wiring.market(EventFile(), books)
+            elif event and number is None and sources.names_a_broadcast(event):
+                running = sources.running_event(event)
+                built = wiring.market(running.file, books, live=True, only_for=running.event)
+            else:
+                only_for = None if books or event else _DEMO_EVENT
+                built = wiring.market(sources.event_file(event or DEMO), books, only_for=only_for)
         case ServiceName.DASHBOARD:
             built = wiring.dashboard(settings.data)
 
     async def announce() -> None:
-        log.info("%s is up, with /metrics and /healthz on %s:%d", name, *listener.getsockname()[:2])
+        log.info("%s is up, at http://%s:%d", name, *listener.getsockname()[:2])
         await Service().run()
 
     run_until_stopped(wiring.run([built], listener, announce))
 
 
-COMMANDS = (demo, replay, service)
+COMMANDS = (demo, replay, live, service)
 
 
 def _settings(data: Path | None) -> Settings:
     settings = load_settings()
     return settings.model_copy(update={"data": data}) if data else settings
-
-
-def _script(
-    path: Path,
-    number: int | None,
-    tables: int | None,
-    ratings: Path | None,
-    birth_years: Path | None,
-) -> tuple["Script", EventFile]:
-    from plyodds_ingest.event import load_event
-    from plyodds_ingest.replay import write_script
-
-    event = load_event(path, ratings, birth_years)
-    return write_script(event, number, tables), event.file

@@ -112,7 +112,7 @@ def test_a_view_gives_one_price_whenever_it_comes_and_a_change_of_tier_is_marked
 
 
 async def test_boards_in_focus_get_the_full_tier_and_the_rest_stay_light(fitted):
-    settings = Settings(**fitted[0], watch=("b",), focus_boards=1, engines=1, deep_nodes=())
+    settings = Settings(**fitted[0], watch=("y",), focus_boards=1, engines=1, deep_nodes=())
     bus, store = MemoryBus(), MemoryStore()
     prices = collect(bus, topics.PRICES)
     services = build_workers(bus, store, settings), Pricer(bus, store, load_models(settings), MODEL)
@@ -122,10 +122,10 @@ async def test_boards_in_focus_get_the_full_tier_and_the_rest_stay_light(fitted)
 
     async with started(bus, *services):
         await bus.publish(topics.STATUS, heartbeat(0))
-        for name in "ab":
+        for name in "xy":
             await bus.publish(topics.GAMES, game("e4 e5", game=name))
-        await until(lambda: tiers() == {"a": "light", "b": "full"})
-    assert {price.game for price in prices if price.lc0} == {"b"}
+        await until(lambda: tiers() == {"x": "light", "y": "full"})
+    assert {price.game for price in prices if price.lc0} == {"y"}
 
 
 async def test_a_network_on_the_cpu_gives_way_while_probes_are_behind(tmp_path):

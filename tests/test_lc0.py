@@ -104,7 +104,7 @@ def test_the_transcripts_are_read(data):
         return [part.replace("\n< ", "\n") for part in text.split("> go ")[1:]]
 
     # The first line's odds, though the third line comes last.
-    assert (0.485, 0.069, 0.446) in [
+    assert (0.486, 0.069, 0.445) in [
         pytest.approx(odds, abs=0.001) for odds in map(read_wdl, searches("lc0_terminal")) if odds
     ]
     assert read_wdl(searches("lc0_terminal")[0]) is None

@@ -7,9 +7,10 @@ from plyodds_common.bus_memory import MemoryBus
 from plyodds_common.errors import InputError
 from plyodds_common.events import Forecast, Status, TeamOdds
 from plyodds_common.store import MemoryStore
-from plyodds_market.books import BookPlayer
+from plyodds_market.player import Player
 from plyodds_market.recording import read_recording
 from plyodds_market.service import Market
+from plyodds_market.settings import MarketSettings
 from tests.builders import START, collect, stamp, started, until
 
 MARKETS = {
@@ -63,12 +64,12 @@ def forecast(seconds=0, effective_runs=9000, **fields):
 
 def recording(tmp_path, *messages):
     (tmp_path / "books.jsonl").write_text("\nPONG\n".join(map(json.dumps, messages)))
-    return read_recording(tmp_path / "books.jsonl")
+    return read_recording(tmp_path / "books.jsonl", MarketSettings())
 
 
 async def signals(recorded, *messages):
     bus = MemoryBus()
-    Market(bus, MemoryStore(), lambda _: recorded)
+    Market(bus, MemoryStore(), recorded, MarketSettings())
     published = collect(bus, topics.SIGNALS)
     async with started(bus):
         for message in messages:
@@ -129,8 +130,8 @@ async def test_a_gap_is_withheld_with_its_reason(tmp_path, frame, effective_runs
 
 def test_books_from_another_day_are_played_from_the_start(tmp_path):
     long_ago = book("9", ["0.4"], ["0.5"], seconds=-(10**7)) | {"outcome": "North"}
-    player = BookPlayer(recording(tmp_path, long_ago), START)
-    assert (player.shifted, player.advance(START)) == (True, {"North"})
+    player = Player(recording(tmp_path, long_ago), START)
+    assert (player.shifted, list(player.steps(START))) == (True, [START])
 
 
 @pytest.mark.parametrize(
@@ -159,10 +160,8 @@ def test_recorded_polymarket_replies_are_read(tmp_path, data):
         "clobTokenIds": json.dumps([session[0][0]["asset_id"]]),
     }
     recorded = recording(tmp_path, event, named, *session)
-    player = BookPlayer(recorded, START)
-    player.advance(START)
-    assert (str(max(player.books["North"].bids)), str(min(player.books["North"].asks))) == (
-        "0.26",
-        "0.28",
-    )
-    assert len(recorded.outcomes) > 1
+    player = Player(recorded, START)
+    player.skip(START)
+    bids, asks = player.venue.books[session[0][0]["asset_id"]].ladders
+    assert (bids[0][0], asks[0][0]) == (0.26, 0.28)
+    assert len(player.venue.contracts) > 1

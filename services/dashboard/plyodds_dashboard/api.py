@@ -11,6 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import Field
 
 from plyodds_common import topics
+from plyodds_common.elo_report import Colour, EloReport, elo_report
 from plyodds_common.errors import InputError
 from plyodds_common.events import Forecast, Price, Projection, Signal, Status
 from plyodds_dashboard.archive import Archive
@@ -19,7 +20,6 @@ from plyodds_dashboard.moment import MissingError, Moment
 from plyodds_dashboard.reading import Reading
 from plyodds_dashboard.views.boards import Boards, boards
 from plyodds_dashboard.views.document import Part
-from plyodds_dashboard.views.elo import Colour, EloReport, elo_report
 from plyodds_dashboard.views.game import GameReport, game_report, locate
 from plyodds_dashboard.views.history import History, Window, history
 from plyodds_dashboard.views.movers import Movers, movers

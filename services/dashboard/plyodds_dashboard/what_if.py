@@ -93,7 +93,8 @@ class WhatIf:
         )
 
     async def _put(self, request: Request) -> Reply:
-        reply = self._waiting[request.id] = asyncio.get_running_loop().create_future()
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting[request.id] = reply
         try:
             async with asyncio.timeout(self._patience):
                 await self._bus.publish(topics.REQUESTS, request)

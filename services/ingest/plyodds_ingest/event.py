@@ -56,6 +56,7 @@ class Event:
     overrides: Overrides
     seats: Mapping[str, PgnGame]  # by the id of their boards
     swapped: Collection[str]  # boards whose colours are not the line-up's
+    named_round: int | None = None  # by the address that it was loaded from
 
     @property
     def numbers_known(self) -> bool:
@@ -89,7 +90,7 @@ def load_event(
     birth_years: Path | None = None,
     replayed: int | Literal["last"] | None = None,
 ) -> Event:
-    """A broadcast's games are downloaded only for a round to be `replayed`, or for want of others."""
+    """A broadcast's games are fetched only for a round to be `replayed`, or for want of others."""
     number = replayed if isinstance(replayed, int) else None
     if address := address_in(path):
         file, tours = broadcast_file([address])
@@ -107,7 +108,7 @@ def load_event(
     unused = event.overrides.unused(event.tournament, (str(game.number) for game in games))
     if unused:
         raise InputError(f"{path}: the override {unused[0]!r} names no game or match")
-    return event
+    return replace(event, named_round=number)
 
 
 def address_in(path: Path) -> str | None:

@@ -226,7 +226,7 @@ class PgnStream:
             raise InputError(
                 f"{self._source} has a line of over {MAX_GAME_CHARACTERS:,} characters"
             )
-        games = []
+        games: list[PgnGame] = []
         for line in lines:
             games += self._numbered(self._splitter.feed(line))
             if self._splitter.closed:

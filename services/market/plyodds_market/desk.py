@@ -59,11 +59,17 @@ class Desk:
         self._books: dict[str, tuple[object, ...]] = {}
         self._state: MarketState | None = None
         self._warm_at: datetime | None = None
+        self._inherited: set[str] = set()  # outcomes not looked at since a restart
 
     def resume(self, signals: Iterable[Signal], now: datetime) -> None:
         """After a restart, these are repeated only if they change, given a moment to reconnect."""
         self.signals = {signal.outcome: signal for signal in signals}
+        self._inherited = set(self.signals)
         self._warm_at = now + _WARM_UP if self.signals and self._live else None
+
+    def confirmed(self) -> list[Signal]:
+        """The signals that are known to hold still."""
+        return [signal for name, signal in self.signals.items() if name not in self._inherited]
 
     def update(self, stamp: Stamp, everything: bool = True, game: str | None = None) -> Update:
         """Look again at the books that changed, and at `game`'s contracts or at `everything`."""
@@ -147,9 +153,10 @@ class Desk:
             return None
         signal = assess(moment, outcome, fair, quote, self._rules)
         before = self.signals.get(outcome.name)
-        if before and (
-            not is_news(before, signal) or (warming and signal.withheld in _NOT_YET_HEARD)
-        ):
+        if before and warming and signal.withheld in _NOT_YET_HEARD:
+            return None
+        self._inherited.discard(outcome.name)
+        if before and not is_news(before, signal):
             return None
         why = None
         if before and model_moved(before, signal):
@@ -161,7 +168,7 @@ class Desk:
 
     def _fair_value(self, outcome: Outcome, moment: Moment) -> FairValue | None:
         now, starts_at = moment.stamp["event_time"], outcome.listing.starts_at
-        fair = outcome.target and self.outlook.fair_value(outcome.target, now)
+        fair = self.outlook.fair_value(outcome.target, now) if outcome.target else None
         if fair and fair.ply == 0 and fair.payout is None and starts_at and not self._shifted:
             due = starts_at + _FIRST_MOVE_OVERDUE + timedelta(seconds=moment.delay)
             if now > due:  # others can see moves that we cannot

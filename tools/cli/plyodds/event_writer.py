@@ -74,7 +74,8 @@ def _sorted(addresses: Sequence[str]) -> tuple[list[str], list[int], list[str]]:
     markets = [each for each in addresses if "/event/" in each]
     if unknown := [each for each in addresses if each not in (*broadcasts, *officials, *markets)]:
         raise InputError(
-            f"{unknown[0]} is not a Lichess /broadcast/, a Chess-Results /tnr or a Polymarket /event/"
+            f"{unknown[0]} is not a Lichess /broadcast/, a Chess-Results /tnr "
+            "or a Polymarket /event/"
         )
     numbers = list(dict.fromkeys(map(tournament_number, officials)))
     if len(numbers) > 1:

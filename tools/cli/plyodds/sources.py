@@ -51,7 +51,7 @@ def past_round(
     birth_years: Path | None,
 ) -> PastRound:
     event = load_event(path, ratings, birth_years, replayed=number or "last")
-    return PastRound(write_script(event, number, tables), event.file, speed)
+    return PastRound(write_script(event, event.named_round, tables), event.file, speed)
 
 
 def names_a_broadcast(path: Path) -> bool:

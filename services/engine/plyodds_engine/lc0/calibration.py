@@ -22,14 +22,14 @@ def suits(draw_rate: float) -> bool:
 def ratings_of(play: Play) -> tuple[int, int]:
     """White's rating, and its lead over Black's."""
     white = play.white.rating or play.black.rating or _STAND_IN_RATING
-    return white, max(min(white - (play.black.rating or white), _LARGEST_GAP), -_LARGEST_GAP)
+    return white, white - (play.black.rating or white)
 
 
 def calibrated(odds: Wdl, rating: float, lead: float, draw_rate: float) -> Wdl:
     """Both sets of odds speak for the player who has `rating`."""
     if min(odds) <= _SMALLEST_SHARE:
         return odds
-    reference = _spread(draw_rate)
+    reference, lead = _spread(draw_rate), max(min(lead, _LARGEST_GAP), -_LARGEST_GAP)
     (own_spread, own_centre), (other_spread, other_centre) = _play(rating), _play(rating - lead)
     above_loss, below_win = (math.log(1 / share - 1) for share in (odds[2], odds[0]))
     spread = min(2 / (above_loss + below_win), _WIDEST_SPREAD)

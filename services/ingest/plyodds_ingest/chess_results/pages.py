@@ -1,4 +1,4 @@
-"""The five pages of a team event. Columns differ from event to event, so they are found by label."""
+"""The five pages of a team event. Columns differ between events, so they are found by label."""
 
 import re
 from collections import Counter
@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import IntEnum
-from typing import cast
 
 from plyodds_common.names import fold
 from plyodds_common.tournament import MAX_ROUNDS, POINTS, Player, Result
@@ -249,7 +248,7 @@ def _board_result(text: str, board: str) -> tuple[Result, bool]:
     result = f"{_BOARD_POINTS[found[1]]}-{_BOARD_POINTS[found[3]]}" if found else None
     if not found or result not in POINTS:
         raise PageError(f"board {board} has the result {text!r}")
-    return cast(Result, result), found[1] in "+-" or bool(found[2])
+    return result, found[1] in "+-" or bool(found[2])
 
 
 def _records(grid: Grid, *needed: str) -> Iterator[dict[str, Cell]]:

@@ -22,7 +22,7 @@ _SOURCES = ("id", "lichess", "chess_results", "polymarket")
 
 
 class Official:
-    """An edit to the event file or its tables counts at once. A bad one leaves things as they were."""
+    """An edit to the event file or its tables counts at once. A bad one changes nothing."""
 
     def __init__(self, path: Path | None, file: EventFile, settings: SourceSettings) -> None:
         self.file, self._path, self._settings = file, path, settings

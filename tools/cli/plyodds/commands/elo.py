@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from plyodds import options
 from plyodds.output import Format, print_rows
-from plyodds_common import elo as arithmetic
 from plyodds_common.errors import InputError
 
 _RATINGS = (100, 4000)
@@ -33,9 +32,7 @@ def elo(
 
     `expected` is Elo's formula, per game. `win`, `draw`, `loss` and `fitted` come from real games.
     """
-    import numpy as np
-
-    from plyodds_common.ratings_model import modern_rating, shipped_ratings
+    from plyodds_common.elo_report import elo_report
 
     for given in (rating, *opponents):
         if not _RATINGS[0] <= given <= _RATINGS[1]:
@@ -45,25 +42,16 @@ def elo(
     faced = opponents * games
     if score is not None and not 0 <= score <= len(faced):
         raise InputError(f"--score {score:g} is impossible in {len(faced)} games; see --games")
-    model = shipped_ratings().model.games
-    own, others = modern_rating(rating, None), [modern_rating(each, None) for each in faced]
-    sides = {Colour.WHITE: model.wdl(own, others), Colour.BLACK: model.wdl(others, own)[:, ::-1]}
-    win, draw, loss = (
-        np.vstack([sides[colour]] if colour else [*sides.values()]).mean(axis=0).tolist()
-    )
+    report = elo_report(rating, faced, colour.value if colour else "either", score, k)
+    outcomes = ("win", "draw", "loss")
     row: dict[str, Any] = {
-        "expected": sum(arithmetic.expected_score(rating, each) for each in faced) / len(faced),
-        "win": win,
-        "draw": draw,
-        "loss": loss,
-        "fitted": win + draw / 2,
+        "expected": report.expected,
+        **dict(zip(outcomes, report.odds, strict=True)),
+        "fitted": report.odds[0] + report.odds[1] / 2,
     }
     if score is None:
-        for name, points in (("win", 1), ("draw", 0.5), ("loss", 0)):
-            row[f"change_if_{name}"] = k * (points - row["expected"])
+        row |= {f"change_if_{n}": c for n, c in zip(outcomes, report.change_if, strict=True)}
     else:
-        row["change"] = arithmetic.rating_change(rating, faced, score, k)
-        row["performance_linear"] = arithmetic.linear_performance(faced, score)
-        row["performance"] = arithmetic.performance(faced, score)
+        row |= {n: getattr(report, n) for n in ("change", "performance_linear", "performance")}
     styles = {n: "+.1f" if "change" in n else ".0f" if "performance" in n else ".2f" for n in row}
     print_rows(list(row), [list(row.values())], form, styles)

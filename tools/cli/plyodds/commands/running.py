@@ -134,15 +134,16 @@ def service(
             built = wiring.simulator()
         case ServiceName.MARKET:
             from plyodds import sources
+            from plyodds_ingest.event import address_in, event_file
 
-            if event and sources.address_in(event):
+            if event and address_in(event):
                 built = wiring.market(EventFile(), books)
             elif event and number is None and sources.names_a_broadcast(event):
                 running = sources.running_event(event)
                 built = wiring.market(running.file, books, live=True, only_for=running.event)
             else:
                 only_for = None if books or event else _DEMO_EVENT
-                built = wiring.market(sources.event_file(event or DEMO), books, only_for=only_for)
+                built = wiring.market(event_file(event or DEMO), books, only_for=only_for)
         case ServiceName.DASHBOARD:
             built = wiring.dashboard(settings.data)
 

@@ -1,7 +1,7 @@
 """Paper trading, with every doubt settled against us.
 
 An order crosses the spread and pays the fee. It meets the book as it is after the latency, and
-gets no more than is then on offer within its limit. What it takes stays gone while that level lasts.
+gets no more than is then on offer within its limit. What it takes is gone while that level lasts.
 """
 
 import math
@@ -77,7 +77,7 @@ def account(booked: Sequence[Booked], late: int, origin: str, seed: int) -> Acco
     names, index = np.unique([each.contest for each in booked], return_inverse=True)
     low = high = None
     if len(names) > 1:
-        profits = np.bincount(index, [each.trade.profit for each in booked])
+        profits = np.bincount(index, [each.trade.profit for each in booked]).astype(float)
         means = resampled_ratios(names, profits, np.ones(len(names)), seed)
         low, high = (len(names) * np.quantile(means, [0.025, 0.975])).tolist()
     return Account(

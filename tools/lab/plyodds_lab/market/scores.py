@@ -66,7 +66,7 @@ def _chance(
 ) -> float | None:
     if name != "market":
         view = winner.views.at(time)
-        return view and (view.p if name == "model" else view.anchor)
+        return (view.p if name == "model" else view.anchor) if view else None
     offers = [each.offers.at(time) for each in contracts]
     own, total = winner.offers.at(time), sum(offer.mid for offer in offers if offer)
     if own is None or (winner.on_game and not all(offers)):

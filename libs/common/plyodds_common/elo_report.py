@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
+from pydantic import BaseModel, ConfigDict
+
 from plyodds_common import elo
 from plyodds_common.errors import InputError
 from plyodds_common.events import Wdl
 from plyodds_common.ratings_model import modern_rating, shipped_ratings
-from plyodds_dashboard.views.document import Part
 
 Colour = Literal["white", "black", "either"]
 
 
-class EloReport(Part):
+class EloReport(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
     expected: float
     """Per game, by Elo's formula."""
     odds: Wdl
@@ -30,7 +33,7 @@ class EloReport(Part):
 def elo_report(
     rating: float, opponents: Sequence[float], colour: Colour, score: float | None, k: float
 ) -> EloReport:
-    if score is not None and score > len(opponents):
+    if score is not None and not 0 <= score <= len(opponents):
         raise InputError(f"a score of {score:g} is impossible in {len(opponents)} games")
     model = shipped_ratings().model.games
     own, others = modern_rating(rating, None), [modern_rating(each, None) for each in opponents]

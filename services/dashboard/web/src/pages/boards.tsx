@@ -1,0 +1,66 @@
+import { sentence } from "../format";
+import { useLive } from "../live";
+import { BoardCard, MatchCard } from "../parts/cards";
+import { Bars, Choices, Panel, TeamLink, Waiting } from "../parts/common";
+import { here, Link, param } from "../route";
+import type { Api } from "../types";
+
+const DOTS = { live: "priced live", replay: "priced in a replay" };
+
+export function Boards({ event }: { event: Api["Summary"] }) {
+  const all = param("all");
+  const answer = useLive<Api["Boards"]>("boards", { round: param("round"), all });
+  const round = answer.data;
+  if (!round) return <Waiting for={answer} />;
+  const narrow = round.matches.every((match) => match.boards.length <= 1);
+  return (
+    <>
+      <Choices
+        label="Round"
+        chosen={String(round.round)}
+        options={round.rounds.map(({ round: number, when, priced }) => ({
+          value: String(number),
+          to: here({ round: number }),
+          title: `Round ${number}${priced ? `, ${DOTS[priced]}` : ""}`,
+          text: (
+            <>
+              R{number}
+              {when !== "past" && ` ${when}`}
+              {priced && <i class={`dot ${priced}`} role="img" aria-label={DOTS[priced]} />}
+            </>
+          ),
+        }))}
+      />
+      {event.no_title_odds && <p class="muted">No title odds. {sentence(event.no_title_odds)}.</p>}
+      {round.predicted && (
+        <p class="muted">Not yet published: these pairings follow from the rules.</p>
+      )}
+      <div class={narrow ? "grid" : "stack"}>
+        {round.matches.map((match) => (
+          <MatchCard key={`${round.round}/${match.table}`} match={match} pulse={event.pulse} />
+        ))}
+        {round.outlooks.map(({ team, opponents }) => (
+          <Panel key={team} title={`Likely opponents of ${team}`}>
+            <Opponents opponents={opponents} />
+          </Panel>
+        ))}
+      </div>
+      {round.games.length > 0 && (
+        <div class="panel cards">
+          {round.games.map((card) => (
+            <BoardCard key={card.game} card={card} pulse={event.pulse} />
+          ))}
+        </div>
+      )}
+      {(round.hidden > 0 || all) && (
+        <Link class="button" to={here({ all: all ? null : 1 })}>
+          {all ? "Show contenders only" : `Show all (${round.hidden} more)`}
+        </Link>
+      )}
+    </>
+  );
+}
+
+export const Opponents = ({ opponents }: { opponents: Api["Prospect"][] }) => (
+  <Bars bars={opponents.map((o) => ({ label: <TeamLink team={o.team} />, share: o.chance }))} />
+);

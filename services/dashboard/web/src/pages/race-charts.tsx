@@ -1,0 +1,143 @@
+import { localTime, points } from "../format";
+import { useLive } from "../live";
+import { Chart, type Series } from "../parts/chart";
+import { Choices, Panel, Waiting } from "../parts/common";
+import { go, here, Link, param } from "../route";
+import type { Api } from "../types";
+
+type History = Api["History"];
+
+const WINDOWS = {
+  "15m": "15 min",
+  "1h": "1 h",
+  "3h": "3 h",
+  round: "Round",
+  tournament: "Tournament",
+};
+const SHORT = ["15m", "1h", "3h"];
+const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 360, 1440].map((minutes) => 60 * minutes);
+const COLOURS = 8;
+const OUTSIDERS_TOP = 0.1;
+
+export const focusOn = (team: string) => ({ focus: param("focus") === team ? null : team });
+
+/** By starting number, so that a line keeps its colour when it overtakes another. */
+function coloured(lines: Api["Line"][]): Series[] {
+  const taken = new Map<number, string>();
+  for (const line of lines.toSorted((a, b) => a.number - b.number)) {
+    let slot = (line.number + COLOURS - 1) % COLOURS;
+    while (taken.has(slot) && taken.size < COLOURS) slot = (slot + 1) % COLOURS;
+    taken.set(slot, line.team);
+  }
+  const slots = new Map([...taken].map(([slot, team]) => [team, slot]));
+  return lines.map(({ team, p_win }) => ({
+    name: team,
+    values: p_win,
+    colour: `c${slots.get(team) ?? 0}`,
+  }));
+}
+
+function withBook(line: Api["Focused"]): Series[] {
+  const book = Object.entries({ Bid: line.bid, Ask: line.ask })
+    .filter(([, values]) => values.some((price) => price !== null))
+    .map(([name, values]) => ({ name, values, colour: "muted", dashed: true, stepped: true }));
+  return [...coloured([line]), ...book];
+}
+
+function sinceStart(series: Series): Series {
+  const first = series.values.find((value) => value !== null) ?? 0;
+  return {
+    ...series,
+    values: series.values.map((value) => (value === null ? null : value - first)),
+  };
+}
+
+function padded(low: number, high: number): [number, number] {
+  const margin = Math.max((high - low) / 10, 0.002);
+  return [low - margin, high + margin];
+}
+
+function withinCertainty(low: number, high: number): [number, number] {
+  const [from, to] = padded(low, high);
+  return [Math.max(from, 0), Math.min(to, 1)];
+}
+
+export function RaceCharts({ inPlay }: { inPlay: boolean }) {
+  const window = param("window") ?? (inPlay ? "round" : "tournament");
+  const answer = useLive<History>("history", { window, focus: param("focus") });
+  const history = answer.data;
+  const switchable = inPlay && SHORT.includes(window);
+  const change = switchable && param("show") !== "levels";
+  const controls = (
+    <div class="controls">
+      {switchable && (
+        <Choices
+          label="Scale"
+          chosen={change ? "change" : "levels"}
+          options={[
+            { value: "change", text: "Change", to: here({ show: null }) },
+            { value: "levels", text: "Levels", to: here({ show: "levels" }) },
+          ]}
+        />
+      )}
+      <Choices
+        label="Window"
+        chosen={window}
+        options={Object.entries(WINDOWS).map(([value, text]) => ({
+          value,
+          text,
+          to: here({ window: value }),
+        }))}
+      />
+    </div>
+  );
+
+  function chart({ x, axis }: History, label: string, series: Series[], top?: number) {
+    const byRound = (round: number) =>
+      Number.isInteger(round) ? (round ? `R${round}` : "Start") : `During R${Math.ceil(round)}`;
+    return (
+      <Chart
+        label={label}
+        x={x}
+        series={change ? series.map(sinceStart) : series}
+        xText={axis === "time" ? (time) => localTime(time) : byRound}
+        xSteps={axis === "time" ? TIME_STEPS : undefined}
+        yText={change ? points : (share) => `${Number((100 * share).toFixed(1))}%`}
+        range={change ? padded : top ? () => [0, top] : withinCertainty}
+        height={top ? 150 : 270}
+        onSeries={(name) => go(here(focusOn(history?.focus?.team ?? name)))}
+      />
+    );
+  }
+
+  const title = change ? "Change in the chance of winning, in points" : "Chance of winning";
+  return (
+    <Panel title={title} aside={controls}>
+      {!history ? (
+        <Waiting for={answer} />
+      ) : (
+        <>
+          {history.focus ? (
+            <>
+              <h3>
+                {history.focus.team} <Link to={here({ focus: null })}>show all</Link>
+              </h3>
+              {chart(history, history.focus.team, withBook(history.focus))}
+            </>
+          ) : (
+            <>
+              <h3>Favourites</h3>
+              {chart(history, "Favourites", coloured(history.favourites))}
+            </>
+          )}
+          {!history.focus && history.outsiders.length > 0 && (
+            <>
+              <h3>Outsiders</h3>
+              {chart(history, "Outsiders", coloured(history.outsiders), OUTSIDERS_TOP)}
+            </>
+          )}
+        </>
+      )}
+    </Panel>
+  );
+}

@@ -15,7 +15,7 @@ import chess
 import numpy as np
 
 from plyodds.wiring import DEMO
-from plyodds_common.events import Analysis, Game, Price, Round, Search, Status
+from plyodds_common.events import Analysis, Forecast, Game, Price, Round, Search, Status, TeamOdds
 from plyodds_common.lines import line_hashes
 from plyodds_common.ratings_model import shipped_ratings
 from plyodds_common.tournament import Board, Player, Rules, game_id
@@ -95,6 +95,15 @@ def price(game, odds, revision=1, seconds=0, **fields):
     shares |= {f"anchor_{name}": share for name, share in shares.items()}
     fixed = {"ply": 40, "line": "", "move": None, "tier": "light", "model": "", "current": True}
     return Price(**stamp(seconds) | shares | fixed | fields, game=game, revision=revision)
+
+
+def forecast(odds, seconds=0, effective_runs=9000, **fields):
+    teams = tuple(
+        TeamOdds(team=team, p_win=p, p_win_se=0.002, p_top_shared=p, p_medal=1, points=0)
+        for team, p in odds.items()
+    )
+    fields = {"state": "live-1", "runs": 9000, "effective_runs": effective_runs} | fields
+    return Forecast(**stamp(seconds), teams=teams, **fields)
 
 
 def heartbeat(seconds, **fields):
@@ -181,6 +190,6 @@ def collect(bus, topic, group="collector", event=None, start="resume"):
 
 
 async def until(condition):
-    async with asyncio.timeout(120):
+    async with asyncio.timeout(float(os.environ.get("PATIENCE", 120))):
         while not condition():
             await asyncio.sleep(0.01)

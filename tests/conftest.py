@@ -1,5 +1,6 @@
 import asyncio
 import inspect
+import os
 from pathlib import Path
 
 import pytest
@@ -10,10 +11,26 @@ from plyodds_engine.locate import find_stockfish
 from plyodds_pricer.full_model import Models
 from plyodds_pricer.model import Model
 from scripts import fetch_lc0
+from tests.mocks.chess_results import ChessResults
+from tests.mocks.lichess import Lichess
+from tests.mocks.polymarket import Polymarket
+from tests.mocks.server import served
 from tests.servers import kafka_server, redis_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_real_sources():
+    """Unless a test starts a stand-in, every source is a server of ours that has nothing."""
+    with served([]) as url:
+        for name in ("LICHESS", "CHESS_RESULTS", "FIDE", "GAMMA", "CLOB"):
+            os.environ[f"PLYODDS_{name}_URL"] = url
+        os.environ["PLYODDS_CLOB_SOCKET_URL"] = url.replace("http", "ws")
+        for secret in ("PLYODDS_LICHESS_TOKEN", "PLYODDS_ALERT_WEBHOOK"):
+            os.environ.pop(secret, None)
+        yield
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -67,3 +84,46 @@ def redis_port(tmp_path):
 def kafka(tmp_path_factory):
     with kafka_server(tmp_path_factory.mktemp("kafka")) as address:
         yield address
+
+
+@pytest.fixture
+def set_env(monkeypatch):
+    def set_all(**values):
+        for name, value in values.items():
+            monkeypatch.setenv(f"PLYODDS_{name.upper()}", str(value))
+
+    return set_all
+
+
+@pytest.fixture
+def own_cache(tmp_path, set_env):
+    """One with the usual engines and compiled code, but no pages or request counts."""
+    usual, own = load_settings().cache, tmp_path / "cache"
+    own.mkdir()
+    for entry in usual.glob("*"):
+        if entry.name != "sources":
+            (own / entry.name).symlink_to(entry)
+    set_env(cache=own)
+
+
+@pytest.fixture
+def lichess(own_cache, set_env):
+    with served((mock := Lichess()).routes()) as url:
+        set_env(lichess_url=url, lichess_poll_seconds=0.1, lichess_token="lip_secret")
+        yield mock
+
+
+@pytest.fixture
+def chess_results(own_cache, set_env):
+    with served((mock := ChessResults()).routes()) as url:
+        set_env(chess_results_url=url, chess_results_gap_seconds=0, chess_results_seconds=0.1)
+        yield mock
+
+
+@pytest.fixture
+def polymarket(set_env):
+    with served((mock := Polymarket()).routes()) as url:
+        mock.url = url
+        set_env(gamma_url=url, clob_url=url, clob_socket_url=f"{url.replace('http', 'ws')}/ws")
+        set_env(ping_seconds=1, book_check_seconds=0.1, relist_seconds=0.2)
+        yield mock

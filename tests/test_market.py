@@ -1,16 +1,18 @@
 import json
+from functools import partial
 
 import pytest
 
 from plyodds_common import topics
 from plyodds_common.bus_memory import MemoryBus
 from plyodds_common.errors import InputError
-from plyodds_common.events import Forecast, Status, TeamOdds
+from plyodds_common.events import Status
 from plyodds_common.store import MemoryStore
 from plyodds_market.player import Player
 from plyodds_market.recording import read_recording
 from plyodds_market.service import Market
 from plyodds_market.settings import MarketSettings
+from tests import builders
 from tests.builders import START, collect, stamp, started, until
 
 MARKETS = {
@@ -47,19 +49,7 @@ def change(asset, side, price, size, seconds):
     return {"event_type": "price_change", "price_changes": changes, "timestamp": at(seconds)}
 
 
-def forecast(seconds=0, effective_runs=9000, **fields):
-    teams = tuple(
-        TeamOdds(team=team, p_win=p, p_win_se=0.002, p_top_shared=p, p_medal=1, points=0)
-        for team, p in (("North", 0.6), ("North 2", 0.4))
-    )
-    return Forecast(
-        **stamp(seconds),
-        state="live-1",
-        runs=9000,
-        effective_runs=effective_runs,
-        teams=teams,
-        **fields,
-    )
+forecast = partial(builders.forecast, {"North": 0.6, "North 2": 0.4})
 
 
 def recording(tmp_path, *messages):

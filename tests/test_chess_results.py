@@ -68,7 +68,7 @@ async def test_a_day_of_play_fits_half_the_budget_and_corrections_are_seen(chess
     first = first.model_copy(update={"matches": (top, *first.matches[1:])})
     chess_results.tournament = with_round_under_way(replace(PLAYED, rounds=(first, second)))
     site = await watched(clock, cycles=24 * 3600 // CYCLE)
-    assert (site.problems.current, chess_results.requests <= 500) == ((), True)
+    assert (site.problems.current, chess_results.requests <= 750) == ((), True)
     assert site.record.tournament(PLAYED.rules).rounds[0].matches[0].white_gp == 0.5
 
 

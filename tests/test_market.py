@@ -151,7 +151,8 @@ def test_recorded_polymarket_replies_are_read(tmp_path, data):
     }
     recorded = recording(tmp_path, event, named, *session)
     player = Player(recorded, START)
-    player.skip(START)
-    bids, asks = player.venue.books[session[0][0]["asset_id"]].ladders
+    asset = session[0][0]["asset_id"]
+    next(at for at in player.steps(START.replace(year=2040)) if asset in player.venue.books)
+    bids, asks = player.venue.books[asset].ladders
     assert (bids[0][0], asks[0][0]) == (0.26, 0.28)
     assert len(player.venue.contracts) > 1

@@ -124,7 +124,7 @@ def test_downloaded_history_and_a_pgn_make_a_backtest(polymarket, tmp_path):
     books, chart, days = tmp_path / "h.jsonl", tmp_path / "p.png", ("2030-01-01", "2030-01-02")
     done = plyodds("history", "g", "--start", days[0], "--end", days[1], "--output", books)
     assert len([json.loads(line) for line in books.read_text().splitlines()]) == 4, done.stderr
-    (tmp_path / "a.pgn").write_text(SHORT_PGN)
+    (tmp_path / "a.pgn").write_text(SHORT_PGN.replace("1:19:00", "0:50:00"))
     replay = (tmp_path / "a.pgn", "--books", books, "--data", tmp_path / "d", "--chart", chart)
     trades = rows_of("backtest", "market", *replay, "--show", "trades")
     assert {(row["outcome"], row["side"]) for row in trades} >= {("Round 1: Équipe A", "buy")}

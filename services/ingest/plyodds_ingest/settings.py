@@ -27,7 +27,7 @@ class SourceSettings(Environment):
     chess_results_url: BaseUrl = "https://chess-results.com"
     chess_results_seconds: float = Field(default=300, gt=0)
     chess_results_gap_seconds: float = Field(default=1, ge=0)
-    chess_results_budget: int = Field(default=1000, ge=0, le=2000)
+    chess_results_budget: int = Field(default=1500, ge=0, le=2000)
     fide_url: BaseUrl = "https://ratings.fide.com"
     look_up_ages: bool = True
 

@@ -122,7 +122,7 @@ async def test_boards_in_focus_get_the_full_tier_and_the_rest_stay_light(fitted)
 
     async with started(bus, *services):
         await bus.publish(topics.STATUS, heartbeat(0))
-        for name in "xy":
+        for name in "yx":
             await bus.publish(topics.GAMES, game("e4 e5", game=name))
         await until(lambda: tiers() == {"x": "light", "y": "full"})
     assert {price.game for price in prices if price.lc0} == {"y"}

@@ -110,7 +110,7 @@ def test_the_transcripts_are_read(data):
     assert read_wdl(searches("lc0_terminal")[0]) is None
     assert read_wdl(searches("lc0_maia-2200_calibrated")[0])[0] > 0.75
     found = [read_search(each, 10**6) for each in searches("stockfish15.1_terminal_and_multipv")]
-    assert (found[0], len(found[-1].scores)) == (None, 3)
+    assert (found[0], found[-1].scores) == (None, (-35, -65))
 
 
 def test_a_net_that_cannot_price_is_refused_by_name(tmp_path):

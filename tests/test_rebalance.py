@@ -23,14 +23,14 @@ def test_no_board_is_lost_when_a_worker_joins_and_another_is_killed(kafka, redis
         deployed.start("engine", label="net", worker="lc0", net=write_onnx(tmp_path / "tiny.onnx"))
         assert plyodds("watch", EVENT, "11.1.2", kafka=kafka).returncode == 0
         deployed.wait_until_healthy("first", "net")
-        deployed.start("ingest", "--speed", "600", "--tables", "1")
+        deployed.start("ingest", "--speed", "600", "--tables", "3")
         deployed.wait_for(lambda: published("first") > 10, "the first worker")
         deployed.start("engine", label="second")
         deployed.wait_for(lambda: published("second"), "the second worker to get its share")
         deployed.processes.pop("first").kill()
         wanted = {
-            (f"11.1.{board}", ply)
-            for board, game in enumerate(demo_games(4), start=1)
+            (f"11.{1 + n // 4}.{1 + n % 4}", ply)
+            for n, game in enumerate(demo_games(12))
             for ply in range(len(game.parse().play.moves))
         }
         deployed.wait_for(

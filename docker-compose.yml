@@ -1,5 +1,7 @@
-# `docker compose up` plays the synthetic demo. To replay an event, put it under ./events and set
-# INGEST, and MARKET if it has books: INGEST="/events/2022-open --round 11" docker compose up
+# `docker compose up` plays the synthetic demo. For a real event, put its files under ./events:
+#   EVENT=/events/olympiad-2026-open.toml docker compose up
+#   EVENT="/events/2022-open --round 11" docker compose up
+# Any PLYODDS_ setting can go in deploy/plyodds.env.
 name: plyodds
 
 x-service: &service
@@ -8,15 +10,23 @@ x-service: &service
     dockerfile: deploy/Dockerfile
   restart: unless-stopped
   init: true
+  env_file: deploy/plyodds.env
   environment: &environment
-    PLYODDS_KAFKA: kafka:19092
-    PLYODDS_REDIS: redis://redis:6379/0
+    PLYODDS_KAFKA: ${KAFKA:-kafka:19092}
+    PLYODDS_KAFKA_PASSWORD: ${KAFKA_PASSWORD:-}
+    PLYODDS_REDIS: ${REDIS:-redis://redis:6379/0}
+    PLYODDS_REDIS_PASSWORD: ${REDIS_PASSWORD:-}
+    PLYODDS_LICHESS_TOKEN: ${LICHESS_TOKEN:-}
+    PLYODDS_ALERT_WEBHOOK: ${ALERT_WEBHOOK:-}
     PLYODDS_HOST: 0.0.0.0
+    PLYODDS_LOG_FORMAT: json
+  logging: &logging
+    options: {max-size: 20m, max-file: "5"}
   volumes:
     - state:/var/lib/plyodds
     - ./events:/events:ro
   depends_on:
-    kafka: {condition: service_healthy}
+    topics: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
   healthcheck:
     test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8400/healthz')"]
@@ -25,9 +35,16 @@ x-service: &service
     start_period: 60s
 
 services:
+  topics:
+    <<: *service
+    command: topics
+    restart: on-failure
+    depends_on:
+      kafka: {condition: service_healthy}
+    healthcheck: {disable: true}
   ingest:
     <<: *service
-    command: service ingest --port 8400 ${INGEST:-}
+    command: service ingest --port 8400 ${EVENT:-}
     ports: ["127.0.0.1:8401:8400"]
   engine:
     <<: *service
@@ -59,20 +76,22 @@ services:
     ports: ["127.0.0.1:8404:8400"]
   market:
     <<: *service
-    command: service market --port 8400 ${MARKET:-}
+    command: service market --port 8400 ${EVENT:-}
     ports: ["127.0.0.1:8405:8400"]
   dashboard:
     <<: *service
     command: service dashboard --port 8400
-    ports: ["127.0.0.1:8406:8400"]
+    ports: ["127.0.0.1:8400:8400"]
 
   kafka:
     image: apache/kafka:4.3.1
+    logging: *logging
     restart: unless-stopped
     ports: ["127.0.0.1:9092:9092"]
     volumes: ["kafka:/var/lib/kafka/data"]
     environment:
       CLUSTER_ID: cGx5b2Rkcy1jbHVzdGVyMQ
+      KAFKA_HEAP_OPTS: -Xmx512m
       KAFKA_NODE_ID: 1
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@kafka:29093
@@ -94,22 +113,43 @@ services:
       start_period: 60s
 
   redis:
-    image: redis:7.4-alpine
+    image: redis:7.4.2-alpine
+    user: redis
     restart: unless-stopped
-    command: redis-server --appendonly yes
+    command: [redis-server, --appendonly, "yes", --requirepass, "${REDIS_PASSWORD:-}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:-}
     ports: ["127.0.0.1:6379:6379"]
     volumes: ["redis:/data"]
     healthcheck:
-      test: [CMD, redis-cli, ping]
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
       interval: 5s
 
   prometheus:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
     ports: ["127.0.0.1:9090:9090"]
-    volumes: ["./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro"]
+    volumes: ["./deploy/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+    healthcheck:
+      test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/ready"]
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:3000:3000"]
+    volumes: ["./deploy/grafana:/etc/grafana/provisioning:ro", "grafana:/var/lib/grafana"]
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_DISABLE_LOGIN_FORM: "true"
+      GF_AUTH_BASIC_ENABLED: "false"
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/provisioning/dashboards/plyodds.json
+    healthcheck:
+      test: [CMD, wget, -q, --spider, "http://127.0.0.1:3000/api/health"]
 
 volumes:
   kafka:
   redis:
   state:
+  prometheus:
+  grafana:

@@ -1,5 +1,5 @@
 # Bookworm's Stockfish is 15.1, which the model was fitted on.
-FROM python:3.11-slim-bookworm
+FROM python:3.11.13-slim-bookworm
 
 RUN apt-get update \
     && apt-get install -y --no-install-recommends stockfish \

@@ -102,7 +102,11 @@ def test_every_service_has_metrics_and_health(deployment):
     ours.remove("engine-gpu")
     assert ours == set(deployed.processes)
     for name in ours:
-        assert json.loads(deployed.get(name, "/healthz")[1]) == {"bus": True, "store": True}
+        assert json.loads(deployed.get(name, "/healthz")[1]) == {
+            "bus": True,
+            "store": True,
+            "stuck": [],
+        }
         assert (
             f'plyodds_messages_consumed_total{{group="{name}' in deployed.get(name, "/metrics")[1]
         )

@@ -137,7 +137,7 @@ def test_stopping_it_leaves_no_engine_behind(stockfish, tmp_path, command, stop,
             if command == "replay":
                 direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
                 with direct.open(f"http://127.0.0.1:{port}/healthz") as reply:
-                    assert json.load(reply) == {"bus": True, "store": True}
+                    assert json.load(reply) == {"bus": True, "store": True, "stuck": []}
         finally:
             os.killpg(process.pid, stop)
         assert "Traceback" not in process.communicate()[1]

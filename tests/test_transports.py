@@ -10,6 +10,7 @@ from plyodds_common.bus_kafka import KafkaBus
 from plyodds_common.bus_memory import MemoryBus
 from plyodds_common.errors import UnreachableError
 from plyodds_common.events import Focus, Leverage
+from plyodds_common.settings import Settings
 from plyodds_common.store import MemoryStore
 from plyodds_common.store_redis import RedisStore
 from tests.builders import collect, game, stamp, started, until
@@ -21,7 +22,7 @@ def new_bus(request):
     if request.param == "memory":
         return MemoryBus
     address = request.getfixturevalue("kafka")
-    return lambda: KafkaBus(address)
+    return lambda: KafkaBus(Settings(kafka=address))
 
 
 @pytest.fixture
@@ -76,7 +77,7 @@ async def test_a_kafka_group_gets_a_message_again_if_it_died_handling_it(kafka, 
         if message.event == name and message.revision == 2:
             raise UnreachableError("the disk is full")
 
-    first = KafkaBus(kafka)
+    first = KafkaBus(Settings(kafka=kafka))
     first.subscribe(name).on(topics.GAMES, fail_on_the_second)
     await first.start()
     for revision in (1, 2, 3):
@@ -84,7 +85,7 @@ async def test_a_kafka_group_gets_a_message_again_if_it_died_handling_it(kafka, 
     with pytest.raises(UnreachableError, match="disk is full"):
         await first.run()
     await first.stop()
-    second = KafkaBus(kafka)
+    second = KafkaBus(Settings(kafka=kafka))
     inbox = collect(second, topics.GAMES, name, name)
     async with started(second):
         await until(lambda: inbox and inbox[-1].revision == 3)

@@ -5,6 +5,7 @@ at a time. A message that cannot be parsed or handled is set aside, and the rest
 """
 
 import logging
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -34,6 +35,18 @@ class Subscription:
     routes: dict[str, tuple[Topic[Any], Callable[[Any], Awaitable[None]]]] = field(
         default_factory=dict
     )
+    waiting: int = 0  # messages not yet handled, as last counted
+    handling: bool = False
+    progress_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def stuck_seconds(self) -> float:
+        return time.monotonic() - self.progress_at if self.handling or self.waiting else 0
+
+    def note_waiting(self, count: int) -> None:
+        if not (self.waiting or self.handling):
+            self.progress_at = time.monotonic()
+        self.waiting = count
 
     def on(self, topic: Topic[M], handler: Callable[[M], Awaitable[None]]) -> Self:
         self.routes[topic.name] = (topic, handler)
@@ -46,14 +59,20 @@ class Bus(ABC):
 
     def subscribe(self, group: str, start: Start = "resume") -> Subscription:
         """Open a subscription, to be given its handlers before `start`."""
-        self._subscriptions.append(Subscription(group, start))
-        return self._subscriptions[-1]
+        self._subscriptions.append(new := Subscription(group, start))
+        metrics.LAG.labels(group).set_function(lambda: new.waiting)
+        metrics.STUCK.labels(group).set_function(lambda: new.stuck_seconds)
+        return new
+
+    def stuck_groups(self, seconds: float) -> list[str]:
+        """Those that have had work to do for so long, and finished none of it."""
+        return [each.group for each in self._subscriptions if each.stuck_seconds > seconds]
 
     async def publish(self, topic: Topic[M], message: M) -> None:
         await self.send(topic, message.key, message.model_dump_json().encode())
         metrics.PUBLISHED.labels(topic.short_name).inc()
-        waited = message.produced_at - message.observed_at
-        metrics.LATENCY.labels(topic.short_name).observe(waited.total_seconds())
+        if message.prompt:
+            metrics.LATENCY.labels(topic.short_name).observe(_since(message.observed_at))
 
     @abstractmethod
     async def send(self, topic: Topic[Any], key: str, body: bytes) -> None:
@@ -75,6 +94,7 @@ class Bus(ABC):
     async def _deliver(self, subscription: Subscription, topic_name: str, body: bytes) -> None:
         topic, handler = subscription.routes[topic_name]
         message = None
+        subscription.handling, subscription.progress_at = True, time.monotonic()
         try:
             message = topic.message.model_validate_json(body)
             await handler(message)
@@ -83,7 +103,11 @@ class Bus(ABC):
         except Exception as error:
             await self._set_aside(subscription.group, topic, body, message, error)
         else:
-            metrics.CONSUMED.labels(subscription.group, topic.short_name).inc()
+            labels = subscription.group, topic.short_name
+            metrics.CONSUMED.labels(*labels).inc()
+            metrics.STAGE.labels(*labels).observe(_since(message.produced_at))
+        subscription.handling, subscription.progress_at = False, time.monotonic()
+        subscription.waiting = max(subscription.waiting - 1, 0)
 
     async def _set_aside(
         self, group: str, topic: Topic[Any], body: bytes, message: Message | None, error: Exception
@@ -103,6 +127,10 @@ class Bus(ABC):
             error=cause,
         )
         await self.publish(topics.DEAD_LETTERS, letter)
+
+
+def _since(then: datetime) -> float:
+    return max(time.time() - then.timestamp(), 0)
 
 
 def _describe(error: Exception) -> str:

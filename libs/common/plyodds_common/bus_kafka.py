@@ -1,43 +1,43 @@
 """The deployed bus: Kafka, through FastStream."""
 
 import asyncio
-import logging
+import contextlib
+from collections import Counter
 from typing import Any
 
-from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.coordinator.assignors.range import RangePartitionAssignor
-from aiokafka.errors import KafkaError, KafkaTimeoutError, TopicAlreadyExistsError, for_code
+from aiokafka.errors import KafkaError, KafkaTimeoutError
 from faststream import AckPolicy
 from faststream.kafka import KafkaBroker
 from faststream.kafka import Topic as KafkaTopic
 
-from plyodds_common import topics
 from plyodds_common.bus import Bus, Subscription
 from plyodds_common.errors import UnreachableError
+from plyodds_common.kafka_admin import MAX_MESSAGE_BYTES, create_topics, security_of
 from plyodds_common.retry import until_reachable
+from plyodds_common.settings import Settings
 from plyodds_common.topics import Topic
 
-_MAX_MESSAGE_BYTES = 8 * 2**20
-_CONNECT_SECONDS = 20
+_LAG_SECONDS = 2
 _BATCH = 200
 
 
 class KafkaBus(Bus):
-    def __init__(self, servers: str) -> None:
+    def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self._servers = servers
+        self._settings = settings
+        self._in_hand = Counter[str]()  # by group: fetched, and not yet handled
         self._failure: asyncio.Queue[UnreachableError] = asyncio.Queue()
         self._started = asyncio.Event()
         self._broker = KafkaBroker(
-            servers.split(","),
+            settings.kafka.split(","),
+            security=security_of(settings),
             enable_idempotence=True,
-            max_request_size=_MAX_MESSAGE_BYTES,
+            max_request_size=MAX_MESSAGE_BYTES,
             logger=None,
             apply_types=False,
             graceful_timeout=3,
         )
-        # aiokafka logs each failed attempt; we report an outage once.
-        logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
 
     async def send(self, topic: Topic[Any], key: str, body: bytes) -> None:
         await until_reachable(
@@ -45,26 +45,22 @@ class KafkaBus(Bus):
         )
 
     async def start(self) -> None:
-        try:
-            async with asyncio.timeout(_CONNECT_SECONDS):
-                await self._create_topics()
-        except (KafkaError, OSError, ValueError) as error:
-            raise UnreachableError(
-                f"cannot reach Kafka at {self._servers} ({str(error) or 'no answer'}); "
-                "start it, or set PLYODDS_KAFKA to its host:port"
-            ) from error
+        await create_topics(self._settings)
         for subscription in self._subscriptions:
             self._attach(subscription)
         await self._broker.start()
-        for subscription, subscriber in zip(
-            self._subscriptions, self._broker.subscribers, strict=True
-        ):
+        for subscription, consumer in self._consumers():
             if subscription.start == "now":
-                await _fix_position(subscriber)
+                await _fix_position(consumer)
 
     async def run(self) -> None:
         self._started.set()
-        raise await self._failure.get()
+        counting = [asyncio.create_task(self._keep_counting(*each)) for each in self._consumers()]
+        try:
+            raise await self._failure.get()
+        finally:
+            for task in counting:
+                task.cancel()
 
     async def stop(self) -> None:
         await self._broker.stop()
@@ -72,22 +68,20 @@ class KafkaBus(Bus):
     async def healthy(self) -> bool:
         return await self._broker.ping(timeout=2)
 
-    async def _create_topics(self) -> None:
-        admin = AIOKafkaAdminClient(bootstrap_servers=self._servers.split(","))
-        try:
-            await admin.start()
-            replicas = min(3, len((await admin.describe_cluster())["brokers"]))
-            existing = set(await admin.list_topics())
-            wanted = [_new_topic(t, replicas) for t in topics.ALL if t.name not in existing]
-            if wanted:
-                reply = await admin.create_topics(wanted)
-                for name, code, *_ in reply.topic_errors:
-                    if code not in (0, TopicAlreadyExistsError.errno):
-                        raise UnreachableError(
-                            f"Kafka refused to create {name}: {for_code(code).__name__}"
-                        )
-        finally:
-            await admin.close()
+    def _consumers(self) -> list[tuple[Subscription, Any]]:
+        subscribers: Any = self._broker.subscribers
+        return list(zip(self._subscriptions, (s.consumer for s in subscribers), strict=True))
+
+    async def _keep_counting(self, subscription: Subscription, consumer: Any) -> None:
+        """The brokers are asked, since a consumer that has stopped fetching sees no backlog."""
+        while True:
+            await asyncio.sleep(_LAG_SECONDS)
+            with contextlib.suppress(KafkaError, OSError, ValueError):  # an outage, or a rebalance
+                async with asyncio.timeout(_LAG_SECONDS):
+                    ends = await consumer.end_offsets(list(consumer.assignment()))
+                    behind = [end - await consumer.position(part) for part, end in ends.items()]
+                in_hand = self._in_hand[subscription.group]
+                subscription.note_waiting(sum(max(each, 0) for each in behind) + in_hand)
 
     def _attach(self, subscription: Subscription) -> None:
         resumes = subscription.start == "resume"
@@ -108,8 +102,10 @@ class KafkaBus(Bus):
         async def handle(records: Any) -> None:
             await self._started.wait()
             try:
+                self._in_hand[subscription.group] = len(records)
                 for record in records:
                     await self._deliver(subscription, record.topic, record.value or b"")
+                    self._in_hand[subscription.group] -= 1
             except UnreachableError as error:
                 self._failure.put_nowait(error)
                 raise
@@ -119,17 +115,10 @@ async def _records(message: Any) -> list[Any]:
     return list(message.raw_message)
 
 
-async def _fix_position(subscriber: Any) -> None:
+async def _fix_position(consumer: Any) -> None:
     """Look up the end of the topic now, or what is sent before the first fetch is skipped."""
-    for partition in subscriber.consumer.assignment():
-        await subscriber.consumer.position(partition)
-
-
-def _new_topic(topic: Topic[Any], replicas: int) -> Any:
-    configs = {"max.message.bytes": str(_MAX_MESSAGE_BYTES)}
-    if topic.compacted:
-        configs["cleanup.policy"] = "compact"
-    return NewTopic(topic.name, topic.partitions, replicas, topic_configs=configs)
+    for partition in consumer.assignment():
+        await consumer.position(partition)
 
 
 def _is_outage(error: Exception) -> bool:

@@ -63,6 +63,7 @@ class MemoryBus(Bus):
             if topic.name in subscription.routes:
                 queued = await inbox.put(_Letter(topic, key, body))
                 self._undelivered += queued
+                subscription.note_waiting(subscription.waiting + queued)
 
     async def start(self) -> None:
         self._inboxes = [(each, _Inbox(self._capacity)) for each in self._subscriptions]

@@ -45,7 +45,11 @@ class _Server(uvicorn.Server):
 
 
 async def serve(
-    listener: socket.socket, bus: Bus, store: Store, pages: ASGIApp | None = None
+    listener: socket.socket,
+    bus: Bus,
+    store: Store,
+    stuck_seconds: float,
+    pages: ASGIApp | None = None,
 ) -> None:
     """Answer until cancelled."""
 
@@ -53,8 +57,10 @@ async def serve(
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     async def healthz(_: Request) -> Response:
-        parts = {"bus": await bus.healthy(), "store": await store.healthy()}
-        return JSONResponse(parts, status_code=200 if all(parts.values()) else 503)
+        reached = {"bus": await bus.healthy(), "store": await store.healthy()}
+        stuck = bus.stuck_groups(stuck_seconds)
+        well = all(reached.values()) and not stuck
+        return JSONResponse({**reached, "stuck": stuck}, status_code=200 if well else 503)
 
     routes: list[BaseRoute] = [Route("/metrics", metrics), Route("/healthz", healthz)]
     app = Starlette(routes=[*routes, Mount("/", pages)] if pages else routes)

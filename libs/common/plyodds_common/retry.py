@@ -8,7 +8,7 @@ from typing import TypeVar
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_LONGEST_PAUSE = 5.0
+_LONGEST_PAUSE = 2.0
 
 
 async def until_reachable(

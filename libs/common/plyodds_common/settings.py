@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from plyodds_common.errors import InputError
@@ -37,7 +37,16 @@ E = TypeVar("E", bound=Environment)
 
 class Settings(Environment):
     kafka: str = "127.0.0.1:9092"
+    kafka_tls: bool = False
+    kafka_ca: Path | None = None
+    kafka_user: str | None = None
+    kafka_password: SecretStr = SecretStr("")
+    kafka_sasl: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    retention_days: int = Field(default=7, ge=1)
     redis: str = "redis://127.0.0.1:6379/0"
+    redis_password: SecretStr = SecretStr("")
+    stuck_seconds: float = Field(default=60, gt=0)
+    log_format: Literal["text", "json"] = "text"
     host: str = "127.0.0.1"
     data: Path = Path("plyodds-data")
     cache: Path = Field(default_factory=_default_cache)

@@ -1,15 +1,35 @@
 """The snapshot store: the latest of everything, and private caches."""
 
+import asyncio
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+
+# These keep one process's memory flat from round to round; both are more than a round needs.
+_MOST_CACHES = 1200
+_MOST_FIELDS = 50_000
 
 
 def store_key(event: str, name: str) -> str:
     return f"plyodds:v1:{event}:{name}"
 
 
+def is_cache(key: str) -> bool:
+    return ":analyses:" in key
+
+
+def is_snapshot(key: str) -> bool:
+    """Whether it is one of the keys that users read."""
+    return not (is_cache(key) or ":runs" in key)
+
+
 class Store(ABC):
+    def __init__(self) -> None:
+        self.after_loss: list[Callable[[], Awaitable[None]]] = []  # each saves its state again
+
+    async def run(self) -> None:
+        """Do any upkeep, until cancelled."""
+        await asyncio.Event().wait()
+
     @abstractmethod
     async def get(self, key: str) -> bytes | None: ...
 
@@ -43,8 +63,10 @@ class Store(ABC):
 
 class MemoryStore(Store):
     def __init__(self) -> None:
+        super().__init__()
         self._values: dict[str, bytes] = {}
-        self._hashes: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+        self._hashes: dict[str, dict[str, bytes]] = {}
+        self._caches: dict[str, None] = {}  # least lately written first
 
     async def get(self, key: str) -> bytes | None:
         return self._values.get(key)
@@ -55,18 +77,26 @@ class MemoryStore(Store):
     async def delete(self, key: str) -> None:
         self._values.pop(key, None)
         self._hashes.pop(key, None)
+        self._caches.pop(key, None)
 
     async def get_fields(self, key: str, fields: Sequence[str]) -> list[bytes | None]:
-        return [self._hashes[key].get(field) for field in fields]
+        return [self._hashes.get(key, {}).get(field) for field in fields]
 
     async def get_all(self, key: str) -> dict[str, bytes]:
-        return dict(self._hashes[key])
+        return dict(self._hashes.get(key, {}))
 
     async def put_field(self, key: str, field: str, value: bytes) -> None:
-        self._hashes[key][field] = value
+        fields = self._hashes.setdefault(key, {})
+        fields[field] = value
+        if is_cache(key):
+            self._caches[key] = self._caches.pop(key, None)
+            if len(self._caches) > _MOST_CACHES:
+                await self.delete(next(iter(self._caches)))
+            if len(fields) > _MOST_FIELDS:
+                self._hashes[key] = dict(list(fields.items())[_MOST_FIELDS // 4 :])
 
     async def delete_field(self, key: str, field: str) -> None:
-        self._hashes[key].pop(field, None)
+        self._hashes.get(key, {}).pop(field, None)
 
     async def start(self) -> None:
         pass

@@ -6,7 +6,9 @@ from typing import Any
 
 from plyodds_common import topics
 from plyodds_common.bus import Bus
+from plyodds_common.errors import UnreachableError
 from plyodds_common.events import Message
+from plyodds_common.retry import until_reachable
 from plyodds_common.service import Service
 from plyodds_common.settings import from_environment
 from plyodds_common.topics import Topic
@@ -43,7 +45,11 @@ class Dashboard(Service):
         self._journal.close()
 
     async def _record(self, topic: Topic[Any], message: Message) -> None:
-        self._journal.append(topic, message)
+        async def write() -> None:
+            self._journal.append(topic, message)
+
+        # A full disk loses nothing: the message waits, and so do those behind it.
+        await until_reachable("The journal", write, lambda e: isinstance(e, UnreachableError))
 
 
 def build_dashboard(bus: Bus, data: Path) -> Dashboard:

@@ -84,6 +84,7 @@ class Backlog:
         self._games[game.key] = followed
         self.size += len(followed.waiting) - owed
         self._line_up(followed)
+        self._drop_if_done(followed)
         self._forget_oldest()
         return True
 
@@ -108,8 +109,7 @@ class Backlog:
         followed.tries[job.ply] += failed
         if failed and followed.tries[job.ply] < _MOST_TRIES:
             followed.failed.add(job.ply)
-        if followed.game.result != "*" and not (self.owes(job.game) or followed.failed):
-            del self._games[job.game.key]
+        self._drop_if_done(followed)
 
     def retry_failures(self) -> None:
         for followed in self._games.values():
@@ -146,6 +146,10 @@ class Backlog:
                 queue[key] = None
             else:
                 queue.pop(key, None)
+
+    def _drop_if_done(self, followed: _Followed) -> None:
+        if followed.game.result != "*" and not (self.owes(followed.game) or followed.failed):
+            del self._games[followed.game.key]
 
     def _forget_oldest(self) -> None:
         if len(self._games) > self._most_games:

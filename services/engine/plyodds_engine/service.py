@@ -1,10 +1,11 @@
 """The Stockfish worker: probes every position, and spends spare time on the boards in focus."""
 
 import asyncio
+from datetime import UTC, datetime
 
 from plyodds_common import metrics, topics
 from plyodds_common.bus import Bus
-from plyodds_common.events import Analysis, Game, Search
+from plyodds_common.events import PROBE_NODES, Analysis, Game, Search
 from plyodds_common.service import Service
 from plyodds_common.settings import Settings
 from plyodds_common.store import Store, store_key
@@ -129,9 +130,11 @@ class Engine(Service):
                 await self._publish(job, search, self._spare.name)
 
     async def _publish(self, job: Job, search: Search | None, engine: str | None) -> None:
-        game = job.game
+        game, stamp = job.game, job.game.stamp()
+        if job.nodes > PROBE_NODES:  # the news is the search, not the move
+            stamp["observed_at"] = datetime.now(UTC)
         analysis = Analysis(
-            **game.stamp(), game=game.game, ply=job.ply, line=job.line, engine=engine, search=search
+            **stamp, game=game.game, ply=job.ply, line=job.line, engine=engine, search=search
         )
         await self._bus.publish(topics.ANALYSES, analysis)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 import logging
 import time
 from datetime import datetime, timedelta
@@ -35,6 +36,8 @@ class Ingest(Source):
         self._sheet = script.before.rounds[-1] if script.before else RoundSheet()
         self._unpriced: dict[str, int] = {}  # the revision awaited, by game
         self._priced = asyncio.Event()
+        self._progress_key = store_key(script.event, "analyses:replay")
+        self._identity = [script.round, script.games, script.plies, len(script.steps)]
         if speed is None:
             bus.subscribe("ingest", start="now").on(topics.PRICES, self._on_price)
 
@@ -55,26 +58,50 @@ class Ingest(Source):
         )
 
     async def run(self) -> None:
-        for snapshot in ("prices", "forecast", "projection", "signals"):  # of an earlier replay
-            await self._store.delete(store_key(self.event, snapshot))
+        played = await self._resume()
+        if not played:
+            for snapshot in ("prices", "forecast", "projection", "signals"):  # of an earlier replay
+                await self._store.delete(store_key(self.event, snapshot))
         await self._publish_status()
         if self.script.before:
             await self._publish_history(self.script.before)
-        self._began = time.monotonic()
+        await self._publish_games(self._games(self.ledger.shown.values()))
+        behind = (self.now - self.script.start).total_seconds() / (self._speed or 1)
+        self._began = time.monotonic() - behind
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._play())
+            tasks.create_task(self._play(played))
             while True:
                 await asyncio.sleep(HEARTBEAT_SECONDS)
                 self._keep_time()
                 await self._publish_status()
 
-    async def _play(self) -> None:
-        for step in self.script.steps:
+    async def _resume(self) -> int:
+        """Take up this same replay if it was broken off, and return the steps that it had begun."""
+        saved = json.loads(await self._store.get(self._progress_key) or "{}")
+        if saved.get("replay") != self._identity:
+            return 0
+        self._feed, steps = saved["feed"], self.script.steps[: saved["steps"]]
+        for step in steps:
+            self.now = step.at
+            self.ledger.release(step.at)
+            self._enter(step) if isinstance(step, GameStep) else self._score(step)
+        log.info("Going on with round %d from where it was broken off", self.script.round)
+        return len(steps)
+
+    async def _play(self, played: int) -> None:
+        for count, step in enumerate(self.script.steps[played:], start=played + 1):
             await self._release_held_moves(before=step.at)
             await self._reach(step.at)
-            await (self._play_game(step) if isinstance(step, GameStep) else self._end_match(step))
+            progress = {"replay": self._identity, "feed": self._feed, "steps": count}
+            await self._store.put(self._progress_key, json.dumps(progress).encode())
+            await (
+                self._show(self._enter(step))
+                if isinstance(step, GameStep)
+                else self._end_match(step)
+            )
         await self._release_held_moves(before=None)
         await self._wait_until_priced(None, most=0)
+        await self._store.delete(self._progress_key)
         self._finished = True
         await self._publish_status()
         self._done = True
@@ -84,11 +111,17 @@ class Ingest(Source):
             await self._reach(due)
             await self._show(self.ledger.release(due))
 
-    async def _play_game(self, step: GameStep) -> None:
+    def _enter(self, step: GameStep) -> list[Update]:
         if step.ply == 0:
             self.ledger.repairs.note(step.past.game, step.past.repairs)
-        await self._show(self.ledger.enter(step.report(), step.at))
         self.games_finished += step.result != "*"
+        return self.ledger.enter(step.report(), step.at)
+
+    def _score(self, step: MatchStep) -> None:
+        matches = (step.match if m.white == step.match.white else m for m in self._sheet.matches)
+        self._sheet = self._sheet.model_copy(update={"matches": tuple(matches)})
+        if self._sheet.finished:
+            self._sheet = self._sheet.model_copy(update={"ranks": self.script.ranks})
 
     async def _show(self, updates: list[Update]) -> None:
         at = self.now
@@ -104,12 +137,7 @@ class Ingest(Source):
         for board in step.match.boards:
             await self._wait_until_priced(board.game, _UNPRICED_GAMES)
         if self.script.before:
-            matches = (
-                step.match if m.white == step.match.white else m for m in self._sheet.matches
-            )
-            self._sheet = self._sheet.model_copy(update={"matches": tuple(matches)})
-            if self._sheet.finished:
-                self._sheet = self._sheet.model_copy(update={"ranks": self.script.ranks})
+            self._score(step)
             await self._publish_round(self.script.round, self._sheet, self.script.round, step.at)
 
     async def _reach(self, moment: datetime) -> None:
@@ -137,8 +165,8 @@ class Ingest(Source):
     async def _publish_history(self, tournament: Tournament) -> None:
         script = self.script
         await self._publish_field(tournament, script.earlier_ends[0])
-        times = [*script.earlier_ends[1:], script.start]
-        for number, (sheet, at) in enumerate(zip(tournament.rounds, times, strict=True), start=1):
+        sheets, times = [*tournament.rounds[:-1], self._sheet], [*script.earlier_ends[1:], self.now]
+        for number, (sheet, at) in enumerate(zip(sheets, times, strict=True), start=1):
             await self._publish_round(number, sheet, script.round, at)
 
     def _keep_time(self) -> None:

@@ -41,6 +41,7 @@ class LiveBooks:
         self._mentioned: set[str] = set()
 
     async def run(self) -> None:
+        metrics.BOOK_AGE.set_function(lambda: self.venue.stalest(datetime.now(UTC)))
         async with Polymarket(self._settings) as polymarket, asyncio.TaskGroup() as tasks:
             tasks.create_task(self._keep_checking(polymarket))
             while True:

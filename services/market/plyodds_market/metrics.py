@@ -5,6 +5,9 @@ from prometheus_client import Counter, Gauge
 CONNECTED = Gauge("plyodds_market_connected", "Whether every socket to Polymarket is open")
 FRAMES = Counter("plyodds_market_frames", "Messages about books received on the socket")
 RESYNCS = Counter("plyodds_market_resyncs", "Times that books were thrown away", ["reason"])
+BOOK_AGE = Gauge(
+    "plyodds_book_age_seconds", "Time since the stalest live book was known to be right"
+)
 UNMATCHED = Gauge("plyodds_market_unmatched", "Contracts that get no signal")
 ACTIONABLE = Gauge("plyodds_signals_actionable", "Signals that are actionable now")
 ALERTS = Counter("plyodds_alerts", "Alerts, by what became of them", ["fate"])

@@ -52,6 +52,11 @@ class Venue:
     def trading(self) -> list[str]:
         return [a for a, each in self.contracts.items() if each.open and a not in self.payouts]
 
+    def stalest(self, now: datetime) -> float:
+        """The age of the book that has gone longest unconfirmed, in seconds."""
+        books = (self.books[asset] for asset in self.trading() if asset in self.books)
+        return max(((now - book.confirmed_at).total_seconds() for book in books), default=0)
+
     def apply(self, news: News, at: datetime) -> None:
         match news:
             case Delta():

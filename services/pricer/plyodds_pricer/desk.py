@@ -51,6 +51,10 @@ class Desk:
         settled = self._current is not None and self._current.result != "*"
         return settled and sum(self._priced.values()) == len(self._lines)
 
+    @property
+    def probes(self) -> list[Analysis]:
+        return list(self._analyses.values())
+
     def on_game(self, game: Game) -> list[Price]:
         known = self.game
         if known and game.revision <= known.revision:

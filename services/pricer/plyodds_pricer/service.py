@@ -1,6 +1,7 @@
 """The pricer service: joins games with analyses, and publishes a price for every ply."""
 
 import logging
+import time
 from collections import Counter
 
 from plyodds_common import metrics, topics
@@ -25,6 +26,9 @@ class Pricer(Service):
         self._bus, self._store, self._models, self._ratings = bus, store, models, ratings
         self._desks: dict[str, Desk] = {}
         self._engines: set[str] = set()
+        self._heard_at = time.time()
+        metrics.FEED_AGE.set_function(lambda: time.time() - self._heard_at)
+        store.after_loss.append(self._save_everything)
         subscription = bus.subscribe("pricer").on(topics.STATUS, self._on_status)
         subscription.on(topics.GAMES, self._on_game).on(topics.ANALYSES, self._on_analysis)
 
@@ -58,6 +62,8 @@ class Pricer(Service):
             log.warning(doubt)
 
     async def _on_status(self, status: Status) -> None:
+        if status.alive:
+            self._heard_at = status.produced_at.timestamp()
         for desk in list(self._desks.values()):
             if desk.game and (desk.game.event, desk.feed) == (status.event, status.feed):
                 await self._publish(desk.on_heartbeat(status))
@@ -85,9 +91,19 @@ class Pricer(Service):
         return desk
 
     async def _save(self, message: AboutGame, field: str, desk: Desk) -> None:
-        await self._store.put_field(_inputs_key(message), field, message.model_dump_json().encode())
+        await self._put(message, field)
         if desk.closed:
             del self._desks[message.key]
+
+    async def _save_everything(self) -> None:
+        for desk in list(self._desks.values()):
+            for probe in desk.probes:
+                await self._put(probe, probe.line)
+            if desk.game:
+                await self._put(desk.game, _GAME)
+
+    async def _put(self, message: AboutGame, field: str) -> None:
+        await self._store.put_field(_inputs_key(message), field, message.model_dump_json().encode())
 
     async def _publish(self, prices: list[Price]) -> None:
         for price in prices:

@@ -65,7 +65,7 @@ class Race:
         self._drawn: _Drawn | None = None
         self.estimate: Estimate | None = None
         self._published: Estimate | None = None
-        self._moves: dict[str, tuple[int, Floats]] = {}
+        self._moves: dict[str, tuple[Price, Floats]] = {}  # by game, since the last forecast
 
     def on_round(self, message: Round) -> None:
         known = self.rounds.get(message.round)
@@ -97,8 +97,8 @@ class Race:
         self.estimate = self._reweigh(drawn, price)
         moved = unshifted if shift else self.estimate
         if before and moved:
-            earlier = self._moves.get(price.game, (0, np.zeros(1)))[1]
-            self._moves[price.game] = (price.ply, earlier + moved.p_win - before.p_win)
+            earlier = self._moves.get(price.game, (price, np.zeros(1)))[1]
+            self._moves[price.game] = (price, earlier + moved.p_win - before.p_win)
 
     def _reweigh(self, drawn: _Drawn, price: Price) -> Estimate | None:
         key, prices = drawn.key_of_game[price.game], ChainMap({price.game: price}, self._prices)
@@ -161,19 +161,23 @@ class Race:
         assert self.tournament and self._drawn and self.estimate
         names = self._drawn.scenario.names
         movers = [
-            Mover(game=game, ply=ply, team=names[team], change=change[team])
-            for game, (ply, change) in self._moves.items()
+            Mover(game=game, ply=price.ply, team=names[team], change=change[team])
+            for game, (price, change) in self._moves.items()
             for team in {int(change.argmax()), int(change.argmin())}
             if abs(change[team]) >= _WORTH_PUBLISHING / _MOVERS
         ]
+        movers.sort(key=lambda mover: -abs(mover.change))
+        stamp = self.stamp.copy()
+        if movers:
+            stamp["observed_at"] = self._moves[movers[0].game][0].observed_at
         self._published, self._moves = self.estimate, {}
         return Forecast(
-            **self.stamp,
+            **stamp,
             state=self._drawn.scenario.state,
             runs=len(self.estimate.weights),
             effective_runs=self.estimate.effective_runs,
             teams=team_odds(self.tournament, self.estimate),
-            movers=tuple(sorted(movers, key=lambda m: -abs(m.change))[: 2 * _MOVERS]),
+            movers=tuple(movers[: 2 * _MOVERS]),
         )
 
     def _note(self, stamp: Stamp) -> None:

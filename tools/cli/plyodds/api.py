@@ -1,14 +1,44 @@
 """The Python API."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from plyodds_common.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
+
+
+def price(
+    pgn: str | PathLike[str],
+    *,
+    tier: Literal["full", "light", "ratings"] = "light",
+    nodes: int = 0,
+    use_evals: bool = False,
+    birth_years: str | PathLike[str] | None = None,
+    model: str | PathLike[str] | None = None,
+) -> "pl.DataFrame":
+    """The table that `plyodds price` prints. Bad input raises InputError."""
+    import polars as pl
+
+    from plyodds.commands.games import PRICE_COLUMNS, Tier, price_rows, priced_games
+
+    if tier not in list(Tier):
+        raise InputError(f"tier is {tier!r}; choose from {', '.join(Tier)}")
+    years, fitted = (Path(each) if each else None for each in (birth_years, model))
+
+    def rows() -> list[tuple[object, ...]]:
+        games = priced_games(Path(pgn), Tier(tier), nodes, use_evals, years, fitted, spawn=False)
+        return [row for game in games for row in price_rows(game)]
+
+    kinds = [int, int, str, *[float] * 6, str, str, str]
+    # On a thread of its own, since a notebook's already has an event loop.
+    with ThreadPoolExecutor(1) as thread:
+        found = thread.submit(rows).result()
+    return pl.DataFrame(found, list(zip(PRICE_COLUMNS, kinds, strict=True)), orient="row")
 
 
 def simulate(

@@ -1,9 +1,12 @@
 """Progress and warnings, which go to stderr."""
 
+import json
 import logging
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
@@ -12,17 +15,28 @@ log = logging.getLogger("plyodds")
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 _PLAIN_PROGRESS_SECONDS = 10
+_LOOKS = {logging.WARNING: ("warning: ", "yellow"), logging.ERROR: ("error: ", "red")}
 
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        warning = record.levelno >= logging.WARNING
-        text = "warning: " * warning + self.format(record)
-        stderr.print(text, style="yellow" if warning else None, soft_wrap=True)
+        prefix, style = _LOOKS.get(record.levelno, ("", None))
+        stderr.print(prefix + self.format(record), style=style, soft_wrap=True)
 
 
-def show_log() -> None:
-    handler = _Handler()
+class _JsonHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": self.format(record),
+        }
+        print(json.dumps(line), file=sys.stderr, flush=True)
+
+
+def show_log(as_json: bool = False) -> None:
+    handler = _JsonHandler() if as_json else _Handler()
     handler.addFilter(lambda r: r.name.startswith("plyodds") or r.levelno >= logging.WARNING)
     logging.basicConfig(level=logging.INFO, format="%(message)s", handlers=[handler], force=True)
 

@@ -24,8 +24,9 @@ from plyodds.commands import (
     sources,
     tournament,
 )
-from plyodds.console import show_log, stderr
+from plyodds.console import log, show_log
 from plyodds_common.errors import PlyoddsError
+from plyodds_common.settings import load_settings
 
 _BAD_INPUT = 2
 
@@ -67,14 +68,15 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print it.")
     ] = False,
 ) -> None:
-    show_log()
+    show_log(as_json=load_settings().log_format == "json")
 
 
 def main() -> None:
+    show_log()
     try:
         app()
     except PlyoddsError as error:
-        stderr.print(f"error: {error}", style="red", soft_wrap=True)
+        log.error("%s", error)
         _leave(_BAD_INPUT)
     except SystemExit as stop:
         _leave(stop.code if isinstance(stop.code, int) else 0)

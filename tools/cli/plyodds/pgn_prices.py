@@ -28,7 +28,7 @@ from plyodds_pricer.scales import caveat
 
 log = logging.getLogger(__name__)
 
-_GAMES_PER_TASK_WITHOUT_ENGINE = 50
+_GAMES_PER_TASK = 50
 
 
 @dataclass(frozen=True)
@@ -52,16 +52,21 @@ class PricedGame:
     engine: str | None
 
 
-def price_games(path: Path, recipe: Recipe, workers: int) -> Iterator[PricedGame]:
-    """In file order. A game that is not standard chess is skipped, with a warning."""
+def price_games(
+    path: Path, recipe: Recipe, workers: int, spawn: bool = True
+) -> Iterator[PricedGame]:
+    """In file order. A game that is not standard chess is skipped, with a warning.
+
+    Without `spawn` only the engines run in parallel: new Pythons would rerun a caller's script.
+    """
     games = read_pgn(path)
-    size = 1 if recipe.stockfish else _GAMES_PER_TASK_WITHOUT_ENGINE
+    size = 1 if recipe.stockfish and spawn else _GAMES_PER_TASK
     tasks = iter(lambda: list(islice(games, size)), [])
     first = list(islice(tasks, 2))
     own = _Worker(recipe, workers)  # a bad model fails here, before any process is started
     batches = (
-        map(own.price, first)
-        if len(first) < 2
+        map(own.price, chain(first, tasks))
+        if len(first) < 2 or not spawn
         else _in_parallel(chain(first, tasks), recipe, workers)
     )
     engines: set[str] = set()

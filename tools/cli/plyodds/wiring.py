@@ -77,9 +77,11 @@ class Wiring:
             for part in (self.store, self.bus):
                 stack.push_async_callback(part.stop)
                 await part.start()
-            work = [self.bus.run(), *(service.run() for service in services)]
+            work = [self.bus.run(), self.store.run(), *(service.run() for service in services)]
             pages = next((service.pages for service in services if service.pages), None)
-            work += [health.serve(listener, self.bus, self.store, pages)] if listener else []
+            if listener:
+                patience = self.settings.stuck_seconds
+                work.append(health.serve(listener, self.bus, self.store, patience, pages))
             tasks = [asyncio.create_task(each) for each in work + ([until()] if until else [])]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)

@@ -32,6 +32,11 @@ class Message(Record):
     def key(self) -> str:
         return self.event
 
+    @property
+    def prompt(self) -> bool:
+        """False for work done in spare time, which does not count toward latency."""
+        return True
+
     def stamp(self) -> Stamp:
         return Stamp(
             event=self.event,

@@ -32,6 +32,10 @@ class Forecast(Message):
     teams: tuple[TeamOdds, ...]
     movers: tuple[Mover, ...] = ()
 
+    @property
+    def prompt(self) -> bool:
+        return bool(self.movers)
+
 
 class PathPoint(Record):
     """A team's points after a round, with the 10th and 90th percentiles."""

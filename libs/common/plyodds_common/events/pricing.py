@@ -52,6 +52,10 @@ class Analysis(AboutGame):
     def deep(self) -> bool:
         return self.search is not None and self.search.nodes > PROBE_NODES
 
+    @property
+    def prompt(self) -> bool:
+        return not self.deep
+
 
 class Factor(Record):
     """One reason for a price to differ from its anchor, in probability gained by each result."""
@@ -86,3 +90,7 @@ class Price(AboutGame):
     result: Result = "*"
     factors: tuple[Factor, ...] = ()
     flags: tuple[str, ...] = ()
+
+    @property
+    def prompt(self) -> bool:
+        return self.current and self.nodes <= PROBE_NODES

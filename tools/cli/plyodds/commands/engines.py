@@ -66,7 +66,7 @@ def watch(
     )
 
     async def send() -> None:
-        bus = KafkaBus(load_settings().kafka)
+        bus = KafkaBus(load_settings())
         try:
             await bus.start()
             await bus.publish(topics.REQUESTS, request)

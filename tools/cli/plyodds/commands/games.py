@@ -121,6 +121,7 @@ def priced_games(
     birth_years: Path | None,
     model: Path | None,
     reasons: bool = True,
+    spawn: bool = True,
 ) -> Iterator["PricedGame"]:
     from plyodds.pgn_prices import Recipe, price_games
     from plyodds_engine.locate import stockfish_or_warning
@@ -144,7 +145,7 @@ def priced_games(
         reasons=reasons,
     )
     with progress("Pricing games") as advance:
-        for priced in price_games(pgn, recipe, settings.engines):
+        for priced in price_games(pgn, recipe, settings.engines, spawn):
             advance(1)
             yield priced
 

@@ -1,5 +1,6 @@
-"""Commands that run services: demo, replay, live and service."""
+"""Commands that run services: demo, replay, live, service and topics."""
 
+import asyncio
 import logging
 from enum import StrEnum
 from pathlib import Path
@@ -113,7 +114,8 @@ def service(
     if event and name not in (ServiceName.INGEST, ServiceName.MARKET):
         raise InputError(f"the {name} service takes no event: it serves whatever ingest publishes")
     settings = _settings(data)
-    wiring = Wiring(KafkaBus(settings.kafka), RedisStore(settings.redis), settings)
+    store = RedisStore(settings.redis, settings.redis_password.get_secret_value() or None)
+    wiring = Wiring(KafkaBus(settings), store, settings)
     usual_port = _FIRST_SERVICE_PORT + list(ServiceName).index(name)
     listener = listen(settings.host, usual_port if port is None else port)
     built: Service
@@ -154,7 +156,15 @@ def service(
     run_until_stopped(wiring.run([built], listener, announce))
 
 
-COMMANDS = (demo, replay, live, service)
+def topics() -> None:
+    """Create the Kafka topics that are missing, with their partitions and retention."""
+    from plyodds_common.kafka_admin import create_topics
+
+    created = asyncio.run(create_topics(load_settings()))
+    log.info("Topics created: %s", ", ".join(created) or "none were missing")
+
+
+COMMANDS = (demo, replay, live, service, topics)
 
 
 def _settings(data: Path | None) -> Settings:

@@ -2,21 +2,44 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint pins
+WEB := services/dashboard/web
+NPM := npm --prefix $(WEB) --silent
+
+.PHONY: demo test chaos bench lint web schemas servers pins
 
 demo: .venv/.run
 	$(BIN)/plyodds demo $(ARGS)
 
-test: .venv/.dev
+test: servers
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
+
+chaos: servers
+	$(BIN)/pytest -m chaos -q -s $(ARGS)
+
+bench: servers
+	$(BIN)/python -m benchmarks.pipeline $(ARGS)
+
+servers: .venv/.dev
 	$(BIN)/python scripts/test_servers.py
 	$(BIN)/python scripts/fetch_lc0.py
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/python -m compileall -q libs services/*/plyodds_* tools
 
-lint: .venv/.dev
+lint: .venv/.dev $(WEB)/node_modules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(NPM) run lint
+
+web: schemas $(WEB)/node_modules
+	$(NPM) run build
+
+schemas: .venv/.dev
+	$(BIN)/python -m scripts.schemas
+
+$(WEB)/node_modules: $(WEB)/package-lock.json
+	$(NPM) ci --ignore-scripts
+	@touch $@
 
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --universal --python-version 3.11 \

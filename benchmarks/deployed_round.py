@@ -12,8 +12,6 @@ from pathlib import Path
 from plyodds_ingest.event import load_event
 from plyodds_ingest.replay import write_script
 
-CONSUMERS = ("engine", "pricer", "simulator", "market", "dashboard")
-
 
 def main(event: str, number: str, books: list[str]) -> None:
     servers, harness = import_module("tests.servers"), import_module("tests.deployment")
@@ -24,9 +22,7 @@ def main(event: str, number: str, books: list[str]) -> None:
         servers.redis_server(Path(name)) as redis,
         harness.Deployment(kafka, redis, Path(name)) as deployed,
     ):
-        for service in CONSUMERS:
-            deployed.start(service, *(["--books", *books] if books and service == "market" else []))
-        deployed.wait_until_healthy(*CONSUMERS)
+        deployed.start_consumers(*(["--books", *books] if books else []))
         began = time.monotonic()
         deployed.start("ingest", event, "--round", number, "--speed", "max")
         while deployed.snapshot(script.event, "forecast").get("state") != f"after-{number}":

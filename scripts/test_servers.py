@@ -1,4 +1,4 @@
-"""Fetch the real programs that the tests run: Stockfish, Redis, Java and Kafka.
+"""Fetch the real programs that the tests run: Stockfish, Redis, Kafka, Prometheus and Chromium.
 
 Whatever is not installed is unpacked into the user's cache, so root is not needed.
 """
@@ -32,6 +32,21 @@ class Program:
 
 def redis(name: str = "redis-server") -> Program:
     return _installed(name) or _unpacked("redis-server", f"usr/bin/{name}")
+
+
+def prometheus(name: str = "prometheus") -> Program:
+    return _installed(name) or _unpacked("prometheus", f"usr/bin/{name}")
+
+
+def chromium() -> Program:
+    if installed := _installed("chromium") or _installed("google-chrome"):
+        return installed
+    program = _unpacked("chromium", "usr/lib/chromium/chromium", "fonts-dejavu-core")
+    # A bare machine has no fonts, and the unpacked ones are not where fontconfig looks.
+    fonts = CACHE / "chromium" / "fonts.conf"
+    folders = f"<dir>{fonts.parent}/usr/share/fonts</dir><cachedir>{fonts.parent}/fc</cachedir>"
+    fonts.write_text(f"<fontconfig>{folders}</fontconfig>")
+    return Program(program.path, program.env | {"FONTCONFIG_FILE": str(fonts)})
 
 
 def java() -> Program:
@@ -69,18 +84,20 @@ def _runs_kafka(runtime: Program) -> bool:
     return bool(words) and int(words.split()[1].split(".")[0].split("-")[0]) >= 17
 
 
-def _unpacked(package: str, pattern: str) -> Program:
+def _unpacked(package: str, pattern: str, *others: str) -> Program:
     root = CACHE / package
     if not root.exists():
         print(f"Unpacking {package} into {root}", file=sys.stderr)
         try:
-            debian.unpack([package], root)
+            debian.unpack([package, *others], root)
         except UnreachableError as error:
             raise UnreachableError(f"install {package}: it is missing, and {error}") from error
     path = next(root.glob(pattern), None)
     if path is None:
         raise UnreachableError(f"{package} has no {pattern}; install it, and put it on PATH")
-    libraries = os.pathsep.join(map(str, root.glob("**/lib/*-linux-*")))
+    libraries = os.pathsep.join(
+        map(str, [*root.glob("**/lib/*-linux-*"), *root.glob("usr/lib/*/pulseaudio")])
+    )
     return Program(path, {**os.environ, "LD_LIBRARY_PATH": libraries})
 
 
@@ -103,6 +120,8 @@ if __name__ == "__main__":
     try:
         find_stockfish(load_settings())
         redis()
+        prometheus()
+        chromium()
         java()
         kafka_jars()
     except PlyoddsError as failure:

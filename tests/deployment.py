@@ -3,6 +3,10 @@
 import asyncio
 import json
 import os
+import re
+import shlex
+import shutil
+import subprocess
 import sys
 import urllib.error
 import urllib.request
@@ -14,31 +18,74 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
 from tests.servers import free_ports, redis_cli, running, wait_for
 
-COMPOSE = yaml.safe_load((Path(__file__).parent.parent / "docker-compose.yml").read_text())
+ROOT = Path(__file__).parent.parent
+COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
+CONSUMERS = ("engine", "pricer", "simulator", "market", "dashboard")
+
+
+def install(folder):
+    """Do the Dockerfile's COPY and pip install, with uv for pip, and return its entry point."""
+    dockerfile = (ROOT / "deploy/Dockerfile").read_text()
+    ignored = [line.removeprefix("**/") for line in (ROOT / ".dockerignore").read_text().split()]
+    everywhere = shutil.ignore_patterns("__pycache__", "node_modules")
+
+    def left_out(parent, names):
+        rule = shutil.ignore_patterns(*ignored) if Path(parent) == ROOT else everywhere
+        return rule(parent, names)
+
+    shutil.copytree(ROOT, folder / "src", ignore=left_out)
+    step = re.search(r"RUN (pip install .*?) &&", dockerfile)[1].replace("--no-cache-dir", "")
+    uv, venv = Path(sys.executable).with_name("uv"), folder / "venv"
+    subprocess.run([uv, "venv", "-q", "--python", sys.executable, venv], check=True)
+    words = step.replace("/src", str(folder / "src")).split()
+    subprocess.run([uv, *words, "-q", "--compile-bytecode", "-p", venv], check=True)
+    shutil.rmtree(folder / "src")
+    return [venv / "bin" / json.loads(re.search(r"ENTRYPOINT (.*)", dockerfile)[1])[0]]
+
+
+def interpolated(text, variables):
+    return re.sub(r"\$\{(\w+):-(.*?)\}", lambda found: variables.get(found[1]) or found[2], text)
 
 
 class Deployment(ExitStack):
-    def __init__(self, kafka, redis_port, folder, **settings):
+    """Only the addresses differ from compose's: everything is on a free port of 127.0.0.1."""
+
+    def __init__(self, kafka, redis_port, folder, program=None, **settings):
         super().__init__()
         self.kafka, self.redis_port, self.folder = kafka, redis_port, folder
-        self.processes, self.ports = {}, {}
-        self._env = os.environ | {
-            "PLYODDS_KAFKA": kafka,
-            "PLYODDS_REDIS": f"redis://127.0.0.1:{redis_port}",
-            "PLYODDS_DATA": str(folder / "data"),
-            **{f"PLYODDS_{name.upper()}": str(value) for name, value in settings.items()},
-        }
+        self.processes, self.ports, self._started_as = {}, {}, {}
+        self._program = program or [sys.executable, "-m", "plyodds"]
+        self._settings = {"host": "127.0.0.1", "data": folder / "data"} | settings
 
     def start(self, name, *arguments, label=None, **settings):
-        """`label` tells several of one service apart."""
-        label = label or name
+        """`arguments` are what EVENT would hold; `label` tells several of one service apart."""
+        label, service = label or name, COMPOSE["services"][name]
+        variables = {
+            "KAFKA": self.kafka,
+            "REDIS": f"redis://127.0.0.1:{self.redis_port}",
+            "EVENT": shlex.join(map(str, arguments)),
+        }
         self.ports[label] = free_ports(1)[0]
-        words = [*COMPOSE["services"][name]["command"].split()[:2], *arguments]
-        command = [sys.executable, "-m", "plyodds", *words, "--port", str(self.ports[label])]
-        env = self._env | {f"PLYODDS_{k.upper()}": str(value) for k, value in settings.items()}
-        self.processes[label] = self.enter_context(
-            running(command, self.folder / f"{label}.log", env)
-        )
+        words = service["command"].replace("8400", str(self.ports[label]))
+        env = {key: interpolated(value, variables) for key, value in service["environment"].items()}
+        env |= {f"PLYODDS_{k.upper()}": str(v) for k, v in (self._settings | settings).items()}
+        command = [*self._program, *shlex.split(interpolated(words, variables))]
+        self._started_as[label] = command, self.folder / f"{label}.log", os.environ | env
+        self.start_again(label)
+
+    def start_again(self, label):
+        self.processes[label] = self.enter_context(running(*self._started_as[label]))
+
+    def start_consumers(self, *event):
+        self.start("topics")
+        assert self.processes.pop("topics").wait() == 0, (self.folder / "topics.log").read_text()
+        for name in CONSUMERS:
+            self.start(name, *event)
+        self.wait_until_healthy(*CONSUMERS)
+
+    def api(self, path):
+        status, body = self.get("dashboard", f"/api/v1/{path}")
+        return json.loads(body) if status == 200 else {}
 
     def wait_until_healthy(self, *names):
         for name in names:
@@ -58,7 +105,7 @@ class Deployment(ExitStack):
             with opener.open(f"http://127.0.0.1:{self.ports[name]}{path}", timeout=10) as reply:
                 return reply.status, reply.read().decode()
         except urllib.error.HTTPError as error:
-            return error.code, ""
+            return error.code, error.read().decode()
         except OSError:
             return None, ""
 
@@ -73,10 +120,11 @@ class Deployment(ExitStack):
         """Every message of an event, as a plain aiokafka client sees it."""
         return asyncio.run(self._read(f"plyodds.{topic}.v1", f"{event}".encode()))
 
-    def send(self, topic, key, body):
+    def send(self, topic, *keys_and_bodies):
         async def produce():
             async with AIOKafkaProducer(bootstrap_servers=self.kafka) as producer:
-                await producer.send_and_wait(f"plyodds.{topic}.v1", body, key.encode())
+                for key, body in keys_and_bodies:
+                    await producer.send_and_wait(f"plyodds.{topic}.v1", body, key.encode())
 
         asyncio.run(produce())
 

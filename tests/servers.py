@@ -13,6 +13,8 @@ from aiokafka.errors import KafkaError
 
 from scripts import test_servers
 
+_ONE_USER = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_ann="secret";'
+
 
 def free_ports(count):
     sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
@@ -49,18 +51,23 @@ def redis_cli(port, *words):
 
 
 @contextmanager
-def redis_server(folder, port=None):
+def redis_server(folder, port=None, password=None):
     port = port or free_ports(1)[0]
     program = test_servers.redis()
     options = ["--bind", "127.0.0.1", "--port", str(port), "--dir", folder, "--save", ""]
+    options += ["--appendonly", "yes", "--requirepass", password or ""]
     with running([program.path, *options], folder / "redis.log", program.env):
-        wait_for(lambda: redis_cli(port, "ping") == "PONG", "Redis")
+        wait_for(lambda: redis_cli(port, "ping").startswith(("PONG", "NOAUTH")), "Redis")
         yield port
 
 
 @contextmanager
-def kafka_server(folder):
-    port, controller = free_ports(2)
+def kafka_server(folder, ports=None, secured=None):
+    """Given the same folder and ports, it is the same broker again.
+
+    `secured` is a port and a PEM file of key and certificate, for a listener with SASL over TLS.
+    """
+    port, controller = ports or free_ports(2)
     properties = {
         "process.roles": "broker,controller",
         "node.id": 1,
@@ -76,6 +83,16 @@ def kafka_server(folder):
         "transaction.state.log.min.isr": 1,
         "group.initial.rebalance.delay.ms": 0,
     }
+    if secured:
+        for name in ("listeners", "advertised.listeners"):
+            properties[name] += f",SASL_SSL://127.0.0.1:{secured[0]}"
+        properties["listener.security.protocol.map"] += ",SASL_SSL:SASL_SSL"
+        properties |= {
+            "ssl.keystore.type": "PEM",
+            "ssl.keystore.location": secured[1],
+            "sasl.enabled.mechanisms": "PLAIN",
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": _ONE_USER,
+        }
     config = folder / "server.properties"
     config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
     java = test_servers.java()
@@ -88,7 +105,8 @@ def kafka_server(folder):
     ]
     cluster = "A" + base64.urlsafe_b64encode(uuid.uuid4().bytes).decode()[1:22]
     formatting = [*jvm, "kafka.tools.StorageTool", "format", "-t", cluster, "-c", config]
-    subprocess.run(formatting, env=java.env, check=True, capture_output=True)
+    if not (folder / "kafka-data").exists():
+        subprocess.run(formatting, env=java.env, check=True, capture_output=True)
     with running([*jvm, "kafka.Kafka", config], folder / "kafka.log", java.env):
         wait_for(lambda: asyncio.run(_has_a_broker(f"127.0.0.1:{port}")), "Kafka")
         yield f"127.0.0.1:{port}"

@@ -1,125 +1,155 @@
-"""A slice of the demo through six processes, on real Kafka and Redis."""
+"""A slice of the demo through six processes on real Kafka and Redis, with faults on the way.
+
+They are installed as the Dockerfile installs them, and started as docker-compose.yml starts them.
+"""
 
 import json
+import os
+import re
 import signal
+import subprocess
+import sys
+import urllib.parse
 
 import pytest
+import yaml
 
 from plyodds.wiring import DEMO
 from plyodds_common.events import Request
-from plyodds_ingest.event import load_event
-from plyodds_simulator.standings import standings
-from tests.builders import demo_games, plyodds, rows_of, stamp
-from tests.deployment import COMPOSE, Deployment
-from tests.servers import free_ports, redis_server
+from scripts import test_servers
+from tests import faults
+from tests.builders import demo_games, stamp
+from tests.deployment import COMPOSE, ROOT, install
+from tests.faults import EVENT, SERVICES
+from tests.servers import free_ports, redis_cli, running
 
-EVENT = "demo-synthetic"
-CONSUMERS = ("engine", "pricer", "simulator", "market", "dashboard")
+pytestmark = pytest.mark.timeout(500)
+
+QUICK = ("poison", "repeat-backwards", "kill-pricer", "flush-redis", "kill-ingest", "fill-the-disk")
+TABLES = 2
 
 
 @pytest.fixture(scope="module")
-def deployment(kafka, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("deployed")
-    with redis_server(folder) as port, Deployment(kafka, port, folder, runs=10_000) as deployed:
-        for name in CONSUMERS:
-            deployed.start(name)
-        deployed.wait_until_healthy(*CONSUMERS)
-        deployed.send("games", f"{EVENT}/11.1.1", b"not json")
-        deployed.start("ingest", "--speed", "max", "--tables", "2")
-        deployed.wait_for(
-            lambda: deployed.snapshot(EVENT, "prices", "11.1.1").get("ply", 0) > 10, "play"
-        )
-        for name in ("pricer", "simulator"):
-            deployed.processes[name].send_signal(signal.SIGTERM)
-            assert deployed.processes[name].wait() == 0
-            deployed.start(name)
-        winner = standings(load_event(DEMO).tournament)[0].team
-        deployed.wait_for(
-            lambda: deployed.snapshot(EVENT, "signals", winner).get("state") == "after-11",
-            "the end",
-        )
-        yield deployed, winner
+def program(tmp_path_factory):
+    return install(tmp_path_factory.mktemp("image"))
 
 
-def test_redis_cli_reads_the_results(deployment):
-    deployed, winner = deployment
-    forecast = deployed.snapshot(EVENT, "forecast")
-    assert (forecast["state"], forecast["teams"][0]["team"], forecast["teams"][0]["p_win"]) == (
-        "after-11",
-        winner,
-        1,
-    )
-    assert deployed.snapshot(EVENT, "signals", winner)["model"] == 1
+@pytest.fixture(scope="module")
+def expected(program, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("undisturbed")
+    assert "100.0%" in faults.undisturbed(folder, TABLES, program)
+    return faults.outcome(folder)
+
+
+@pytest.fixture(scope="module")
+def deployed(program, expected, tmp_path_factory):
+    with faults.deployment(tmp_path_factory.mktemp("deployed"), program) as deployed:
+        deployed.start("ingest", "--speed", 400, "--tables", TABLES)
+        faults.wait_for_play(deployed)
+        deployed.before = faults.journalled(deployed.folder / "data")
+        deployed.processes["simulator"].send_signal(signal.SIGTERM)
+        assert deployed.processes["simulator"].wait() == 0
+        deployed.start_again("simulator")
+        for name in QUICK:
+            faults.FAULTS[name](deployed)
+            deployed.wait_until_healthy(*SERVICES)
+        deployed.winner = faults.winner()
+        faults.wait_for_the_end(deployed, deployed.winner)
+        yield deployed
+
+
+def test_the_faults_change_no_price_and_lose_nothing(deployed, expected):
+    journal = deployed.folder / "data"
+    deployed.wait_for(lambda: faults.outcome(journal) == expected, "every price", 60)
+    assert deployed.before <= faults.journalled(journal)
+    faults.assert_no_signal_was_stale(deployed)
+
+
+def test_redis_cli_reads_the_results(deployed):
+    leader = deployed.snapshot(EVENT, "forecast")["teams"][0]
+    assert (leader["team"], leader["p_win"]) == (deployed.winner, 1)
+    assert deployed.snapshot(EVENT, "signals", deployed.winner)["model"] == 1
     assert deployed.snapshot(EVENT, "prices", "11.1.1")["result"] == demo_games(1)[0].result
+    assert redis_cli(deployed.redis_port, "hlen", f"plyodds:v1:{EVENT}:prices") == "400"
     assert deployed.snapshot(EVENT, "projection")["teams"]
     assert deployed.snapshot(EVENT, "status")["games"] == 400
 
 
-def test_a_plain_client_reads_every_ply_despite_restarts_and_a_bad_message(deployment):
-    deployed, _ = deployment
+def test_a_plain_client_reads_every_ply_and_the_dead_letters(deployed):
     priced = {(p["game"], p["ply"]) for p in deployed.read("prices", EVENT) if p["tier"] == "light"}
     assert priced == {
         (f"11.{1 + n // 4}.{1 + n % 4}", ply)
-        for n, game in enumerate(demo_games(8))
+        for n, game in enumerate(demo_games(4 * TABLES))
         for ply in range(1, len(game.parse().play.moves) + 1)
     }
     letters = deployed.read("dead-letters", "")
-    assert {(letter["group"], letter["body"]) for letter in letters} == {
-        (group, "not json") for group in ("engine", "pricer", "dashboard")
+    assert {each["body"] for each in letters} == {"not json", '{"event": 1}'}
+    assert {each["group"] for each in letters} >= set(SERVICES) - {"ingest"}
+
+
+def test_the_example_consumer_prints_signals(deployed):
+    example = [sys.executable, "-u", ROOT / "examples/signals.py"]
+    env = os.environ | {"PLYODDS_KAFKA": deployed.kafka}
+    with subprocess.Popen(example, env=env, stdout=subprocess.PIPE, text=True) as process:
+        line = process.stdout.readline()
+        process.kill()
+    assert re.fullmatch(r"synthetic .+: model [\d.]+%, .+\n", line)
+
+
+def test_a_what_if_is_answered_on_the_replies_topic(deployed):
+    question = Request(**stamp(event=EVENT), id="q", pins=(), runs=100)
+    deployed.send("requests", (EVENT, question.model_dump_json().encode()))
+    (reply,) = deployed.wait_for(lambda: deployed.read("replies", EVENT), "a reply")
+    assert (reply["id"], reply["teams"][0]["team"]) == ("q", deployed.winner)
+
+
+def test_every_service_is_healthy_and_logs_json(deployed):
+    built = {name for name, service in COMPOSE["services"].items() if "build" in service}
+    assert built - {"engine-gpu", "topics"} == set(deployed.processes)
+    for name in SERVICES:
+        health = json.loads(deployed.get(name, "/healthz")[1])
+        assert health == {"bus": True, "store": True, "stuck": []}
+        lines = (deployed.folder / f"{name}.log").read_text().splitlines()
+        assert any("is up" in each["message"] for each in [*map(json.loads, lines)])
+
+
+def test_prometheus_scrapes_every_service_and_can_answer_grafanas_queries(deployed, tmp_path):
+    config = yaml.safe_load((ROOT / "deploy/prometheus/prometheus.yml").read_text())
+    (job,) = config["scrape_configs"]
+    assert set(SERVICES) < set(job.pop("dns_sd_configs")[0]["names"])
+    job["static_configs"] = [
+        {"targets": [f"127.0.0.1:{deployed.ports[name]}"], "labels": {"__meta_dns_name": name}}
+        for name in SERVICES
+    ]
+    config |= {"global": {"scrape_interval": "200ms"}, "rule_files": []}
+    (tmp_path / "prometheus.yml").write_text(yaml.safe_dump(config))
+    program, (deployed.ports["prometheus"],) = test_servers.prometheus(), free_ports(1)
+    command = [
+        program.path,
+        f"--config.file={tmp_path}/prometheus.yml",
+        f"--storage.tsdb.path={tmp_path}/db",
+        f"--web.listen-address=127.0.0.1:{deployed.ports['prometheus']}",
+    ]
+
+    def query(text):
+        status, body = deployed.get("prometheus", f"/api/v1/query?query={urllib.parse.quote(text)}")
+        return json.loads(body)["data"]["result"] if status == 200 else None
+
+    panels = json.loads((ROOT / "deploy/grafana/dashboards/plyodds.json").read_text())["panels"]
+    with running(command, tmp_path / "log", program.env):
+        deployed.wait_for(
+            lambda: len(query("count_over_time(up[1m]) > 2 and up == 1") or ()) == 6, "scrapes"
+        )
+        assert {each["metric"]["service"] for each in query("up")} == set(SERVICES)
+        found = {p["title"]: [query(t["expr"]) for t in p["targets"]] for p in panels}
+    assert [title for title, results in found.items() if None in results] == []
+    assert {title for title, results in found.items() if not any(results)} <= {
+        "Alerts firing",
+        "Signals withheld in 5 minutes",
     }
 
 
-def test_the_journal_has_the_prices_that_one_process_gives(deployment, tmp_path):
-    deployed, _ = deployment
-    assert (
-        plyodds(
-            "demo", "--tables", 2, "--speed", "max", "--no-serve", "--data", tmp_path, runs=1000
-        ).returncode
-        == 0
-    )
-
-    def prices(folder):
-        return sorted(
-            list(row.values())[:7] for row in rows_of("export", "prices", "--data", folder)
-        )
-
-    embedded = prices(tmp_path)
-    deployed.wait_for(lambda: len(prices(deployed.folder / "data")) >= len(embedded), "the journal")
-    assert prices(deployed.folder / "data") == embedded
-
-
-def test_a_what_if_is_answered_on_the_replies_topic(deployment):
-    deployed, winner = deployment
-    question = Request(**stamp(event=EVENT), id="q", pins=(), runs=100)
-    deployed.send("requests", EVENT, question.model_dump_json().encode())
-    (reply,) = deployed.wait_for(lambda: deployed.read("replies", EVENT), "a reply")
-    assert (reply["id"], reply["teams"][0]["team"]) == ("q", winner)
-
-
-def test_every_service_has_metrics_and_health(deployment):
-    deployed, _ = deployment
-    ours = {name for name, service in COMPOSE["services"].items() if "build" in service}
-    ours.remove("engine-gpu")
-    assert ours == set(deployed.processes)
-    for name in ours:
-        assert json.loads(deployed.get(name, "/healthz")[1]) == {
-            "bus": True,
-            "store": True,
-            "stuck": [],
-        }
-        assert (
-            f'plyodds_messages_consumed_total{{group="{name}' in deployed.get(name, "/metrics")[1]
-        )
-
-
-def test_an_unreachable_kafka_or_redis_gets_one_clear_message(kafka, redis_port):
-    (closed,) = free_ports(1)
-    for missing, settings in (
-        ("Kafka", {"kafka": f"127.0.0.1:{closed}", "redis": f"redis://127.0.0.1:{redis_port}"}),
-        ("Redis", {"kafka": kafka, "redis": f"redis://:secret@127.0.0.1:{closed}"}),
-    ):
-        done = plyodds("service", "pricer", "--port", 0, **settings)
-        (message,) = done.stderr.splitlines()
-        assert (done.returncode, message.split()[:4]) == (2, ["error:", "cannot", "reach", missing])
-        assert f"127.0.0.1:{closed}" in message
-        assert "secret" not in message
+def test_the_installed_demo_is_small_and_training_names_its_extra(program, tmp_path):
+    assert sum(path.stat().st_size for path in DEMO.parent.iterdir()) < 2e6
+    train = subprocess.run([*program, "train", "."], cwd=tmp_path, capture_output=True, text=True)
+    assert (train.returncode, "lab extra" in train.stderr) == (2, True)

@@ -7,7 +7,6 @@ import subprocess
 import sys
 import urllib.request
 from collections import defaultdict
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -145,28 +144,3 @@ def test_stopping_it_leaves_no_engine_behind(stockfish, tmp_path, command, stop,
     wait_for(
         lambda: not any(map(alive, pids.read_text().split())), "the engines to exit", seconds=20
     )
-
-
-def test_the_wheel_runs_the_demo_by_itself(tmp_path):
-    root, uv = Path(__file__).parent.parent, Path(sys.executable).with_name("uv")
-    subprocess.run([uv, "build", "-q", "--wheel", "-o", tmp_path, root], check=True)
-    wheel, venv = next(tmp_path.glob("*.whl")), tmp_path / "venv"
-    subprocess.run([uv, "venv", "-q", "--python", sys.executable, venv], check=True)
-    subprocess.run(
-        [uv, "pip", "install", "-q", "-p", venv, "-c", root / "constraints.txt", wheel], check=True
-    )
-    demo = [venv / "bin/plyodds", "demo", "--tables", "1", "--speed", "max", "--no-serve"]
-    done = subprocess.run(
-        demo,
-        cwd=tmp_path,
-        capture_output=True,
-        text=True,
-        env=os.environ | {"PLYODDS_RUNS": "2000"},
-    )
-    assert done.returncode == 0, done.stderr
-    assert "100.0%" in done.stdout
-    assert sum(path.stat().st_size for path in DEMO.parent.iterdir()) < 2e6
-    train = subprocess.run(
-        [venv / "bin/plyodds", "train", "."], cwd=tmp_path, capture_output=True, text=True
-    )
-    assert (train.returncode, "lab extra" in train.stderr) == (2, True)

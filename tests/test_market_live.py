@@ -210,3 +210,22 @@ async def test_a_restart_repeats_no_signal_or_alert_and_a_hung_receiver_holds_no
     (text,) = {json.dumps([alert["id"], alert["text"]]) for alert in venue.alerts}
     assert "Buy North at 0.5" in text
     assert "15 minutes behind" in text
+
+
+@pytest.mark.parametrize(
+    ("unanswered", "answer"),
+    [
+        (game("e4"), [price("g", (0.3, 0.4, 0.3), ply=1), forecast(ODDS)]),
+        (price("g", (0.3, 0.4, 0.3)), [forecast(ODDS)]),
+    ],
+)
+async def test_a_move_with_no_price_or_a_price_with_no_forecast_withholds_the_title(
+    venue, set_env, unanswered, answer
+):
+    set_env(stale_model_seconds=0.5)
+    async with trading() as desk:
+        await desk.says(withheld=None)
+        await desk.tell(unanswered)
+        await desk.says(withheld="stale_model")
+        await desk.tell(*answer)
+        await desk.says(withheld=None)

@@ -1,7 +1,7 @@
 """What the rest of the pipeline says of an event, and how far it can be believed just now."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from math import sqrt
 
 from plyodds_common.events import ORPHANED, Forecast, Game, Message, Price, Round, Status, TeamOdds
@@ -14,7 +14,7 @@ MODEL_DOUBTS = (
 )
 
 _CONTENDER = 0.005
-_SETTLED_SECONDS = 2  # without an old message, before a backlog counts as cleared
+_SETTLED = timedelta(seconds=2)  # without an old message, before a backlog counts as cleared
 _BROKEN_OFF = {"illegal_move", "too_long", "unsupported"}
 _ORDINARY_RESULTS = ("*", "1-0", "1/2-1/2", "0-1")
 
@@ -34,7 +34,7 @@ class FairValue:
 
 
 class Outlook:
-    """Only when `live` does the clock run on without news, so only then can news be overdue."""
+    """Only when `live` does the clock run on without news, so only then can the feed be overdue."""
 
     def __init__(self, rules: MarketSettings, live: bool) -> None:
         self.forecast: Forecast | None = None
@@ -51,6 +51,7 @@ class Outlook:
         self._unpriced: dict[str, tuple[int, datetime]] = {}  # by game: a revision, and since when
         self._unforecast_since: datetime | None = None
         self._backlog_at: datetime | None = None
+        self._last_sent = datetime.min.replace(tzinfo=UTC)  # a replay's wall clock
         self._questioned: dict[str, str] = {}  # by game, with the reason
 
     @property
@@ -67,10 +68,11 @@ class Outlook:
 
     def note_delivery(self, message: Message, now: datetime) -> None:
         """A message that comes long after it was sent may have newer ones behind it."""
+        self._last_sent = max(self._last_sent, message.produced_at)
         if self._live and self._overdue(message.produced_at, now):
             self._backlog_at = now
 
-    def take(self, message: Message, now: datetime) -> None:
+    def take(self, message: Message) -> None:
         match message:
             case Status():
                 self._take_status(message)
@@ -79,7 +81,7 @@ class Outlook:
             case Price() if message.current:
                 self._take_price(message)
             case Game() if self._is_news(message.game, message.revision):
-                self._take_game(message, now)
+                self._take_game(message)
             case Round() if self._is_news(message.round, message.revision):
                 self._take_round(message)
 
@@ -89,8 +91,8 @@ class Outlook:
         age = self.feed_age(now)
         if self._live and (age is None or age > self._rules.stale_feed_seconds):
             return "stale_feed"
-        behind = self._backlog_at and (now - self._backlog_at).total_seconds() < _SETTLED_SECONDS
-        return "stale_model" if behind else None
+        since = self._backlog_at and now - self._backlog_at
+        return "stale_model" if since is not None and since < _SETTLED else None
 
     def fair_value(self, target: OnTitle | OnGame, now: datetime) -> FairValue | None:
         if isinstance(target, OnGame):
@@ -121,13 +123,18 @@ class Outlook:
         se = odds[0].p_win_se if len(odds) == 1 else sqrt(p * (1 - p) / runs)
         over = forecast.state == self._last_state and p in (0, 1)
         doubt = self._title_doubt(target)
-        if self._live and self._overdue(self._unforecast_since, now):
+        if not over and self._title_is_overdue(now):
             doubt = "stale_model"
         elif not doubt and not over and runs < self._rules.fewest_effective_runs:
             doubt = "few_effective_runs"
         # That no run was won does not make the error nil.
         se, payout = (0.0, p) if over else (max(se, 1 / runs), None)
         return FairValue(p, se, forecast.state, self._known_at(forecast), doubt, payout)
+
+    def _title_is_overdue(self, now: datetime) -> bool:
+        """Whether a move has long had no price, or a price no forecast."""
+        _, longest = next(iter(self._unpriced.values()), (0, None))
+        return self._overdue(longest, now) or self._overdue(self._unforecast_since, now)
 
     def _title_doubt(self, target: OnTitle) -> str | None:
         """Of 400 boards some are always in question, so only those that can matter count."""
@@ -150,7 +157,7 @@ class Outlook:
         over = price.result != "*"
         doubt = self._questioned.get(target.game)
         waiting = self._unpriced.get(target.game)
-        if self._live and waiting and self._overdue(waiting[1], now):
+        if waiting and self._overdue(waiting[1], now):
             doubt = "stale_model"
         elif price.result not in _ORDINARY_RESULTS:
             doubt = "irregular_result"
@@ -193,13 +200,16 @@ class Outlook:
         known = self._prices.get(price.game)
         if known is None or _recency(known) <= _recency(price):
             self._prices[price.game] = price
+            if self.forecast and self.forecast.produced_at < price.produced_at:
+                self._unforecast_since = self._unforecast_since or price.produced_at
             if price.revision >= self._unpriced.get(price.game, (0,))[0]:
                 self._unpriced.pop(price.game, None)
 
-    def _take_game(self, game: Game, now: datetime) -> None:
+    def _take_game(self, game: Game) -> None:
         known, price = self.fixtures.get(game.game), self._prices.get(game.game)
         if ORPHANED in game.flags:
             self.edition += self.fixtures.pop(game.game, None) is not None
+            self._unpriced.pop(game.game, None)
             return
         day = known.day if known and known.started else game.event_time.date()
         players = game.white.name, game.black.name
@@ -207,11 +217,7 @@ class Outlook:
         priced = price and (price.ply, price.result) == (len(game.moves), game.result)
         if priced or (price and price.revision >= game.revision):
             return
-        self._unpriced.setdefault(game.game, (game.revision, now))
-        if self.forecast and not self._unforecast_since:
-            behind = (game.event_time - self.forecast.event_time).total_seconds()
-            if behind > self._rules.stale_forecast_seconds:
-                self._unforecast_since = now
+        self._unpriced.setdefault(game.game, (game.revision, game.produced_at))
 
     def _take_round(self, sheet: Round) -> None:
         if sheet.rules:
@@ -236,8 +242,12 @@ class Outlook:
     def _known_at(self, message: Message) -> datetime:
         return message.produced_at if self._live else message.event_time
 
+    def _wall(self, now: datetime) -> datetime:
+        return now if self._live else self._last_sent
+
     def _overdue(self, since: datetime | None, now: datetime) -> bool:
-        return since is not None and (now - since).total_seconds() > self._rules.stale_feed_seconds
+        waited = (self._wall(now) - since).total_seconds() if since else 0
+        return waited > self._rules.stale_model_seconds
 
 
 def _recency(price: Price) -> tuple[int, datetime]:

@@ -26,10 +26,6 @@ class Recording:
     listings: tuple[Listing, ...]  # as they first stood
     news: list[tuple[datetime, News]]  # in order of time
 
-    @property
-    def has_games(self) -> bool:
-        return any(listing.is_game for listing in self.listings)
-
 
 def read_recording(path: Path, settings: MarketSettings) -> Recording:
     reader = _Reader(settings)

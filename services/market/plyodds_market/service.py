@@ -58,8 +58,7 @@ class Market(Service):
         bus.subscribe(f"{group}-rounds", start="beginning").on(topics.ROUNDS, self._on_round)
         subscription = bus.subscribe(group)
         subscription.on(topics.STATUS, self._on_message).on(topics.FORECASTS, self._on_message)
-        if isinstance(books, LiveBooks) or books.has_games:
-            subscription.on(topics.GAMES, self._on_message).on(topics.PRICES, self._on_message)
+        subscription.on(topics.GAMES, self._on_message).on(topics.PRICES, self._on_message)
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -96,7 +95,7 @@ class Market(Service):
                 self._rounds.setdefault(sheet.event, {})[sheet.round] = sheet
             followed = self._events.get(sheet.event)
             if followed and followed.stamp["feed"] == sheet.feed:
-                followed.desk.outlook.take(sheet, followed.stamp["event_time"])
+                followed.desk.outlook.take(sheet)
 
     async def _on_message(self, message: Message) -> None:
         if isinstance(message, Forecast) and message.backfill:
@@ -106,7 +105,7 @@ class Market(Service):
                 await self._move_on(followed, message)
                 outlook, now = followed.desk.outlook, followed.stamp["event_time"]
                 outlook.note_delivery(message, now)
-                outlook.take(message, now)
+                outlook.take(message)
                 if isinstance(message, Price):
                     await self._update(followed, everything=False, game=message.game)
                 elif not isinstance(message, AboutGame):
@@ -154,7 +153,7 @@ class Market(Service):
         for known in (*self._rounds.get(message.event, {}).values(), *await self._saved(message)):
             ahead = not self._live and known.event_time > now and not isinstance(known, Round)
             if known.feed == message.feed and not ahead:
-                desk.outlook.take(known, now)
+                desk.outlook.take(known)
         publisher = Publisher(self._bus, self._store, message.event, desk, self._webhook)
         await publisher.resume(None if self._live else message.feed, self._settings, now)
         return _Followed(desk, publisher, stamp, player)

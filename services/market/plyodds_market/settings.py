@@ -27,7 +27,7 @@ class MarketSettings(Environment):
 
     stale_book_seconds: _Positive = 45
     stale_feed_seconds: _Positive = 30
-    stale_forecast_seconds: _Positive = 600
+    stale_model_seconds: _Positive = 20
     fewest_effective_runs: _NotNegative = 500
 
     fee_rate: _Share = 0.05  # where a market does not state its own

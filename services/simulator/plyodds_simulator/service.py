@@ -29,6 +29,7 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 _FORECAST_SECONDS = 1
+_REASSURE_SECONDS = 10  # prices that change nothing still get a forecast, to show that it holds
 _RECHECK_SECONDS = 0.25
 _BACKFILL_SHARE = 5  # earlier rounds get a fifth of the runs
 
@@ -40,6 +41,8 @@ class _Followed:
     forecasted: set[int]  # the rounds after which a forecast has gone out
     checked: set[int] = field(default_factory=set)
     refused: int = 0  # the revision that could not be simulated
+    unanswered: bool = False  # a price has come since the last forecast
+    answered_at: float = 0
 
     @property
     def need(self) -> Need:
@@ -83,6 +86,7 @@ class Simulator(Service):
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._publish_forecasts())
+            tasks.create_task(self._reassure())
             await self._on_thread(jobs.warm_up, self._model)
             while True:
                 self._news.clear()
@@ -100,6 +104,7 @@ class Simulator(Service):
     async def _on_price(self, price: Price) -> None:
         if race := await self._race(price):
             race.on_price(price)
+            self._events[price.event].unanswered |= price.current
             self._wake()
 
     async def _on_request(self, request: Request) -> None:
@@ -239,8 +244,17 @@ class Simulator(Service):
             if moved:
                 await asyncio.sleep(_FORECAST_SECONDS)
 
+    async def _reassure(self) -> None:
+        while True:
+            await asyncio.sleep(_FORECAST_SECONDS)
+            for each in self._events.values():
+                if each.unanswered and time.monotonic() - each.answered_at > _REASSURE_SECONDS:
+                    each.race.announce_again()
+                    self._odds_moved.set()
+
     async def _publish(self, followed: _Followed, forecast: Forecast) -> None:
         if not forecast.backfill:
+            followed.unanswered, followed.answered_at = False, time.monotonic()
             metrics.EFFECTIVE_RUNS.set(forecast.effective_runs)
             latest = forecast.model_dump_json().encode()
             await self._store.put(store_key(forecast.event, "forecast"), latest)

@@ -6,21 +6,21 @@ Usage: python -m benchmarks.deployed_round EVENT ROUND [BOOKS]
 import sys
 import tempfile
 import time
-from importlib import import_module
 from pathlib import Path
 
 from plyodds_ingest.event import load_event
 from plyodds_ingest.replay import write_script
+from tests.servers import kafka_server, redis_server
+from tests.deployment import Deployment
 
 
 def main(event: str, number: str, books: list[str]) -> None:
-    servers, harness = import_module("tests.servers"), import_module("tests.deployment")
     script = write_script(load_event(Path(event)), int(number))
     with (
         tempfile.TemporaryDirectory() as name,
-        servers.kafka_server(Path(name)) as kafka,
-        servers.redis_server(Path(name)) as redis,
-        harness.Deployment(kafka, redis, Path(name)) as deployed,
+        kafka_server(Path(name)) as kafka,
+        redis_server(Path(name)) as redis,
+        Deployment(kafka, redis, Path(name)) as deployed,
     ):
         deployed.start_consumers(*(["--books", *books] if books else []))
         began = time.monotonic()

@@ -106,7 +106,7 @@ def wait_for_play(deployed):
 
 
 def recovery_seconds(deployed):
-    """Until every service is healthy, and a price, a forecast and a signal of now are journalled."""
+    """Until all is healthy, and a new price, forecast and signal are in the journal."""
     began, now = time.monotonic(), datetime.now(UTC)
 
     def fresh(messages, field):

@@ -71,7 +71,7 @@ def metrics_and_settings():
             if module.name in ("metrics", "settings"):
                 for each in vars(import_module(f"{package.__name__}.{module.name}")).values():
                     if isinstance(each, MetricWrapperBase):
-                        yield f"metric {each._name} {each._type} {' '.join(each._labelnames)}".strip()
+                        yield " ".join(("metric", each._name, each._type, *each._labelnames))
     for settings in Environment.__subclasses__():
         yield from (f"setting PLYODDS_{name.upper()}" for name in settings.model_fields)
 

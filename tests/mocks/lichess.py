@@ -7,7 +7,6 @@ from starlette.responses import HTMLResponse, JSONResponse, Response, StreamingR
 from starlette.routing import Route
 
 GROUP = "Group000"
-_CHUNK = 97  # so that games are split anywhere
 
 
 def pgn(movetext, result="*", white="Player, A", black="Player, B", **tags):
@@ -22,6 +21,8 @@ class Lichess:
         self.requests = []  # paths, each with its Authorization
         self.refusals = {}  # a status, by part of a path
         self.stalled = False
+        self.chunk = 97  # bytes, so that games are split anywhere
+        self.on_send = lambda text: None
         self.streams = []  # open ones: their rounds, and what waits to be sent
 
     def add_tour(self, tour, name, rounds, **info):
@@ -84,8 +85,9 @@ class Lichess:
         try:
             while (text := waiting.popleft() if waiting else " ") is not None:
                 body = text.encode()
-                for start in range(0, len(body), _CHUNK):
-                    yield body[start : start + _CHUNK]
+                self.on_send(text)
+                for start in range(0, len(body), self.chunk):
+                    yield body[start : start + self.chunk]
                 await asyncio.sleep(0 if waiting else 0.02)
         finally:
             self.streams = [each for each in self.streams if each is not entry]

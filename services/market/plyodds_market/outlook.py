@@ -91,8 +91,7 @@ class Outlook:
         age = self.feed_age(now)
         if self._live and (age is None or age > self._rules.stale_feed_seconds):
             return "stale_feed"
-        since = self._backlog_at and now - self._backlog_at
-        return "stale_model" if since is not None and since < _SETTLED else None
+        return "stale_model" if self._backlog_at and now - self._backlog_at < _SETTLED else None
 
     def fair_value(self, target: OnTitle | OnGame, now: datetime) -> FairValue | None:
         if isinstance(target, OnGame):

@@ -37,7 +37,9 @@ class Board:
 def assemble(folder: Path, count: int = BOARDS) -> list[Board]:
     dice = random.Random(0)
     files = pgn_files([folder])
-    games = [game for path in dice.sample(files, len(files) // 4) for game in classical_games(path)]
+    games = [
+        game for path in dice.sample(files, len(files) // 4 or 1) for game in classical_games(path)
+    ]
     plays = (game.parse().play for game in dice.sample(games, len(games)))
     timed = (p for p in plays if len(p.moves) > 20 and all(p.clocks[:-1]) and not p.start_fen)
     boards = []

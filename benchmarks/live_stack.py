@@ -1,0 +1,142 @@
+"""The whole product following a generated Olympiad from stand-in sources, on either transport.
+
+The teams and books are generated; the moves and clocks are those of the games that it is given.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import chess
+
+from benchmarks.clocked_round import Board
+from benchmarks.peak_memory import resident_bytes
+from plyodds_common import tournament as official
+from tests.browser import fetch
+from tests.builders import swiss, with_round_under_way
+from tests.deployment import Deployment
+from tests.mocks.chess_results import ChessResults
+from tests.mocks.lichess import Lichess, pgn
+from tests.mocks.polymarket import Polymarket, contract
+from tests.mocks.server import served
+from tests.servers import free_ports, kafka_server, redis_server, running, wait_for
+
+TEAMS, ROUNDS, TOURS, CONTRACTS = 200, 11, 4, 45
+_BOARDS_A_TOUR = 100
+
+
+def written_moves(board: Board) -> list[str]:
+    position, play = chess.Board(), board.play
+    return [
+        position.san_and_push(chess.Move.from_uci(move))
+        + (f" {{[%clk {time.strftime('%H:%M:%S', time.gmtime(clock))}]}}" if clock else "")
+        for move, clock in zip(play.moves, play.clocks, strict=True)
+    ]
+
+
+@dataclass
+class Stack:
+    boards: Sequence[Board]
+    folder: Path
+    lichess: Any = field(default_factory=Lichess)
+    site: Any = field(default_factory=ChessResults)
+    urls: dict[str, str] = field(default_factory=dict)  # by service
+    pids: list[int] = field(default_factory=list)
+    seats: list[official.Board] = field(default_factory=list)
+    sent_at: dict[tuple[str, int], float] = field(default_factory=dict)  # by game and ply
+    round: int = 0
+
+    def __post_init__(self) -> None:
+        self._moves = [written_moves(board) for board in self.boards]
+        self.lichess.chunk, self.lichess.on_send = 2**16, self._note
+        for tour in range(TOURS):
+            ids = [f"Round{tour}{number:02}" for number in range(1, ROUNDS + 1)]
+            self.lichess.add_tour(f"Tour000{tour}", f"Open | Matches {tour}+", ids)
+
+    def begin(self, number: int) -> None:
+        self.round, self.site.tournament = number, with_round_under_way(swiss(TEAMS, number - 1))
+        self.seats = [b for m in self.site.tournament.rounds[-1].matches for b in m.boards]
+        for tour in range(TOURS):
+            for earlier in range(1, number):
+                self.lichess.end(f"Round{tour}{earlier:02}")
+            self.lichess.begin(f"Round{tour}{number:02}")
+
+    def push(self, place: int, ply: int, result: str = "*") -> None:
+        seat, round_id = self.seats[place], f"Round{place // _BOARDS_A_TOUR}{self.round:02}"
+        tags = {"WhiteTeam": seat.white.team, "BlackTeam": seat.black.team}
+        tags["Note"] = f"<{seat.game} {ply}>"
+        moves = " ".join(self._moves[place][:ply])
+        text = pgn(moves, result, seat.white.name, seat.black.name, **tags)
+        self.lichess.push(round_id, f"G{self.round:02}{place:05}", text)
+
+    def metric(self, *names: str) -> float:
+        """Summed over the names, their labels and the processes."""
+        lines = (x for url in {*self.urls.values()} for x in fetch(f"{url}/metrics")[1].split("\n"))
+        return sum(float(x.split()[-1]) for x in lines if x.startswith(tuple(names)))
+
+    def settle(self, quiet_seconds: float = 2.5) -> float:
+        """Wait until no work is queued, and return how long that took."""
+        began = busy_at = time.monotonic()
+        while time.monotonic() - busy_at < quiet_seconds:
+            sending = any(waiting for _, waiting in self.lichess.streams)
+            if sending or self.metric("plyodds_engine_backlog", "plyodds_consumer_lag") > 20:
+                busy_at = time.monotonic()
+            time.sleep(0.5)
+        return busy_at - began
+
+    def megabytes(self) -> float:
+        return sum(map(resident_bytes, self.pids)) / 1e6
+
+    def _note(self, text: str) -> None:
+        if text.count("[Note") == 1:
+            game, ply = text.partition("<")[2].partition(">")[0].split()
+            self.sent_at.setdefault((game, int(ply)), time.time())
+
+
+@contextmanager
+def live_stack(boards: Sequence[Board], folder: Path, kafka: bool, number: int) -> Iterator[Stack]:
+    stack, market = Stack(boards, folder), Polymarket()
+    stack.begin(number)
+    teams = [team.name for team in stack.site.tournament.teams[:CONTRACTS]]
+    market.list_event("w", *(contract(team, str(n)) for n, team in enumerate(teams)))
+    for asset in range(CONTRACTS):
+        market.set_book(str(asset), ["0.02"], ["0.05"])
+    event, tours = folder / "event.toml", list(stack.lichess.tours)
+    event.write_text(f'id = "bench"\nlichess = {tours}\nchess_results = 1\npolymarket = ["w"]\n')
+    with ExitStack() as held:
+        lichess, site, venue = (
+            held.enter_context(served(mock.routes()))
+            for mock in (stack.lichess, stack.site, market)
+        )
+        settings = {
+            **{"LICHESS_URL": lichess, "LICHESS_TOKEN": "none", "LOOK_UP_AGES": "false"},
+            **{"CHESS_RESULTS_URL": site, "CHESS_RESULTS_GAP_SECONDS": "0"},
+            **{"GAMMA_URL": venue, "CLOB_URL": venue, "CLOB_SOCKET_URL": f"ws{venue[4:]}/ws"},
+        }
+        os.environ.update({f"PLYODDS_{name}": value for name, value in settings.items()})
+        (_deployed if kafka else _embedded)(stack, held, event)
+        race = f"{stack.urls['dashboard']}/api/v1/race"
+        wait_for(lambda: fetch(race)[0] == 200, "title odds")
+        yield stack
+
+
+def _deployed(stack: Stack, held: ExitStack, event: Path) -> None:
+    kafka, redis = (held.enter_context(s(stack.folder)) for s in (kafka_server, redis_server))
+    deployed = held.enter_context(Deployment(kafka, redis, stack.folder))
+    deployed.start_consumers(event)
+    deployed.start("ingest", event)
+    stack.urls = {name: f"http://127.0.0.1:{deployed.ports[name]}" for name in deployed.processes}
+    stack.pids = [process.pid for process in deployed.processes.values()]
+
+
+def _embedded(stack: Stack, held: ExitStack, event: Path) -> None:
+    (port,) = free_ports(1)
+    command = [sys.executable, "-m", "plyodds", "live", event, "--port", str(port)]
+    command += ["--data", stack.folder / "data"]
+    stack.pids = [held.enter_context(running(command, stack.folder / "live.log")).pid]
+    stack.urls = {"dashboard": f"http://127.0.0.1:{port}"}

@@ -1,0 +1,42 @@
+"""Memory over 11 rounds of 400 boards. Every round has the same games, so probes are cached.
+
+Usage: python -m benchmarks.whole_event FOLDER_OF_PGNS EMPTY_FOLDER [kafka|embedded]
+The journal is left in EMPTY_FOLDER/data, for benchmarks.dashboard.
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+from benchmarks.clocked_round import assemble
+from benchmarks.live_stack import ROUNDS, live_stack
+from tests.browser import fetch
+from tests.servers import wait_for
+
+PLIES_AT_ONCE = 20
+
+
+def main(games: Path, folder: Path, kafka: bool) -> None:
+    # A round takes a minute here, so the sources are asked more often.
+    os.environ.update(PLYODDS_LICHESS_POLL_SECONDS="1", PLYODDS_CHESS_RESULTS_SECONDS="1")
+    os.environ.update(PLYODDS_CHESS_RESULTS_BUDGET="2000")
+    boards = assemble(games)
+    with live_stack(boards, folder, kafka, 1) as stack:
+        for number in range(1, ROUNDS + 1):
+            began, url = time.monotonic(), f"{stack.urls['dashboard']}/api/v1/event"
+            stack.begin(number)
+            wait_for(lambda n=number, url=url: f'"live-{n}"' in fetch(url)[1], "the round", 300)
+            lengths = [len(board.times) for board in boards]
+            for ply in range(0, max(lengths), PLIES_AT_ONCE):
+                for place in (place for place, length in enumerate(lengths) if length > ply):
+                    over = lengths[place] <= ply + PLIES_AT_ONCE and number < ROUNDS
+                    stack.push(place, ply + PLIES_AT_ONCE, "1/2-1/2" if over else "*")
+                stack.settle(0.4)
+            stack.settle()
+            took = time.monotonic() - began
+            print(f"round {number}: {stack.megabytes():.0f} MB, {took:.0f} s", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] != ["embedded"])

@@ -55,6 +55,8 @@ def answers(url: str, event: str) -> None:
 
 
 async def price_latency(url: str, viewers: int) -> None:
+    pushes = 0
+
     def totals() -> list[float]:
         pattern = r'plyodds_latency_seconds_(?:count|sum)\{topic="prices"\} (\S+)'
         return [float(each) for each in re.findall(pattern, fetch(f"{url}/metrics")[1])]
@@ -71,7 +73,7 @@ async def price_latency(url: str, viewers: int) -> None:
             async for _ in socket:
                 pushes += 1
 
-    pushes, tasks = 0, [asyncio.create_task(view(number)) for number in range(viewers)]
+    tasks = [asyncio.create_task(view(number)) for number in range(viewers)]
     before = await asyncio.to_thread(totals)
     await asyncio.sleep(SECONDS)
     count, seconds = np.subtract(await asyncio.to_thread(totals), before)

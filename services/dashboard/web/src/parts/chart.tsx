@@ -62,7 +62,7 @@ function optionsOf(latest: { current: Props }, onHover: (index: number | null) =
     height: height ?? 240,
     padding: [10, 22, 0, 0],
     legend: { show: false },
-    cursor: { y: false, drag: { x: false }, points: { size: 6 } },
+    cursor: { y: false, drag: { x: false, click: () => undefined }, points: { size: 6 } },
     scales: {
       x: { time: false, range: (_, low, high) => (low < high ? [low, high] : [low - 1, low + 1]) },
       y: { range: (_, low, high) => (latest.current.range ?? fitted)(low, high) },

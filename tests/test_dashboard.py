@@ -124,7 +124,7 @@ def test_a_team_has_its_distributions_path_and_heat_map(site, page):
     page.goto(f"{site}/team")
     page.get_by_label("Show another").select_option(FORMULA)
     expect(page.get_by_role("heading", name=FORMULA)).to_be_visible()
-    expect(page.get_by_role("region", name="Chance of at least")).to_contain_text("100.0%")
+    expect(page.get_by_role("region", name="At least so many")).to_contain_text("100.0%")
     expect(page.locator(".heat").first).to_be_visible()
     expect(page.locator(".chart canvas")).to_have_count(1)
 

@@ -43,6 +43,7 @@ class _Followed:
     refused: int = 0  # the revision that could not be simulated
     unanswered: bool = False  # a price has come since the last forecast
     answered_at: float = 0
+    history_is_due: bool = False  # earlier rounds take turns with routine runs
 
     @property
     def need(self) -> Need:
@@ -68,7 +69,7 @@ class Simulator(Service):
         self._budget = Budget(time.monotonic())
         self._following = asyncio.Lock()
         self._news, self._odds_moved = asyncio.Event(), asyncio.Event()
-        self._working = 0
+        self._working, self._cpu_seconds = 0, 0.0
         bus.subscribe("simulator-rounds", start="beginning").on(topics.ROUNDS, self._on_round)
         bus.subscribe("simulator").on(topics.PRICES, self._on_price)
         bus.subscribe("simulator-requests").on(topics.REQUESTS, self._on_request)
@@ -147,14 +148,18 @@ class Simulator(Service):
         need, earlier, now = followed.need, followed.unforecast, time.monotonic()
         tournament = followed.race.tournament
         between_rounds = tournament is not None and tournament.completed == len(tournament.rounds)
+        gives_way = need == Need.ROUTINE and earlier is not None and followed.history_is_due
+        used = self._cpu_seconds
         try:
             if need and followed.saved:
                 await self._resume(followed, followed.saved)
             elif earlier is not None and not followed.forecasted and not between_rounds:
                 await self._backfill(followed, earlier, self._settings.runs)  # the opening odds
-            elif self._budget.allows(need, now):
+            elif self._budget.allows(need, now) and not gives_way:
+                followed.history_is_due = True
                 await self._run_afresh(followed)
             elif earlier is not None and (between_rounds or self._budget.allows(Need.ROUTINE, now)):
+                followed.history_is_due = False
                 await self._backfill(followed, earlier, self._settings.runs // _BACKFILL_SHARE)
             else:
                 return False
@@ -168,7 +173,7 @@ class Simulator(Service):
                 exc_info=not isinstance(error, InputError),
             )
             followed.refused = followed.race.revision
-        self._budget.spend(time.monotonic() - now, time.monotonic())
+        self._budget.spend(self._cpu_seconds - used, time.monotonic(), need)
         self._odds_moved.set()
         return True
 
@@ -266,4 +271,10 @@ class Simulator(Service):
             await self._store.put_field(key, str(after), str(forecast.feed).encode())
 
     async def _on_thread(self, job: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._threads, job, *arguments)
+        def timed() -> tuple[T, float]:
+            began = time.thread_time()
+            return job(*arguments), time.thread_time() - began
+
+        done, seconds = await asyncio.get_running_loop().run_in_executor(self._threads, timed)
+        self._cpu_seconds += seconds
+        return done

@@ -150,6 +150,9 @@ function Price({ ply, card }: { ply: Ply | undefined; card: Api["Card"] }) {
                 <dd>
                   <WdlBar odds={odds} faded={price.tier === "ratings"} />
                 </dd>
+                <dd title="White, draw, Black">
+                  {odds.map((share) => (100 * share).toFixed(1)).join(" / ")}
+                </dd>
               </div>
             ),
         )}

@@ -65,13 +65,13 @@ export function Team({ event }: { event: Api["Summary"] }) {
       <div class="grid">
         {projection && (
           <>
-            <Panel title={`Chance of at least so many ${unit}`}>
+            <Panel title={`At least so many ${unit}`}>
               <Bars bars={bars(projection.p_mp_at_least, "≥ ")} />
             </Panel>
             <Panel title={`Final ${unit}`}>
               <Bars bars={bars(projection.p_mp, "")} />
             </Panel>
-            <Panel title="Expected path, with its 80% band">
+            <Panel title="Expected path and 80% band">
               <Path path={projection.path} />
             </Panel>
           </>

@@ -76,7 +76,7 @@ function Side({ side, started }: { side: Api["Side"]; started: boolean }) {
       </span>
       <span class="odds" title="Chance of winning the event">
         {odds.map((each) => percent(each)).join(" → ")}
-        {given && <span class="muted"> · if won / drawn / lost: {given}</span>}
+        {given && <span class="muted"> · if won/drawn/lost: {given}</span>}
       </span>
       <b>{started && score(side.score)}</b>
     </div>

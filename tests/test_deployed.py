@@ -23,7 +23,7 @@ from tests.deployment import COMPOSE, ROOT, install
 from tests.faults import EVENT, SERVICES
 from tests.servers import free_ports, redis_cli, running
 
-pytestmark = pytest.mark.timeout(500)
+pytestmark = pytest.mark.timeout(400)
 
 QUICK = ("poison", "repeat-backwards", "kill-pricer", "flush-redis", "kill-ingest", "fill-the-disk")
 TABLES = 2
@@ -48,7 +48,7 @@ def deployed(program, expected, tmp_path_factory):
         faults.wait_for_play(deployed)
         deployed.before = faults.journalled(deployed.folder / "data")
         deployed.processes["simulator"].send_signal(signal.SIGTERM)
-        assert deployed.processes["simulator"].wait() == 0
+        assert deployed.processes["simulator"].wait(60) == 0
         deployed.start_again("simulator")
         for name in QUICK:
             faults.FAULTS[name](deployed)

@@ -18,7 +18,7 @@ async def until_reachable(
     pause = first_pause = 0.1
     while True:
         try:
-            return await attempt()
+            return await _minding_cancellation(attempt())
         except Exception as error:
             if not outage(error):
                 raise
@@ -26,3 +26,13 @@ async def until_reachable(
                 log.warning("%s is unreachable (%s); waiting for it", name, error)
         await asyncio.sleep(pause)
         pause = min(pause * 2, _LONGEST_PAUSE)
+
+
+async def _minding_cancellation(work: Awaitable[T]) -> T:
+    """Python 3.11's `wait_for`, which redis uses, swallows one that comes as the work ends."""
+    task = asyncio.current_task()
+    assert task
+    before, done = task.cancelling(), await work
+    if task.cancelling() > before:
+        raise asyncio.CancelledError
+    return done

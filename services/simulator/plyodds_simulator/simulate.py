@@ -92,7 +92,7 @@ def _draw(
     chunks = []
     pool = ThreadPoolExecutor(threads)
     try:
-        for chunk in pool.map(play, range(0, runs, _CHUNK)):
+        for chunk in (pool.map if threads > 1 else map)(play, range(0, runs, _CHUNK)):
             for name in ("path", "ranks", "opponents"):
                 getattr(total, name)[:] += getattr(chunk, name)
             chunks.append(chunk._replace(path=None, ranks=None, opponents=None))

@@ -57,6 +57,11 @@ def flush_redis(deployed):
     assert redis_cli(deployed.redis_port, "flushall") == "OK"
 
 
+def flush_under_a_dead_pricer(deployed):
+    kill("pricer", deployed)
+    flush_redis(deployed)
+
+
 def repeat_backwards(deployed):
     for topic in (
         topics.ROUNDS,
@@ -92,6 +97,7 @@ FAULTS = {
     "restart-kafka": partial(restart, "kafka"),
     "restart-redis": partial(restart, "redis"),
     "flush-redis": flush_redis,
+    "flush-redis-under-a-dead-pricer": flush_under_a_dead_pricer,
     "repeat-backwards": repeat_backwards,
     "poison": poison,
     "fill-the-disk": fill_the_disk,

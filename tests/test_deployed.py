@@ -25,7 +25,13 @@ from tests.servers import free_ports, redis_cli, running
 
 pytestmark = pytest.mark.timeout(400)
 
-QUICK = ("poison", "repeat-backwards", "kill-pricer", "flush-redis", "kill-ingest", "fill-the-disk")
+QUICK = (
+    "poison",
+    "repeat-backwards",
+    "flush-redis-under-a-dead-pricer",
+    "kill-ingest",
+    "fill-the-disk",
+)
 TABLES = 2
 
 

@@ -118,6 +118,15 @@ class Backlog:
             followed.failed = set()
             self._line_up(followed)
 
+    def start_over(self) -> list[Game]:
+        """Queue every ply of every game again, and return those games."""
+        for followed in self._games.values():
+            self.size -= len(followed.waiting)
+            followed.waiting = set(range(len(followed.lines)))
+            self.size += len(followed.waiting)
+            self._line_up(followed)
+        return [followed.game for followed in self._games.values()]
+
     def newest_position(self, game: Game) -> Job | None:
         """If it is worth a deeper search."""
         followed = self._games.get(game.key)

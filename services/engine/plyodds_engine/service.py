@@ -38,6 +38,7 @@ class Engine(Service):
         self._cache, self._handover = ProbeCache(store, pool), handover or Handover(store)
         self._work, self._bookkeeping = asyncio.Event(), asyncio.Lock()
         self._in_hand = 0
+        store.after_loss.append(self._start_over)
         bus.subscribe("engine").on(topics.GAMES, self._on_game)
         follow(bus, "engine", self._attention, lambda: None)
 
@@ -71,6 +72,13 @@ class Engine(Service):
             self._work.set()
             if self._backlog.owes(game):
                 await self._handover.owe(game)
+
+    async def _start_over(self) -> None:
+        """A pricer that was down meanwhile has lost the games' earlier probes."""
+        async with self._bookkeeping:
+            for game in self._backlog.start_over():
+                await self._handover.owe(game)
+        self._work.set()
 
     async def _probe_for_ever(self) -> None:
         while True:

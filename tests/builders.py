@@ -190,6 +190,6 @@ def collect(bus, topic, group="collector", event=None, start="resume"):
 
 
 async def until(condition):
-    async with asyncio.timeout(float(os.environ.get("PATIENCE", 120))):
+    async with asyncio.timeout(120):
         while not condition():
             await asyncio.sleep(0.01)

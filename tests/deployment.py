@@ -91,7 +91,7 @@ class Deployment(ExitStack):
         for name in names:
             self.wait_for(lambda name=name: self.get(name, "/healthz")[0] == 200, name)
 
-    def wait_for(self, condition, what, seconds=float(os.environ.get("PATIENCE", 200))):
+    def wait_for(self, condition, what, seconds=200):
         def checked():
             for name, process in self.processes.items():
                 assert process.poll() is None, (self.folder / f"{name}.log").read_text()

@@ -168,5 +168,5 @@ def assert_no_signal_was_stale(deployed):
     for each in given:
         at = round(datetime.fromisoformat(each["event_time"]).timestamp() - each["model_age"], 1)
         assert (each["outcome"], each["model"]) in forecasts[at], each
-        assert at >= latest[each["outcome"]], each
-        latest[each["outcome"]] = at
+        assert at >= latest[each["feed"], each["outcome"]], each
+        latest[each["feed"], each["outcome"]] = at

@@ -26,10 +26,10 @@ from tests.servers import free_ports, redis_cli, running
 pytestmark = pytest.mark.timeout(400)
 
 QUICK = (
+    "kill-ingest",
     "poison",
     "repeat-backwards",
     "flush-redis-under-a-dead-pricer",
-    "kill-ingest",
     "fill-the-disk",
 )
 TABLES = 2
@@ -53,12 +53,13 @@ def deployed(program, expected, tmp_path_factory):
         deployed.start("ingest", "--speed", 400, "--tables", TABLES)
         faults.wait_for_play(deployed)
         deployed.before = faults.journalled(deployed.folder / "data")
-        deployed.processes["simulator"].send_signal(signal.SIGTERM)
-        assert deployed.processes["simulator"].wait(60) == 0
-        deployed.start_again("simulator")
         for name in QUICK:
             faults.FAULTS[name](deployed)
             deployed.wait_until_healthy(*SERVICES)
+        deployed.processes["simulator"].send_signal(signal.SIGTERM)
+        assert deployed.processes["simulator"].wait(60) == 0
+        deployed.start_again("simulator")
+        deployed.wait_until_healthy("simulator")
         deployed.winner = faults.winner()
         faults.wait_for_the_end(deployed, deployed.winner)
         yield deployed

@@ -81,6 +81,8 @@ class KafkaBus(Bus):
             auto_offset_reset="latest" if subscription.start == "now" else "earliest",
             # Range assignment gives one member the same partitions of every topic.
             partition_assignment_strategy=(RangePartitionAssignor,),
+            session_timeout_ms=6000,  # the least that brokers allow: a dead member holds on so long
+            heartbeat_interval_ms=1000,
             decoder=_record,
         )
         reader = _Reader(subscription, subscriber)

@@ -1,6 +1,5 @@
 import asyncio
 import inspect
-import logging
 import os
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from tests.servers import kafka_server, redis_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
-logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # each attempt while Kafka starts
 
 
 @pytest.fixture(scope="session", autouse=True)

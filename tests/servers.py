@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import logging
 import socket
 import subprocess
 import time
@@ -12,6 +13,8 @@ from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
 
 from scripts import test_servers
+
+logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # each attempt while Kafka starts
 
 _ONE_USER = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_ann="secret";'
 

@@ -1,4 +1,4 @@
-"""The engine worker beside bare Stockfish and bare ONNX Runtime, and its latency on 400 boards.
+"""The engine worker beside bare Stockfish and bare ONNX Runtime, and 400 moves at once.
 
 Usage: python -m benchmarks.engines FOLDER_OF_PGNS NET.onnx
 """
@@ -13,9 +13,7 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks.clocked_round import Board, assemble, moves_between, stamp
+from benchmarks.clocked_round import Board, assemble, stamp
 from plyodds_common import topics
 from plyodds_common.bus_memory import MemoryBus
 from plyodds_common.events import PROBE_NODES, Analysis, Status
@@ -31,8 +29,6 @@ from plyodds_engine.service import Engine, sent_key
 
 SETTINGS = load_settings()
 STOCKFISH = find_stockfish(SETTINGS)
-WINDOW_SECONDS = 40
-WINDOW_MINUTES = (0.5, 3, 10, 30, 60, 120, 180, 240)
 
 
 class Worker:
@@ -139,39 +135,11 @@ async def burst(boards: Sequence[Board]) -> None:
     print(f"{len(boards)} moves at once: {seconds:.1f} s; those in focus {focus:.1f} s", flush=True)
 
 
-async def window(boards: Sequence[Board], start: float) -> list[float]:
-    async with worker_at([(b, b.ply_at(start)) for b in boards], paced=True) as worker:
-        began = time.monotonic()
-        for at, board, ply in moves_between(boards, start, start + WINDOW_SECONDS):
-            await asyncio.sleep(began + at - start - time.monotonic())
-            await worker.bus.publish(topics.GAMES, board.game(ply))
-        await worker.drain()
-    return [1000 * wait for wait in worker.waits.values()]
-
-
-async def latency(boards: Sequence[Board]) -> None:
-    """Each window stands for the moves that are nearer to it than to any other."""
-    middles = 60 * np.array(WINDOW_MINUTES) + WINDOW_SECONDS / 2
-    times = np.concatenate([board.times for board in boards])
-    stands_for = np.bincount(np.abs(times[:, None] - middles).argmin(axis=1))
-    waits, weights = [], []
-    print("minute  moves a second  median ms  99th percentile")
-    for minute, moves in zip(WINDOW_MINUTES, stands_for, strict=True):
-        own = await window(boards, 60 * minute)
-        waits += own
-        weights += [moves / len(own)] * len(own)
-        median, slow = np.percentile(own, [50, 99])
-        print(f"{minute:6}  {len(own) / WINDOW_SECONDS:14.1f}  {median:9.0f}  {slow:15.0f}")
-    median, slow = np.percentile(waits, [50, 99], weights=weights, method="inverted_cdf")
-    print(f"whole round of {len(times):,} moves: median {median:.0f} ms, 99th {slow:.0f} ms")
-
-
 async def main(folder: Path, net: Path) -> None:
     boards = assemble(folder)
     await throughput(boards[:16])
     network(boards[: SETTINGS.focus_boards], net)
     await burst(boards)
-    await latency(boards)
 
 
 if __name__ == "__main__":

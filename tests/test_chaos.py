@@ -27,7 +27,7 @@ def expected(tmp_path_factory):
 @pytest.mark.parametrize("name", faults.FAULTS)
 def test_a_fault_changes_no_price_and_loses_nothing(name, expected, tmp_path):
     with faults.deployment(tmp_path) as deployed:
-        deployed.start("ingest", "--speed", 250, "--tables", TABLES)
+        deployed.start("ingest", "--speed", 330, "--tables", TABLES)
         faults.wait_for_play(deployed)
         before = faults.journalled(tmp_path / "data")
         faults.FAULTS[name](deployed)

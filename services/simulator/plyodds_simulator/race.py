@@ -18,6 +18,7 @@ from plyodds_simulator.scenario import Scenario
 
 _POOR_WEIGHTS = 0.25  # of the effective runs that there were when they were drawn
 _WORTH_PUBLISHING = 0.0005
+_CANNOT_WAIT = 0.005
 _MOVERS = 5
 
 
@@ -66,6 +67,7 @@ class Race:
         self.estimate: Estimate | None = None
         self._published: Estimate | None = None
         self._moves: dict[str, tuple[Price, Floats]] = {}  # by game, since the last forecast
+        self._moved_by_play = False
 
     def on_round(self, message: Round) -> None:
         known = self.rounds.get(message.round)
@@ -99,6 +101,8 @@ class Race:
         if before and moved:
             earlier = self._moves.get(price.game, (price, np.zeros(1)))[1]
             self._moves[price.game] = (price, earlier + moved.p_win - before.p_win)
+            played = known is None or (known.line, known.result) != (price.line, price.result)
+            self._moved_by_play |= played and _apart(moved, before) >= _WORTH_PUBLISHING
 
     def _reweigh(self, drawn: _Drawn, price: Price) -> Estimate | None:
         key, prices = drawn.key_of_game[price.game], ChainMap({price.game: price}, self._prices)
@@ -154,7 +158,14 @@ class Race:
     def has_news(self) -> bool:
         if self.estimate is None or self._published is None:
             return self.estimate is not None
-        return bool(np.abs(self.estimate.p_win - self._published.p_win).max() >= _WORTH_PUBLISHING)
+        return _apart(self.estimate, self._published) >= _WORTH_PUBLISHING
+
+    @property
+    def pressing(self) -> bool:
+        """Small refinements wait, or they would use up the second in which a move's news is due."""
+        if self.estimate is None or self._published is None or self._moved_by_play:
+            return self.has_news
+        return _apart(self.estimate, self._published) >= _CANNOT_WAIT
 
     def forecast(self) -> Forecast:
         """The current odds, and what has moved them since this was last called."""
@@ -170,7 +181,7 @@ class Race:
         stamp = self.stamp.copy()
         if movers:
             stamp["observed_at"] = self._moves[movers[0].game][0].observed_at
-        self._published, self._moves = self.estimate, {}
+        self._published, self._moves, self._moved_by_play = self.estimate, {}, False
         return Forecast(
             **stamp,
             state=self._drawn.scenario.state,
@@ -202,6 +213,10 @@ class Race:
             for key, match in enumerate(drawn.runs.key_matches):
                 drawn.odds[key] = drawn.scenario.match_odds(match, self._prices)
             self.estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
+
+
+def _apart(one: Estimate, other: Estimate) -> float:
+    return float(np.abs(one.p_win - other.p_win).max())
 
 
 def _at_its_old_tier(price: Price, shift: Wdl) -> Price:

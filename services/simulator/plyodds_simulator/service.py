@@ -241,7 +241,7 @@ class Simulator(Service):
         while True:
             await self._odds_moved.wait()
             self._odds_moved.clear()
-            moved = [each for each in self._events.values() if each.race.has_news]
+            moved = [each for each in self._events.values() if each.race.pressing]
             self._working += 1
             for followed, forecast in [(each, each.race.forecast()) for each in moved]:
                 await self._publish(followed, forecast)
@@ -253,7 +253,8 @@ class Simulator(Service):
         while True:
             await asyncio.sleep(_FORECAST_SECONDS)
             for each in self._events.values():
-                if each.unanswered and time.monotonic() - each.answered_at > _REASSURE_SECONDS:
+                owed = each.unanswered or each.race.has_news
+                if owed and time.monotonic() - each.answered_at > _REASSURE_SECONDS:
                     each.race.announce_again()
                     self._odds_moved.set()
 

@@ -11,6 +11,7 @@ import zstandard
 
 import plyodds
 from plyodds_common import topics
+from plyodds_common.event_file import read_event_file
 from plyodds_dashboard.journal import FILE_NAME, FORMAT, Journal, read_journal
 from scripts import schemas
 from tests.builders import SHORT_PGN, game, rows_of
@@ -60,3 +61,11 @@ async def test_the_python_api_prices_as_the_command_does_even_in_an_event_loop(t
     assert frame["white"].to_list() == [float(row["white"]) for row in rows]
     with pytest.raises(plyodds.InputError, match="no such file"):
         plyodds.price(tmp_path / "b.pgn")
+
+
+def test_the_shipped_event_files_name_their_sources():
+    files = [read_event_file(path) for path in (ROOT / "events").glob("olympiad-2026-*.toml")]
+    assert sorted((len(file.lichess), file.chess_results) for file in files) == [
+        (4, 1469896),
+        (5, 1469895),
+    ]

@@ -67,7 +67,7 @@ class Race:
         self.estimate: Estimate | None = None
         self._published: Estimate | None = None
         self._moves: dict[str, tuple[Price, Floats]] = {}  # by game, since the last forecast
-        self._moved_by_play = False
+        self._by_move: dict[str, Floats] = {}  # likewise, from the latest move's first price
 
     def on_round(self, message: Round) -> None:
         known = self.rounds.get(message.round)
@@ -101,8 +101,8 @@ class Race:
         if before and moved:
             earlier = self._moves.get(price.game, (price, np.zeros(1)))[1]
             self._moves[price.game] = (price, earlier + moved.p_win - before.p_win)
-            played = known is None or (known.line, known.result) != (price.line, price.result)
-            self._moved_by_play |= played and _apart(moved, before) >= _WORTH_PUBLISHING
+            if known is None or (known.line, known.result) != (price.line, price.result):
+                self._by_move[price.game] = moved.p_win - before.p_win
 
     def _reweigh(self, drawn: _Drawn, price: Price) -> Estimate | None:
         key, prices = drawn.key_of_game[price.game], ChainMap({price.game: price}, self._prices)
@@ -163,16 +163,23 @@ class Race:
     @property
     def pressing(self) -> bool:
         """Small refinements wait, or they would use up the second in which a move's news is due."""
-        if self.estimate is None or self._published is None or self._moved_by_play:
+        if self.estimate is None or self._published is None:
             return self.has_news
-        return _apart(self.estimate, self._published) >= _CANNOT_WAIT
+        by_play = any(np.abs(each).max() >= _WORTH_PUBLISHING for each in self._by_move.values())
+        return by_play or _apart(self.estimate, self._published) >= _CANNOT_WAIT
 
     def forecast(self) -> Forecast:
         """The current odds, and what has moved them since this was last called."""
         assert self.tournament and self._drawn and self.estimate
         names = self._drawn.scenario.names
         movers = [
-            Mover(game=game, ply=price.ply, team=names[team], change=change[team])
+            Mover(
+                game=game,
+                ply=price.ply,
+                team=names[team],
+                change=change[team],
+                by_move=self._by_move[game][team] if game in self._by_move else 0,
+            )
             for game, (price, change) in self._moves.items()
             for team in {int(change.argmax()), int(change.argmin())}
             if abs(change[team]) >= _WORTH_PUBLISHING / _MOVERS
@@ -181,7 +188,7 @@ class Race:
         stamp = self.stamp.copy()
         if movers:
             stamp["observed_at"] = self._moves[movers[0].game][0].observed_at
-        self._published, self._moves, self._moved_by_play = self.estimate, {}, False
+        self._published, self._moves, self._by_move = self.estimate, {}, {}
         return Forecast(
             **stamp,
             state=self._drawn.scenario.state,

@@ -22,6 +22,7 @@ class Mover(Record):
     ply: int
     team: str
     change: float
+    by_move: float = 0  # the part due to that ply's first price, and not to depth or thought
 
 
 class Forecast(Message):

@@ -1,6 +1,7 @@
 """The `plyodds` command."""
 
 import contextlib
+import io
 import os
 import sys
 import threading
@@ -72,6 +73,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name must not crash an ASCII terminal
+        sys.stdout.reconfigure(errors="backslashreplace")
     show_log()
     try:
         app()

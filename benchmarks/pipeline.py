@@ -27,7 +27,7 @@ from plyodds_dashboard.journal import FILE_NAME, open_to_read
 from plyodds_dashboard.packing import Packer
 
 ROUND = 8
-WINDOW_SECONDS = 50
+WINDOW_SECONDS = 45
 WINDOW_MINUTES = (0.5, 4, 15, 45)
 RUSH = 10
 STAGES = ("ingest", "engine", "pricer", "price", "forecast", "signal")

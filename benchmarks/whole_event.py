@@ -1,4 +1,4 @@
-"""Memory over 11 rounds of 400 boards. Every round has the same games, so probes are cached.
+"""Memory over 11 rounds of 400 boards. The same 100 games fill them all, so probes are cached.
 
 Usage: python -m benchmarks.whole_event FOLDER_OF_PGNS EMPTY_FOLDER [kafka|embedded]
 The journal is left in EMPTY_FOLDER/data, for benchmarks.dashboard.
@@ -9,19 +9,19 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks.clocked_round import assemble
+from benchmarks.clocked_round import BOARDS, assemble
 from benchmarks.live_stack import ROUNDS, live_stack
 from tests.browser import fetch
 from tests.servers import wait_for
 
-PLIES_AT_ONCE = 20
+PLIES_AT_ONCE = 50
 
 
 def main(games: Path, folder: Path, kafka: bool) -> None:
     # A round takes a minute here, so the sources are asked more often.
     os.environ.update(PLYODDS_LICHESS_POLL_SECONDS="1", PLYODDS_CHESS_RESULTS_SECONDS="1")
     os.environ.update(PLYODDS_CHESS_RESULTS_BUDGET="2000")
-    boards = assemble(games)
+    boards = assemble(games, BOARDS // 4) * 4
     with live_stack(boards, folder, kafka, 1) as stack:
         for number in range(1, ROUNDS + 1):
             began, url = time.monotonic(), f"{stack.urls['dashboard']}/api/v1/event"

@@ -65,7 +65,7 @@ class Ingest(Source):
         await self._publish_status()
         if self.script.before:
             await self._publish_history(self.script.before)
-        await self._publish_games(self._games(self.ledger.shown.values()))
+        await self._publish_every_game()
         behind = (self.now - self.script.start).total_seconds() / (self._speed or 1)
         self._began = time.monotonic() - behind
         async with asyncio.TaskGroup() as tasks:

@@ -32,6 +32,7 @@ class Source(Service, ABC):
         self._feed = time.time_ns() // 10**6
         self._revision = 0
         self._disputed: tuple[str, ...] = ()
+        store.after_loss.append(self._publish_every_game)  # for a pricer that was down meanwhile
 
     @abstractmethod
     def status(self) -> Status: ...
@@ -71,6 +72,9 @@ class Source(Service, ABC):
             await self._publish_status()
         for game in games:
             await self._bus.publish(topics.GAMES, game)
+
+    async def _publish_every_game(self) -> None:
+        await self._publish_games(self._games(self.ledger.shown.values()))
 
     async def _publish_field(self, tournament: Tournament, at: datetime) -> None:
         field = {"name": self.name, "rules": tournament.rules, "teams": tournament.teams}

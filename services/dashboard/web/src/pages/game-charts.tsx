@@ -51,7 +51,7 @@ export function GameCharts({ game, at, show }: Props) {
         />
       </Panel>
       <div class="grid">
-        <Panel title="Best move over second best">
+        <Panel title="Best move's lead">
           <Chart
             {...shared}
             label="Gap between the two best moves"

@@ -104,6 +104,7 @@ export function RaceCharts({ inPlay }: { inPlay: boolean }) {
         xSteps={axis === "time" ? TIME_STEPS : undefined}
         yText={change ? points : (share) => `${Number((100 * share).toFixed(1))}%`}
         range={change ? padded : top ? () => [0, top] : withinCertainty}
+        xRoom={70}
         height={top ? 150 : 270}
         onSeries={(name) => go(here(focusOn(history?.focus?.team ?? name)))}
       />

@@ -23,6 +23,8 @@ interface Props {
   yText: (y: number) => string;
   xSteps?: number[];
   ySteps?: number[];
+  /** Pixels for each label of the x axis. */
+  xRoom?: number;
   range?: (low: number, high: number) => [number, number];
   /** The places of two series, between which it is shaded. */
   band?: [number, number];
@@ -68,7 +70,12 @@ function optionsOf(latest: { current: Props }, onHover: (index: number | null) =
       y: { range: (_, low, high) => (latest.current.range ?? fitted)(low, high) },
     },
     axes: [
-      { ...axis("xText"), incrs: xSteps ?? WHOLE_STEPS, size: 28, space: 70 },
+      {
+        ...axis("xText"),
+        incrs: xSteps ?? WHOLE_STEPS,
+        size: 28,
+        space: latest.current.xRoom ?? 44,
+      },
       { ...axis("yText"), ...(ySteps && { incrs: ySteps }), size: 56 },
     ],
     series: [{}, ...series.map(line)],

@@ -1,26 +1,43 @@
-"""First paint, the API, and what 200 viewers cost the pipeline, on a journal that is already full.
+"""First paint, the API, and what 200 viewers cost the pipeline, on a journal of 11 rounds.
 
-Usage: python -m benchmarks.dashboard DATA_FOLDER EVENT_ID
-The demo is replayed into the same journal meanwhile, so use a copy.
+It is made from a replay of round 11, whose messages are copied into the ten rounds before. The demo
+is played into it meanwhile, at the pace of its clocks.
+
+Usage: python -m benchmarks.dashboard DATA_FOLDER
 """
 
 import asyncio
 import json
 import random
 import re
+import shutil
+import sqlite3
 import sys
+import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 from websockets.asyncio.client import connect
 
+from plyodds_dashboard.journal import FILE_NAME
 from tests.browser import chromium, fetch, serving
 from tests.servers import free_ports, wait_for
 
 VIEWERS = 200
-SECONDS = 30
+SECONDS = 20
 PAGES = ("", "boards", "game", "team")
+_COPIES = (
+    """INSERT INTO streams SELECT id + :by, topic, event, run,
+    iif(subject = 'live-11', 'live-' || :n, :n || substr(subject, 3)),
+    part, origin, iif(round, :n, NULL), first + :by FROM own""",
+    """INSERT INTO messages SELECT id + :by, stream + :by, feed, event_time, stored_at,
+    randomblob(12), base + :by, ply, gist, body
+    FROM messages WHERE stream IN (SELECT id FROM own)""",
+    """INSERT INTO movers SELECT stream + :by, message + :by, event_time, :n || substr(game, 3),
+    ply, team, change FROM movers WHERE stream IN (SELECT id FROM own)""",
+)
 
 
 def first_paint(url: str, event: str) -> None:
@@ -40,7 +57,7 @@ def answers(url: str, event: str) -> None:
         number = dice.randint(1, 10)
         state = dice.choice(["live", f"after-{number}"])
         window = dice.choice(["15m", "1h", "3h", "round", "tournament"])
-        game = f"{number}.{dice.randint(1, 100)}.{dice.randint(1, 4)}"
+        game = f"{number}.{dice.randint(1, 40)}.{dice.randint(1, 4)}"
         routes = ["event?", "race?", "movers?", "team?", f"history?window={window}"]
         route = dice.choice([*routes, f"boards?round={number}", f"game?id={game}"])
         began = time.perf_counter()
@@ -83,15 +100,32 @@ async def price_latency(url: str, viewers: int) -> None:
     print(f"{viewers} viewers, {pushes} pushes: {count:.0f} prices, {mean:.0f} ms from their moves")
 
 
-def main(folder: Path, event: str) -> None:
-    with serving(folder, *free_ports(1), "demo", "--speed", 1) as url:
-        demo = f"{url}/api/v1/event?event=demo-synthetic"
-        wait_for(lambda: '"pre"' in fetch(demo)[1], "the demo's earlier forecasts", 300)
-        first_paint(url, event)
-        answers(url, event)
-        for viewers in (0, VIEWERS, 0):
-            asyncio.run(price_latency(url, viewers))
+def copy_into_earlier_rounds(db: sqlite3.Connection) -> None:
+    (step,) = db.execute("SELECT max(id) FROM messages").fetchone()
+    db.execute(
+        "CREATE TEMP TABLE own AS SELECT * FROM streams WHERE subject GLOB '11.*' OR subject = 'live-11'"
+    )
+    for number in range(1, 11):
+        for statement in _COPIES:
+            db.execute(statement, {"n": number, "by": number * step})
+    db.commit()
+
+
+def main(replayed: Path) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        path = shutil.copy(replayed / FILE_NAME, name)
+        with closing(sqlite3.connect(path)) as db:
+            copy_into_earlier_rounds(db)
+            (event,) = db.execute("SELECT event FROM streams").fetchone()
+        print(f"journal: {Path(path).stat().st_size / 1e6:.0f} MB", flush=True)
+        with serving(Path(name), *free_ports(1), "demo", "--speed", 1) as url:
+            demo = f"{url}/api/v1/event?event=demo-synthetic"
+            wait_for(lambda: '"pre"' in fetch(demo)[1], "the demo's earlier forecasts", 300)
+            first_paint(url, event)
+            answers(url, event)
+            for viewers in (0, VIEWERS, 0):
+                asyncio.run(price_latency(url, viewers))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]))

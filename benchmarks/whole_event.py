@@ -1,7 +1,6 @@
 """Memory over 11 rounds of 400 boards. The same 100 games fill them all, so probes are cached.
 
 Usage: python -m benchmarks.whole_event FOLDER_OF_PGNS EMPTY_FOLDER [kafka|embedded]
-The journal is left in EMPTY_FOLDER/data, for benchmarks.dashboard.
 """
 
 import os

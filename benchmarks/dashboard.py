@@ -103,7 +103,8 @@ async def price_latency(url: str, viewers: int) -> None:
 def copy_into_earlier_rounds(db: sqlite3.Connection) -> None:
     (step,) = db.execute("SELECT max(id) FROM messages").fetchone()
     db.execute(
-        "CREATE TEMP TABLE own AS SELECT * FROM streams WHERE subject GLOB '11.*' OR subject = 'live-11'"
+        "CREATE TEMP TABLE own AS SELECT * FROM streams"
+        " WHERE subject GLOB '11.*' OR subject = 'live-11'"
     )
     for number in range(1, 11):
         for statement in _COPIES:

@@ -2,7 +2,6 @@
 #   EVENT=/events/olympiad-2026-open.toml docker compose up
 #   EVENT="/events/2022-open --round 11" docker compose up
 # Any PLYODDS_ setting can go in deploy/plyodds.env.
-name: plyodds
 
 x-service: &service
   build:

@@ -27,8 +27,8 @@ from plyodds_dashboard.journal import FILE_NAME, open_to_read
 from plyodds_dashboard.packing import Packer
 
 ROUND = 8
-WINDOW_SECONDS = 45
-WINDOW_MINUTES = (0.5, 4, 15, 45)
+WINDOW_SECONDS = 50
+WINDOW_MINUTES = (0.5, 4, 15, 45, 100)
 RUSH = 10
 STAGES = ("ingest", "engine", "pricer", "price", "forecast", "signal")
 Move = tuple[str, int]  # a game and a ply
@@ -86,15 +86,16 @@ def reached(stack: Stack) -> dict[str, dict[Move, float]]:
 def _odds_moved(
     stack: Stack, priced: dict[Move, float], signalled: dict[str, float]
 ) -> Iterator[tuple[str, dict[Move, float]]]:
-    """For the moves whose own first price moved some team's odds by 0.05 points."""
-    forecast_at, signal_at = {}, {}
+    """For the moves that the first forecast after their price names as having moved the odds."""
+    forecast_at, signal_at, before = {}, {}, 0.0
     for _, forecast in stored(stack, "forecasts"):
         at = datetime.fromisoformat(forecast["produced_at"]).timestamp()
         for mover in forecast["movers"]:
             move = mover["game"], mover["ply"]
-            first = move in priced and move not in forecast_at
-            if first and abs(mover["by_move"]) >= 0.0005 and forecast["observed_at"] in signalled:
+            first = priced.get(move, 0) > before and move not in forecast_at
+            if first and abs(mover["change"]) >= 0.0005 and forecast["observed_at"] in signalled:
                 forecast_at[move], signal_at[move] = at, signalled[forecast["observed_at"]]
+        before = at
     yield from (("forecast", forecast_at), ("signal", signal_at))
 
 

@@ -22,8 +22,8 @@ import numpy as np
 from websockets.asyncio.client import connect
 
 from plyodds_dashboard.journal import FILE_NAME
-from tests.browser import chromium, fetch, serving
-from tests.servers import free_ports, wait_for
+from tests.browser import chromium, serving
+from tests.servers import fetch, free_ports, wait_for
 
 VIEWERS = 200
 SECONDS = 20

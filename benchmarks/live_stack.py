@@ -17,14 +17,13 @@ import chess
 from benchmarks.clocked_round import Board
 from benchmarks.peak_memory import resident_bytes
 from plyodds_common import tournament as official
-from tests.browser import fetch
 from tests.builders import swiss, with_round_under_way
 from tests.deployment import Deployment
 from tests.mocks.chess_results import ChessResults
 from tests.mocks.lichess import Lichess, pgn
 from tests.mocks.polymarket import Polymarket, contract
 from tests.mocks.server import served
-from tests.servers import free_ports, kafka_server, redis_server, running, wait_for
+from tests.servers import fetch, free_ports, kafka_server, redis_server, running, wait_for
 
 TEAMS, ROUNDS, TOURS, CONTRACTS = 200, 11, 4, 45
 _BOARDS_A_TOUR = 100

@@ -1,13 +1,12 @@
 """Real Chromium, and a replay for it to look at."""
 
 import sys
-import urllib.request
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
 from scripts import test_servers
-from tests.servers import running, wait_for
+from tests.servers import fetch, running, wait_for
 
 _NO_CALLS_HOME = [
     "--disable-background-networking",
@@ -27,18 +26,6 @@ def chromium():
         yield playwright.chromium.launch(
             executable_path=program.path, env=program.env, args=_NO_CALLS_HOME
         )
-
-
-def fetch(url, headers=None, body=None):
-    """The status and text, or nothing if the server is not there."""
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with suppress(OSError):
-        try:
-            with direct.open(urllib.request.Request(url, body, headers or {})) as reply:
-                return reply.status, reply.read().decode()
-        except urllib.error.HTTPError as refusal:
-            return refusal.code, refusal.read().decode()
-    return None, ""
 
 
 @contextmanager

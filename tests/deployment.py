@@ -8,15 +8,13 @@ import shlex
 import shutil
 import subprocess
 import sys
-import urllib.error
-import urllib.request
 from contextlib import ExitStack
 from pathlib import Path
 
 import yaml
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer
 
-from tests.servers import free_ports, redis_cli, running, wait_for
+from tests.servers import fetch, free_ports, redis_cli, running, wait_for
 
 ROOT = Path(__file__).parent.parent
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
@@ -100,14 +98,7 @@ class Deployment(ExitStack):
         return wait_for(checked, what, seconds)
 
     def get(self, name, path):
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        try:
-            with opener.open(f"http://127.0.0.1:{self.ports[name]}{path}", timeout=10) as reply:
-                return reply.status, reply.read().decode()
-        except urllib.error.HTTPError as error:
-            return error.code, error.read().decode()
-        except OSError:
-            return None, ""
+        return fetch(f"http://127.0.0.1:{self.ports[name]}{path}", timeout=10)
 
     def snapshot(self, event, name, field=None):
         """What redis-cli gives for a key, or for one field of a hash."""

@@ -6,8 +6,10 @@ import logging
 import socket
 import subprocess
 import time
+import urllib.error
+import urllib.request
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaError
@@ -124,3 +126,17 @@ async def _has_a_broker(address):
         return False
     finally:
         await admin.close()
+
+
+def fetch(url, headers=None, body=None, timeout=None):
+    """The status and text, or nothing if the server is not there."""
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with suppress(OSError):
+        try:
+            with direct.open(
+                urllib.request.Request(url, body, headers or {}), timeout=timeout
+            ) as reply:
+                return reply.status, reply.read().decode()
+        except urllib.error.HTTPError as refusal:
+            return refusal.code, refusal.read().decode()
+    return None, ""

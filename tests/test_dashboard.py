@@ -11,9 +11,9 @@ from websockets.sync.client import connect
 
 from plyodds.wiring import DEMO
 from plyodds_common.files import read_text
-from tests.browser import chromium, fetch, serving
+from tests.browser import chromium, serving
 from tests.builders import SHORT_PGN
-from tests.servers import free_ports, wait_for
+from tests.servers import fetch, free_ports, wait_for
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 FORMULA = "=Wrens"

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import urllib.request
 from collections import defaultdict
 
 import polars as pl
@@ -16,7 +15,7 @@ from plyodds_common import topics
 from plyodds_ingest.event import load_event
 from plyodds_simulator.standings import standings
 from tests.builders import SHORT_PGN, demo_games, plyodds, rows_of
-from tests.servers import free_ports, wait_for
+from tests.servers import fetch, free_ports, wait_for
 
 OUTCOMES = ("white", "draw", "black")
 
@@ -134,9 +133,8 @@ def test_stopping_it_leaves_no_engine_behind(stockfish, tmp_path, command, stop,
         try:
             wait_for(lambda: pids.exists() and len(pids.read_text().split()) == 2, "two engines")
             if command == "replay":
-                direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-                with direct.open(f"http://127.0.0.1:{port}/healthz") as reply:
-                    assert json.load(reply) == {"bus": True, "store": True, "stuck": []}
+                health = json.loads(fetch(f"http://127.0.0.1:{port}/healthz")[1])
+                assert health == {"bus": True, "store": True, "stuck": []}
         finally:
             os.killpg(process.pid, stop)
         assert "Traceback" not in process.communicate()[1]

@@ -14,12 +14,12 @@ from plyodds_common.events import (
     Round,
     Signal,
     Status,
+    is_replayed,
 )
 from plyodds_common.topics import Topic
 
 EARLIER = "earlier"  # the part for news about the past, which is never the latest word
 GAME_PART = "game/"  # then the id of the game that a contract is on
-_REPLAYED = ("-replay", "-synthetic")
 _CHART_DIGITS = 5
 
 
@@ -34,7 +34,7 @@ class Shelf(NamedTuple):
 
 
 def shelf_of(topic: Topic[Any], message: Message) -> Shelf:
-    run = message.feed if message.event.endswith(_REPLAYED) else 0
+    run = message.feed if is_replayed(message.event) else 0
     return Shelf(topic.short_name, message.event, run, *_subject_and_part(message))
 
 

@@ -53,6 +53,15 @@ class _Drawn:
     fresh_effective_runs: float
 
 
+@dataclass(frozen=True)
+class _Swing:
+    """What one game has done to each team's odds since the last forecast."""
+
+    price: Price
+    change: Floats
+    by_move: Floats  # the part that came from the first price of its latest move
+
+
 class Race:
     def __init__(self, stamp: Stamp, rerun_after: timedelta) -> None:
         self.stamp = stamp  # of the latest news
@@ -66,8 +75,7 @@ class Race:
         self._drawn: _Drawn | None = None
         self.estimate: Estimate | None = None
         self._published: Estimate | None = None
-        self._moves: dict[str, tuple[Price, Floats]] = {}  # by game, since the last forecast
-        self._by_move: dict[str, Floats] = {}  # likewise, from the latest move's first price
+        self._swings: dict[str, _Swing] = {}  # by game
 
     def on_round(self, message: Round) -> None:
         known = self.rounds.get(message.round)
@@ -99,10 +107,11 @@ class Race:
         self.estimate = self._reweigh(drawn, price)
         moved = unshifted if shift else self.estimate
         if before and moved:
-            earlier = self._moves.get(price.game, (price, np.zeros(1)))[1]
-            self._moves[price.game] = (price, earlier + moved.p_win - before.p_win)
-            if known is None or (known.line, known.result) != (price.line, price.result):
-                self._by_move[price.game] = moved.p_win - before.p_win
+            step = moved.p_win - before.p_win
+            so_far = self._swings.get(price.game, _Swing(price, 0 * step, 0 * step))
+            played = known is None or (known.line, known.result) != (price.line, price.result)
+            by_move = step if played else so_far.by_move
+            self._swings[price.game] = _Swing(price, so_far.change + step, by_move)
 
     def _reweigh(self, drawn: _Drawn, price: Price) -> Estimate | None:
         key, prices = drawn.key_of_game[price.game], ChainMap({price.game: price}, self._prices)
@@ -165,7 +174,7 @@ class Race:
         """Small refinements wait, or they would use up the second in which a move's news is due."""
         if self.estimate is None or self._published is None:
             return self.has_news
-        by_play = any(np.abs(each).max() >= _WORTH_PUBLISHING for each in self._by_move.values())
+        by_play = any(np.abs(s.by_move).max() >= _WORTH_PUBLISHING for s in self._swings.values())
         return by_play or _apart(self.estimate, self._published) >= _CANNOT_WAIT
 
     def forecast(self) -> Forecast:
@@ -175,20 +184,20 @@ class Race:
         movers = [
             Mover(
                 game=game,
-                ply=price.ply,
+                ply=swing.price.ply,
                 team=names[team],
-                change=change[team],
-                by_move=self._by_move[game][team] if game in self._by_move else 0,
+                change=swing.change[team],
+                by_move=swing.by_move[team],
             )
-            for game, (price, change) in self._moves.items()
-            for team in {int(change.argmax()), int(change.argmin())}
-            if abs(change[team]) >= _WORTH_PUBLISHING / _MOVERS
+            for game, swing in self._swings.items()
+            for team in {int(swing.change.argmax()), int(swing.change.argmin())}
+            if abs(swing.change[team]) >= _WORTH_PUBLISHING / _MOVERS
         ]
         movers.sort(key=lambda mover: -abs(mover.change))
         stamp = self.stamp.copy()
         if movers:
-            stamp["observed_at"] = self._moves[movers[0].game][0].observed_at
-        self._published, self._moves, self._by_move = self.estimate, {}, {}
+            stamp["observed_at"] = self._swings[movers[0].game].price.observed_at
+        self._published, self._swings = self.estimate, {}
         return Forecast(
             **stamp,
             state=self._drawn.scenario.state,

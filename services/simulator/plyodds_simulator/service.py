@@ -114,7 +114,8 @@ class Simulator(Service):
         followed = self._events.get(request.event)
         if followed and followed.race.tournament:
             arguments = (request, followed.race.snapshot(), self._model, self._settings.seed)
-            reply = await self._on_thread(jobs.what_if, *arguments)
+            loop = asyncio.get_running_loop()  # it is not charged to the budget for fresh runs
+            reply = await loop.run_in_executor(self._threads, jobs.what_if, *arguments)
         else:
             error = f"no title odds are being kept for {request.event}"
             reply = Reply(**request.stamp(), id=request.id, error=error)

@@ -1,6 +1,14 @@
 """The messages on the topics. Probabilities speak for White."""
 
-from plyodds_common.events.base import AboutGame, AboutOutcome, DeadLetter, Message, Origin, Stamp
+from plyodds_common.events.base import (
+    AboutGame,
+    AboutOutcome,
+    DeadLetter,
+    Message,
+    Origin,
+    Stamp,
+    is_replayed,
+)
 from plyodds_common.events.odds import (
     Focus,
     Forecast,
@@ -68,4 +76,5 @@ __all__ = [
     "Tier",
     "UciMove",
     "Wdl",
+    "is_replayed",
 ]

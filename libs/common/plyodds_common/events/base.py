@@ -10,6 +10,11 @@ from plyodds_common.tournament import Record
 Origin = Literal["live", "replay", "synthetic"]
 
 
+def is_replayed(event: str) -> bool:
+    """Each feed of such an event plays it again from the start, where a live one's carry on."""
+    return event.endswith(("-replay", "-synthetic"))
+
+
 class Stamp(TypedDict):
     """What a message inherits from the one that caused it."""
 

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 
 from plyodds_common import topics
 from plyodds_common.errors import InputError
-from plyodds_common.events import Book, MarketState, Message, Origin, Signal
+from plyodds_common.events import Book, MarketState, Message, Origin, Signal, is_replayed
 from plyodds_common.names import suggestion
 from plyodds_dashboard.journal import read_journal
 from plyodds_market.books import Ladder
@@ -103,7 +103,7 @@ def read_shadow(folder: Path, event: str | None) -> Shadow:
 
     def messages(topic: topics.Topic[topics.M]) -> Iterator[topics.M]:
         for each in read_journal(folder, topic):
-            if each["event"] == event and (each["feed"] == last or not _replayed(event)):
+            if each["event"] == event and (each["feed"] == last or not is_replayed(event)):
                 yield topic.message.model_validate(each)
 
     states = list(messages(topics.MARKETS))
@@ -135,7 +135,7 @@ def _take_signal(contract: Contract, signal: Signal) -> None:
     view: View | None = View(signal.model, signal.model_se, signal.anchor, signal.cause or "")
     if signal.withheld in (*MODEL_DOUBTS, "unmatched"):
         view = None
-    elif views.values and views.values[-1] and _replayed(signal.event):
+    elif views.values and views.values[-1] and is_replayed(signal.event):
         time -= signal.model_age or 0  # a fast replay's clock runs on while a move is priced
     if signal.payout is not None:
         contract.payout, contract.decided_at = signal.payout, contract.decided_at or time
@@ -153,10 +153,6 @@ def _offer(book: Book) -> Offer | None:
     )
     fee = Fee(book.fee_rate, book.fee_exponent)
     return Offer((bids, asks), fee, book.min_size, book.order_delay, book.assumed)
-
-
-def _replayed(event: str) -> bool:
-    return event.endswith(("-replay", "-synthetic"))
 
 
 def _seconds(message: Message) -> float:

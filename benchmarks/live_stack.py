@@ -17,6 +17,8 @@ import chess
 from benchmarks.clocked_round import Board
 from benchmarks.peak_memory import resident_bytes
 from plyodds_common import tournament as official
+from plyodds_common.events import Play
+from plyodds_ingest.repairs import first_plies
 from tests.builders import swiss, with_round_under_way
 from tests.deployment import Deployment
 from tests.mocks.chess_results import ChessResults
@@ -72,6 +74,10 @@ class Stack:
         moves = " ".join(self._moves[place][:ply])
         text = pgn(moves, result, seat.white.name, seat.black.name, **tags)
         self.lichess.push(round_id, f"G{self.round:02}{place:05}", text)
+
+    def play_to(self, game: str, ply: int) -> Play:
+        place = [seat.game for seat in self.seats].index(game)
+        return first_plies(self.boards[place].play, ply)
 
     def metric(self, *names: str) -> float:
         """Summed over the names, their labels and the processes."""

@@ -1,7 +1,8 @@
 """From a move's bytes leaving the source to its price and its signal being in the journal.
 
 Windows of a round of 400 boards are played at the pace of their clocks, and the time between is
-skipped. Each stands for the moves that are nearer to it than to any other.
+skipped. Each stands for the moves that are nearer to it than to any other. Few of those moves shift
+the title odds, so in a last window the top matches are played faster, to give more signals.
 
 Usage: python -m benchmarks.pipeline [FOLDER_OF_PGNS [kafka|embedded]]
 Without a folder, the demo's generated games and clocks are used.
@@ -12,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
 from pathlib import Path
@@ -25,24 +26,33 @@ from benchmarks.live_stack import Stack, live_stack
 from plyodds.wiring import DEMO
 from plyodds_dashboard.journal import FILE_NAME, open_to_read
 from plyodds_dashboard.packing import Packer
+from plyodds_ingest.repairs import ends_with_king_in_centre
 
 ROUND = 8
 WINDOW_SECONDS = 50
 WINDOW_MINUTES = (0.5, 4, 15, 45, 100)
 RUSH = 10
+LEADING_BOARDS, LEADERS_PACE, LEADERS_SECONDS = 24, 8, 180
+SHIFT = 0.0005  # of a team's title odds: the least that makes a forecast
 STAGES = ("ingest", "engine", "pricer", "price", "forecast", "signal")
 Move = tuple[str, int]  # a game and a ply
 
 
-def play(
-    stack: Stack, start: float, speed: float = 1, seconds: float = WINDOW_SECONDS
-) -> set[Move]:
+def play(stack: Stack, moves: Iterable[tuple[float, Board, int]]) -> set[Move]:
+    """Each move comes with its seconds from now."""
     began, played = time.monotonic(), set()
-    for at, board, ply in moves_between(stack.boards, start, start + speed * seconds):
-        time.sleep(max(began + (at - start) / speed - time.monotonic(), 0))
+    for at, board, ply in sorted(moves, key=lambda move: move[0]):
+        time.sleep(max(began + at - time.monotonic(), 0))
         stack.push(place := int(board.id) - 1, ply)
         played.add((stack.seats[place].game, ply))
     return played
+
+
+def window(
+    boards: Sequence[Board], start: float, seconds: float = WINDOW_SECONDS, speed: float = 1
+) -> list[tuple[float, Board, int]]:
+    moves = moves_between(boards, start, start + speed * seconds)
+    return [((at - start) / speed, board, ply) for at, board, ply in moves]
 
 
 def skip_to(stack: Stack, start: float) -> None:
@@ -59,13 +69,14 @@ def stored(stack: Stack, topic: str) -> Iterator[tuple[float, dict[str, Any]]]:
             yield at, json.loads(packer.unpack(body))
 
 
+def made(message: dict[str, Any]) -> float:
+    return datetime.fromisoformat(message["produced_at"]).timestamp()
+
+
 def reached(stack: Stack) -> dict[str, dict[Move, float]]:
     """When each move got to the end of each stage."""
     times: dict[str, dict[Move, float]] = defaultdict(dict)
     moves: dict[str, Move] = {}  # by when ingest saw them, which all that follows repeats
-
-    def made(message: dict[str, Any]) -> float:
-        return datetime.fromisoformat(message["produced_at"]).timestamp()
 
     for _, analysis in stored(stack, "analyses"):
         times["engine"].setdefault((analysis["game"], analysis["ply"]), made(analysis))
@@ -77,26 +88,23 @@ def reached(stack: Stack) -> dict[str, dict[Move, float]]:
     for _, game in stored(stack, "games"):
         if seen := moves.get(game["observed_at"]):
             times["ingest"].setdefault(seen, made(game))
+    return times | _odds_moved(stack, times["pricer"])
+
+
+def _odds_moved(stack: Stack, priced: dict[Move, float]) -> dict[str, dict[Move, float]]:
+    """For the moves that shifted the odds themselves, and not just by a later, deeper search."""
     signalled: dict[str, float] = {}
     for at, signal in stored(stack, "signals"):
         signalled.setdefault(signal["observed_at"], at)
-    return times | dict(_odds_moved(stack, times["pricer"], signalled))
-
-
-def _odds_moved(
-    stack: Stack, priced: dict[Move, float], signalled: dict[str, float]
-) -> Iterator[tuple[str, dict[Move, float]]]:
-    """For the moves that the first forecast after their price names as having moved the odds."""
-    forecast_at, signal_at, before = {}, {}, 0.0
+    times: dict[str, dict[Move, float]] = {"forecast": {}, "signal": {}}
     for _, forecast in stored(stack, "forecasts"):
-        at = datetime.fromisoformat(forecast["produced_at"]).timestamp()
         for mover in forecast["movers"]:
             move = mover["game"], mover["ply"]
-            first = priced.get(move, 0) > before and move not in forecast_at
-            if first and abs(mover["change"]) >= 0.0005 and forecast["observed_at"] in signalled:
-                forecast_at[move], signal_at[move] = at, signalled[forecast["observed_at"]]
-        before = at
-    yield from (("forecast", forecast_at), ("signal", signal_at))
+            if move in priced and abs(mover["by_move"]) >= SHIFT:
+                times["forecast"].setdefault(move, made(forecast))
+                if forecast["observed_at"] in signalled:
+                    times["signal"].setdefault(move, signalled[forecast["observed_at"]])
+    return times
 
 
 def report(stack: Stack, windows: dict[str, set[Move]]) -> None:
@@ -122,7 +130,11 @@ def report(stack: Stack, windows: dict[str, set[Move]]) -> None:
         row(label, [(move, 1) for move in moves])
     shares = zip(windows.values(), stands_for, strict=False)
     row("whole round", [(move, count / len(own)) for own, count in shares for move in own])
-    print(f"moves with no price: {len(set().union(*windows.values()) - times['price'].keys())}")
+    played = set[Move]().union(*windows.values())
+    print(f"moves with no price: {len(played - times['price'].keys())}")
+    slow = {move for move in played if times["price"].get(move, 0) - stack.sent_at[move] > 1}
+    held = sum(ends_with_king_in_centre(stack.play_to(*move)) for move in slow)
+    print(f"prices later than 1 s: {len(slow)}, of which {held} were king moves held on purpose")
 
 
 def run(boards: list[Board], transport: str) -> None:
@@ -134,10 +146,14 @@ def run(boards: list[Board], transport: str) -> None:
         for minute in WINDOW_MINUTES:
             print(f"{transport}: minute {minute}", file=sys.stderr)
             skip_to(stack, 60 * minute)
-            windows[f"minute {minute}"] = play(stack, 60 * minute)
+            windows[f"minute {minute}"] = play(stack, window(boards, 60 * minute))
         start, third = 60 * WINDOW_MINUTES[-1] + WINDOW_SECONDS, WINDOW_SECONDS * 2 // 3
-        windows[f"{RUSH} times the pace"] = play(stack, start, RUSH, third)
-        windows["just after"] = play(stack, start + RUSH * third, 1, third)
+        windows[f"{RUSH} times the pace"] = play(stack, window(boards, start, third, RUSH))
+        windows["just after"] = play(stack, window(boards, start := start + RUSH * third, third))
+        print(f"{transport}: the leaders, hurried", file=sys.stderr)
+        leaders = window(boards[:LEADING_BOARDS], start + third, LEADERS_SECONDS, LEADERS_PACE)
+        others = window(boards[LEADING_BOARDS:], start + third, LEADERS_SECONDS)
+        windows["leaders hurried"] = play(stack, leaders + others)
         stack.settle()
         print(f"\n{transport}: {stack.megabytes():.0f} MB in our services and their engines")
         report(stack, windows)

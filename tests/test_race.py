@@ -14,6 +14,7 @@ from plyodds_common.settings import Settings
 from plyodds_common.store import MemoryStore
 from plyodds_simulator import jobs
 from plyodds_simulator.budget import Budget
+from plyodds_simulator.pace import Pace
 from plyodds_simulator.race import Need, Race
 from plyodds_simulator.scenario import Scenario
 from plyodds_simulator.service import Simulator
@@ -139,6 +140,16 @@ def test_fresh_runs_take_a_fifth_of_the_time_however_often_they_are_wanted(need)
         now += 0.1
     assert spent / now == pytest.approx(0.2, abs=0.005)
     assert budget.allows(Need.ESSENTIAL, now)
+
+
+@pytest.mark.parametrize("for_a_move", [False, True])
+def test_forecasts_come_once_a_second_but_a_move_may_go_early(for_a_move):
+    pace, now, sent = Pace(), 0, []
+    while now < 100:
+        now += pace.wait(now, for_a_move)
+        pace.note_forecast(now)
+        sent.append(now)
+    assert sent == [0, 0] * for_a_move + list(range(101))
 
 
 async def join(bus, live):

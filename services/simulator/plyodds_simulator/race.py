@@ -170,12 +170,15 @@ class Race:
         return _apart(self.estimate, self._published) >= _WORTH_PUBLISHING
 
     @property
+    def moved_by_play(self) -> bool:
+        return any(np.abs(s.by_move).max() >= _WORTH_PUBLISHING for s in self._swings.values())
+
+    @property
     def pressing(self) -> bool:
-        """Small refinements wait, or they would use up the second in which a move's news is due."""
+        """Small refinements wait, or they would use up the forecasts that a move's news needs."""
         if self.estimate is None or self._published is None:
             return self.has_news
-        by_play = any(np.abs(s.by_move).max() >= _WORTH_PUBLISHING for s in self._swings.values())
-        return by_play or _apart(self.estimate, self._published) >= _CANNOT_WAIT
+        return self.moved_by_play or _apart(self.estimate, self._published) >= _CANNOT_WAIT
 
     def forecast(self) -> Forecast:
         """The current odds, and what has moved them since this was last called."""

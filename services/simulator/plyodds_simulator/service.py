@@ -20,6 +20,7 @@ from plyodds_common.store import Store, store_key
 from plyodds_simulator import jobs
 from plyodds_simulator.budget import Budget
 from plyodds_simulator.check import check_pairings, same_ranks
+from plyodds_simulator.pace import Pace
 from plyodds_simulator.race import Need, Race
 from plyodds_simulator.saved import SavedRuns, load_runs, save_runs
 from plyodds_simulator.scenario import Scenario
@@ -28,7 +29,6 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
-_FORECAST_SECONDS = 1
 _REASSURE_SECONDS = 10  # prices that change nothing still get a forecast, to show that it holds
 _RECHECK_SECONDS = 0.25
 _BACKFILL_SHARE = 5  # earlier rounds get a fifth of the runs
@@ -239,20 +239,25 @@ class Simulator(Service):
             metrics.RULES_AGREEMENT.labels("ranks").set(agreement)
 
     async def _publish_forecasts(self) -> None:
+        pace = Pace()
         while True:
             await self._odds_moved.wait()
             self._odds_moved.clear()
             moved = [each for each in self._events.values() if each.race.pressing]
-            self._working += 1
-            for followed, forecast in [(each, each.race.forecast()) for each in moved]:
-                await self._publish(followed, forecast)
-            self._working -= 1
-            if moved:
-                await asyncio.sleep(_FORECAST_SECONDS)
+            by_play = any(each.race.moved_by_play for each in moved)
+            if moved and (seconds := pace.wait(time.monotonic(), by_play)):
+                asyncio.get_running_loop().call_later(seconds, self._odds_moved.set)
+            elif moved:
+                pace.note_forecast(time.monotonic())
+                self._working += 1
+                for followed, forecast in [(each, each.race.forecast()) for each in moved]:
+                    await self._publish(followed, forecast)
+                self._working -= 1
+                await asyncio.sleep(pace.wait(time.monotonic(), for_a_move=True))
 
     async def _reassure(self) -> None:
         while True:
-            await asyncio.sleep(_FORECAST_SECONDS)
+            await asyncio.sleep(_REASSURE_SECONDS / 10)
             for each in self._events.values():
                 owed = each.unanswered or each.race.has_news
                 if owed and time.monotonic() - each.answered_at > _REASSURE_SECONDS:

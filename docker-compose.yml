@@ -106,9 +106,9 @@ services:
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
     healthcheck:
-      test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, "kafka:19092", --list]
-      interval: 20s
-      timeout: 20s
+      # The port opens once the broker is ready. Kafka's own tools would start a JVM every time.
+      test: [CMD, bash, -c, "exec 3<>/dev/tcp/kafka/19092"]
+      interval: 5s
       start_period: 60s
 
   redis:

@@ -19,6 +19,8 @@ from scripts import test_servers
 logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # each attempt while Kafka starts
 
 _ONE_USER = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_ann="secret";'
+_SCRAM = ("SCRAM-SHA-256", "SCRAM-SHA-512")
+_SCRAM_LOGIN = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
 
 
 def free_ports(count):
@@ -95,8 +97,11 @@ def kafka_server(folder, ports=None, secured=None):
         properties |= {
             "ssl.keystore.type": "PEM",
             "ssl.keystore.location": secured[1],
-            "sasl.enabled.mechanisms": "PLAIN",
+            "sasl.enabled.mechanisms": ",".join(["PLAIN", *_SCRAM]),
             "listener.name.sasl_ssl.plain.sasl.jaas.config": _ONE_USER,
+            **{
+                f"listener.name.sasl_ssl.{m.lower()}.sasl.jaas.config": _SCRAM_LOGIN for m in _SCRAM
+            },
         }
     config = folder / "server.properties"
     config.write_text("".join(f"{name}={value}\n" for name, value in properties.items()))
@@ -110,6 +115,7 @@ def kafka_server(folder, ports=None, secured=None):
     ]
     cluster = "A" + base64.urlsafe_b64encode(uuid.uuid4().bytes).decode()[1:22]
     formatting = [*jvm, "kafka.tools.StorageTool", "format", "-t", cluster, "-c", config]
+    formatting += [f"--add-scram={m}=[name=ann,password=secret]" for m in _SCRAM if secured]
     if not (folder / "kafka-data").exists():
         subprocess.run(formatting, env=java.env, check=True, capture_output=True)
     with running([*jvm, "kafka.Kafka", config], folder / "kafka.log", java.env):

@@ -3,13 +3,14 @@
 import os
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
 from plyodds_common import topics
 from plyodds_dashboard.journal import FILE_NAME, read_journal
 from tests import faults
-from tests.servers import wait_for
+from tests.servers import redis_cli, wait_for
 
 pytestmark = [pytest.mark.chaos, pytest.mark.timeout(600)]
 
@@ -36,16 +37,14 @@ def test_a_fault_changes_no_price_and_loses_nothing(name, expected, tmp_path):
         faults.wait_for_the_end(deployed, faults.winner())
         deployed.wait_for(lambda: faults.outcome(tmp_path / "data") == expected, "every price", 60)
         assert before <= faults.journalled(tmp_path / "data")
-        assert (
-            len(
-                faults.redis_cli(
-                    deployed.redis_port, "hkeys", f"plyodds:v1:{faults.EVENT}:prices"
-                ).split()
-            )
-            == 400
-        )
+        assert redis_cli(deployed.redis_port, "hlen", f"plyodds:v1:{faults.EVENT}:prices") == "400"
         faults.assert_no_signal_was_stale(deployed)
     assert seconds <= 30
+
+
+def first_after(moment, messages):
+    times = (datetime.fromisoformat(each["produced_at"]) for each in messages)
+    return (min(at for at in times if at > moment) - moment).total_seconds()
 
 
 def test_the_embedded_process_is_killed_and_started_again_on_its_folder(expected, tmp_path):
@@ -57,6 +56,13 @@ def test_the_embedded_process_is_killed_and_started_again_on_its_folder(expected
         wait_for(lambda: any(p["ply"] > 20 for p in read_journal(tmp_path, topics.PRICES)), "play")
         before = faults.journalled(tmp_path)
         first.kill()
+    killed_at = datetime.now(UTC)
     faults.undisturbed(tmp_path, TABLES, PROGRAM)
+    seconds = max(
+        first_after(killed_at, read_journal(tmp_path, topic))
+        for topic in (topics.PRICES, topics.FORECASTS, topics.SIGNALS)
+    )
+    print(f"\nkill-embedded: recovered in {seconds:.1f} s")
+    assert seconds <= 30
     assert before <= faults.journalled(tmp_path)
     assert faults.outcome(tmp_path) == expected

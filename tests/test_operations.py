@@ -34,10 +34,15 @@ def secured(tmp_path_factory):
         yield {"kafka": f"127.0.0.1:{port}", "kafka_ca": folder / "ca.pem", **user}
 
 
-async def test_kafka_is_reached_with_sasl_over_tls(secured):
+def test_topics_are_created_once(secured):
     assert "plyodds.games.v1" in plyodds("topics", **secured).stderr
-    bus = KafkaBus(Settings(**secured))
-    inbox = collect(bus, topics.GAMES)
+    assert "none were missing" in plyodds("topics", **secured).stderr
+
+
+@pytest.mark.parametrize("mechanism", ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"])
+async def test_kafka_is_reached_with_sasl_over_tls(secured, mechanism):
+    bus = KafkaBus(Settings(**secured, kafka_sasl=mechanism))
+    inbox = collect(bus, topics.GAMES, start="now")
     async with started(bus):
         await bus.publish(topics.GAMES, sent := game("e4"))
         await until(lambda: inbox == [sent])
@@ -101,12 +106,13 @@ async def test_snapshots_come_back_after_a_flush_and_only_caches_expire(redis_po
         await until(lambda: redis_cli(redis_port, "hget", prices, "g") == "kept")
 
 
-async def test_caches_in_memory_are_bounded_and_snapshots_are_kept():
+async def test_caches_in_memory_are_bounded_but_snapshots_and_those_in_use_are_kept():
     store = MemoryStore()
     keys = [store_key("e", "prices"), *(store_key("e", f"analyses:{n}") for n in range(5000))]
     for key in keys:
         await store.put_field(key, "field", b"x")
-    assert [bool(await store.get_all(keys[n])) for n in (0, 1, -1)] == [True, False, True]
+        await store.get_fields(keys[2], ["field"])
+    assert [bool(await store.get_all(keys[n])) for n in (0, 1, 2, -1)] == [True, False, True, True]
 
 
 def test_promtool_passes_the_configuration_and_every_alert_can_fire():

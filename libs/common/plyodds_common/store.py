@@ -66,7 +66,7 @@ class MemoryStore(Store):
         super().__init__()
         self._values: dict[str, bytes] = {}
         self._hashes: dict[str, dict[str, bytes]] = {}
-        self._caches: dict[str, None] = {}  # least lately written first
+        self._caches: dict[str, None] = {}  # least lately used first
 
     async def get(self, key: str) -> bytes | None:
         return self._values.get(key)
@@ -80,6 +80,8 @@ class MemoryStore(Store):
         self._caches.pop(key, None)
 
     async def get_fields(self, key: str, fields: Sequence[str]) -> list[bytes | None]:
+        if key in self._caches:
+            self._caches[key] = self._caches.pop(key)
         return [self._hashes.get(key, {}).get(field) for field in fields]
 
     async def get_all(self, key: str) -> dict[str, bytes]:

@@ -1,6 +1,6 @@
 """Memory over 11 rounds of 400 boards. The same 100 games fill them all, so probes are cached.
 
-Usage: python -m benchmarks.whole_event FOLDER_OF_PGNS EMPTY_FOLDER [kafka|embedded]
+Usage: python -m benchmarks.whole_event FOLDER_OF_PGNS EMPTY_FOLDER [kafka|embedded [MOST_PLIES]]
 """
 
 import os
@@ -15,7 +15,7 @@ from tests.servers import fetch, wait_for
 PLIES_AT_ONCE = 50
 
 
-def main(games: Path, folder: Path, kafka: bool) -> None:
+def main(games: Path, folder: Path, kafka: bool, most_plies: int | None) -> None:
     # A round takes a minute here, so the sources are asked more often.
     os.environ.update(PLYODDS_LICHESS_POLL_SECONDS="1", PLYODDS_CHESS_RESULTS_SECONDS="1")
     os.environ.update(PLYODDS_CHESS_RESULTS_BUDGET="2000")
@@ -25,11 +25,13 @@ def main(games: Path, folder: Path, kafka: bool) -> None:
             began, url = time.monotonic(), f"{stack.urls['dashboard']}/api/v1/event"
             stack.begin(number)
             wait_for(lambda n=number, url=url: f'"live-{n}"' in fetch(url)[1], "the round", 300)
-            lengths = [len(board.times) for board in boards]
+            lengths = [len(board.times[:most_plies]) for board in boards]
             for ply in range(0, max(lengths), PLIES_AT_ONCE):
                 for place in (place for place, length in enumerate(lengths) if length > ply):
                     over = lengths[place] <= ply + PLIES_AT_ONCE and number < ROUNDS
-                    stack.push(place, ply + PLIES_AT_ONCE, "1/2-1/2" if over else "*")
+                    stack.push(
+                        place, min(ply + PLIES_AT_ONCE, lengths[place]), "1/2-1/2" if over else "*"
+                    )
                 stack.settle(0.4)
             stack.settle()
             took = time.monotonic() - began
@@ -37,4 +39,5 @@ def main(games: Path, folder: Path, kafka: bool) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] != ["embedded"])
+    most = int(sys.argv[4]) if sys.argv[4:] else None
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:4] != ["embedded"], most)

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import plyodds_pricer
 from plyodds_common import topics
 from plyodds_common.bus_memory import MemoryBus
 from plyodds_common.events import MATE, Search
@@ -70,6 +71,13 @@ def test_price_serves_the_model_that_train_full_judged(fitted):
     assert {row["tier"] for row in rows} == {"full"}
     served = -np.log([float(row[column]) for row in rows]).mean()
     assert served == pytest.approx(loss[CANDIDATE], abs=0.003)
+
+
+def test_a_model_fitted_for_the_first_release_is_still_used(tmp_path):
+    shipped = Path(plyodds_pricer.__file__).with_name("full-maia-2200.onnx")
+    (tmp_path / "full-mine.onnx").write_bytes(shipped.read_bytes())
+    models = load_models(Settings(models=tmp_path))
+    assert [each.card.light for each in models.full] == ["light-526714e6"] * 2
 
 
 def test_a_model_is_promoted_only_if_it_clearly_beats_the_price_and_the_net():

@@ -54,6 +54,13 @@ def test_a_journal_of_every_format_opens_whole_and_can_be_added_to(number, tmp_p
     )
 
 
+def test_a_model_of_the_first_release_prices_as_it_did(tmp_path):
+    (tmp_path / "a.pgn").write_text("1. e4 {[%eval 0.3]} e5 {[%eval 8.0]} *")
+    model = RELEASED.with_name("light-1.onnx")
+    rows = rows_of("price", tmp_path / "a.pgn", "--use-evals", "--model", model, stockfish="none")
+    assert [float(row["white"]) for row in rows[1:]] == pytest.approx([0.3194, 0.8327], abs=1e-4)
+
+
 async def test_the_python_api_prices_as_the_command_does_even_in_an_event_loop(tmp_path):
     (tmp_path / "a.pgn").write_text(SHORT_PGN)
     frame, rows = plyodds.price(tmp_path / "a.pgn"), rows_of("price", tmp_path / "a.pgn")

@@ -109,6 +109,33 @@ def test_a_better_score_does_not_hurt(model, games, gain):
         assert helped > plain - NOTICEABLE
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_rout_that_has_held_is_all_but_won_and_a_sudden_one_is_doubted(model, games, sign):
+    def priced(play, probes, ply, score, plies):
+        routed = list(probes)
+        for at in range(ply + 1 - plies, ply + 1):
+            scores = (sign * (-1) ** at * score,) * 3
+            routed[at] = probes[at].model_copy(update={"scores": scores, "by_depth": scores})
+        return quoter(model, play, routed).quote(ply)
+
+    reasons = []
+    for play, probes in games:
+        for ply in (30, 31):
+            held, sudden = (
+                [priced(play, probes, ply, score, plies) for score in (550, 800, 1200, 31_999)]
+                for plies in (6, 1)
+            )
+            for quotes in (held, sudden):
+                wins = [quote.odds[1 - sign] for quote in quotes]
+                assert min(np.diff(wins)) > -NOTICEABLE
+                assert wins[-1] > 0.98
+            assert held[2].odds[1 - sign] > max(0.98, sudden[2].odds[1 - sign])
+            reasons += [factor.text for factor in (*held[2].factors, *sudden[2].factors)]
+    leader = "White" if sign > 0 else "Black"
+    for words in ("lead is as good as decisive", "winning score is new"):
+        assert any(text.startswith(f"{leader}'s {words}") for text in reasons)
+
+
 @pytest.mark.parametrize("side", [0, 1])
 def test_less_time_does_not_help_and_on_the_whole_it_hurts(model, games, side):
     losses = []

@@ -9,6 +9,7 @@ from plyodds_pricer.history import History, advantage, move_gaps
 from plyodds_pricer.players import Matchup
 
 _WORTH_SAYING = 0.01
+_ROUT, _LASTING = 500, 0.85  # in centipawns, and in advantage at the ply before
 _OUTCOMES = ("a White win", "a draw", "a Black win")
 
 
@@ -24,8 +25,11 @@ def explain(
         "clocks": lambda: _clocks(history, thinking),
         "players": lambda: _players(matchup),
     }
-    groups = zip(list(GROUPS)[1:], changes.tolist(), strict=True)
-    return _largest_first(_factor(name, change, causes[name]) for name, change in groups)
+    by_group = dict(zip(list(GROUPS)[1:], changes, strict=True))
+    if abs(history.score or 0) > _ROUT:  # the first step then holds the doubt about the score
+        by_group["momentum"] = by_group["momentum"] + by_group.pop("material")
+        causes["momentum"] = lambda: _rout(history, by_group["momentum"])
+    return _largest_first(_factor(name, by_group[name].tolist(), causes[name]) for name in by_group)
 
 
 def explain_view(
@@ -95,6 +99,16 @@ def _momentum(history: History) -> str:
     if history.whole_swing > 0.1**2:
         return "The game has swung back and forth"
     return "The engine's score has been steady"
+
+
+def _rout(history: History, change: Floats) -> str:
+    score = history.score or 0
+    leader, gain = ("White", change[0]) if score > 0 else ("Black", change[2])
+    if gain > 0:
+        return f"{leader}'s lead is as good as decisive"
+    if history.previous * advantage(score) < _LASTING:
+        return f"{leader}'s winning score is new and may not hold"
+    return f"{leader} still has to convert the lead"
 
 
 def _difficulty(history: History) -> str:

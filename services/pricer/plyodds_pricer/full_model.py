@@ -76,7 +76,7 @@ def load_models(settings: Settings, light_path: Path | None = None) -> Models:
     for folder in (settings.models, Path(str(files("plyodds_pricer")))):
         for path in sorted(folder.glob("full-*.onnx")):
             model = FullModel(path)
-            if model.card.light == light.card.version:
+            if model.card.light in (light.card.version, light.card.networks):
                 full.append(model)
             elif folder == settings.models:
                 log.warning(

@@ -25,6 +25,7 @@ class ModelCard(Record):
 
     format: int = 1
     version: str
+    networks: str | None = None  # names all but the pricing of routs, where no Lc0 net has a say
     features: tuple[str, ...]
     engine: str  # whose probe it was fitted on
     probe_nodes: int

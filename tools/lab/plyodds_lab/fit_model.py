@@ -6,7 +6,7 @@ the plies that followed, which says the same on average with far less noise.
 
 Real games hardly show a strong player a queen down, or mated in the opening, and a network left
 to guess there guesses badly. So the model's shape does: as the score grows decisive, both the
-rating gap and the whole correction fade out.
+rating gap and the whole correction fade out. Past five pawns, `rout` takes over.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -36,7 +36,7 @@ _TWINS = 96  # in a batch
 _TWIN_COST = 3  # per point of expected score lost
 _POINTS = np.array([1, 0.5, 0], "f4")
 _STRONG = 2400
-_DECISIVE, _OVERWHELMING = 0.68, 0.9  # of the coarse score: five pawns, and nine
+DECISIVE, _OVERWHELMING = 0.68, 0.9  # of the coarse score: five pawns, and nine
 _WILD_SWING = 0.7  # of the score, from −1 to 1
 _ROWS_PER_STEP = 150
 
@@ -95,7 +95,7 @@ def misrelayed(rows: Rows) -> Array:
         rows.features[plain, column] for column in (SCORE_COLUMN, NAMES.index("lead_score"))
     )
     goes_on = np.append((np.diff(game) == 0) & (np.diff(rows.deep[plain]) == 0), False)
-    upside_down = ~goes_on & (coarse * (outcome - 1) > _DECISIVE)
+    upside_down = ~goes_on & (coarse * (outcome - 1) > DECISIVE)
     upside_down |= ~goes_on & (outcome == 1) & (np.abs(coarse) > _OVERWHELMING)
     wild = goes_on & (np.abs(np.roll(score, -1) - score) > _WILD_SWING)
     return game[upside_down | (wild & np.roll(wild, 1) & np.roll(wild, 2))]

@@ -1,18 +1,21 @@
 """Writing fitted networks as one ONNX file."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from onnx import NodeProto, TensorProto, checker, helper, numpy_helper
 
 from plyodds_common.tournament import Record
-from plyodds_lab.fit_model import MATE_POWER, RATING_COLUMNS, SCORE_COLUMN, Fitted
+from plyodds_lab.fit_model import DECISIVE, MATE_POWER, RATING_COLUMNS, SCORE_COLUMN, Fitted
 from plyodds_lab.network import Array, Network
+from plyodds_lab.rout import EDGE, OUTPUT, UNFITTED, Rout
 from plyodds_pricer.features import NAMES
 from plyodds_pricer.full_model import CORRECTION, FullCard
 from plyodds_pricer.model import ANCHOR, CARD_KEY, ENGINE, INPUT, PRICE, ModelCard
 
 _OPSET, _IR_VERSION = 17, 8
+_SCORE = NAMES[SCORE_COLUMN]
 
 
 class _Graph:
@@ -21,10 +24,16 @@ class _Graph:
         self._nodes: list[NodeProto] = []
         self._weights: list[TensorProto] = []
 
-    def node(self, kind: str, *inputs: str | Array, output: str | None = None) -> str:
+    def node(
+        self, kind: str, *inputs: str | Array, output: str | None = None, **attributes: Any
+    ) -> str:
         names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        self._nodes.append(helper.make_node(kind, names, [output or f"t{len(self._nodes)}"]))
-        return str(self._nodes[-1].output[0])
+        output = output or f"t{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return output
+
+    def column(self, name: str) -> str:
+        return self.node("MatMul", INPUT, _only(name)[:, None])
 
     def logits(self, network: Network, features: str, output: str | None = None) -> str:
         """Both views at once, reading only the leading features that the network has."""
@@ -40,7 +49,7 @@ class _Graph:
             self._nodes,
             "plyodds",
             [helper.make_tensor_value_info(INPUT, TensorProto.FLOAT, ["rows", self._width])],
-            [helper.make_tensor_value_info(o, TensorProto.FLOAT, ["rows", 3]) for o in outputs],
+            [helper.make_tensor_value_info(o, TensorProto.FLOAT, ["rows", None]) for o in outputs],
             self._weights,
         )
         model = helper.make_model(
@@ -61,23 +70,53 @@ def full_onnx_bytes(correction: Network, card: FullCard) -> bytes:
     return graph.to_bytes([graph.logits(correction, INPUT, CORRECTION)], card)
 
 
-def onnx_bytes(fitted: Fitted, card: ModelCard) -> bytes:
+def onnx_bytes(fitted: Fitted, card: ModelCard, rout: Rout = UNFITTED) -> bytes:
     graph = _Graph(len(NAMES))
-    node = graph.node
-    columns = np.eye(len(NAMES))
-    score = node("MatMul", INPUT, columns[:, [SCORE_COLUMN]])
-    undecided = node("Sub", np.ones(1), node("Mul", score, score))
-    ratings = columns[RATING_COLUMNS].sum(axis=0)
-    fade = node("Add", 1 - ratings, node("Mul", ratings, node("Mul", undecided, undecided)))
-    faded = node("Mul", INPUT, fade)
+    node, score = graph.node, graph.column(_SCORE)
     mate = node("Pow", score, np.array([MATE_POWER]))
-    shaped = node("Add", faded, node("Mul", mate, columns[SCORE_COLUMN]))
+    capped = node("Clip", score, np.array(-DECISIVE), np.array(DECISIVE))
+    excess = node("Div", node("Sub", score, capped), np.array(1 - DECISIVE))
+    whole, held = _shaped(graph, score, node("Add", score, mate)), _shaped(graph, capped, capped)
+    engine = graph.logits(fitted.engine, whole)
 
-    # Strong players resign before a mate shows, so there the ratings have nothing to teach.
-    rated, engine = graph.logits(fitted.anchor, shaped), graph.logits(fitted.engine, shaped)
-    anchor = node("Add", rated, node("Mul", node("Abs", mate), node("Sub", engine, rated)))
-    correction = node("Mul", graph.logits(fitted.correction, shaped), undecided)
-    node("Softmax", node("Add", anchor, correction), output=PRICE)
-    node("Softmax", anchor, output=ANCHOR)
-    node("Softmax", engine, output=ENGINE)
-    return graph.to_bytes((PRICE, ANCHOR, ENGINE), card)
+    def toward(goal: str, logits: str, share: str) -> str:
+        return node("Add", logits, node("Mul", node("Abs", share), node("Sub", goal, logits)))
+
+    # Strong players resign before such scores show, so there only the score has much to teach.
+    anchor = toward(engine, graph.logits(fitted.anchor, whole), excess)
+    correction = node("Mul", graph.logits(fitted.correction, held), _undecided(graph, capped))
+    price = node("Add", graph.logits(fitted.anchor, held), correction)
+    mated = node(
+        "Where", node("Greater", score, np.zeros(1)), *np.log([rout.mate, rout.mate[::-1]])
+    )
+    price = node(
+        "Gemm", _rout_terms(graph, excess), np.outer(rout.weights, EDGE), toward(mated, price, mate)
+    )
+    for logits, output in ((price, PRICE), (anchor, ANCHOR), (engine, ENGINE)):
+        node("Softmax", logits, output=output)
+    return graph.to_bytes((PRICE, ANCHOR, ENGINE, OUTPUT), card)
+
+
+def _only(name: str) -> Array:
+    return np.eye(len(NAMES))[NAMES.index(name)]
+
+
+def _undecided(graph: _Graph, score: str) -> str:
+    return graph.node("Sub", np.ones(1), graph.node("Mul", score, score))
+
+
+def _shaped(graph: _Graph, score: str, shown_score: str) -> str:
+    """The features as the networks were fitted on them: the ratings fade as the score grows."""
+    node, undecided = graph.node, _undecided(graph, score)
+    ratings = np.eye(len(NAMES))[RATING_COLUMNS].sum(axis=0)
+    faded = node("Mul", ratings, node("Mul", undecided, undecided))
+    others = node("Mul", INPUT, node("Add", 1 - ratings - _only(_SCORE), faded))
+    return node("Add", others, node("Mul", shown_score, _only(_SCORE)))
+
+
+def _rout_terms(graph: _Graph, excess: str) -> str:
+    node, deep = graph.node, graph.column("deep")
+    lead_before = node("Relu", node("Mul", node("Sign", excess), graph.column("lead_previous")))
+    lasting = node("Mul", excess, node("Pow", lead_before, np.array([4])))
+    terms = (node("Mul", lasting, kind) for kind in (node("Sub", np.ones(1), deep), deep))
+    return node("Concat", *terms, output=OUTPUT, axis=1)

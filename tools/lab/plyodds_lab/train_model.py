@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,9 @@ from plyodds_common.ratings_model import RatingsModel
 from plyodds_lab.dataset import Sources, build_rows, fit_eval_scales, wanted_games
 from plyodds_lab.fit_model import FITS, fit_model
 from plyodds_lab.games import heading
+from plyodds_lab.network import Array
 from plyodds_lab.onnx_file import onnx_bytes
+from plyodds_lab.rout import fit_rout
 from plyodds_lab.tendencies import Dated, fit_tendencies, read_results
 from plyodds_pricer.features import NAMES
 from plyodds_pricer.model import ModelCard
@@ -49,8 +52,10 @@ def train_model(
     with progress("Fitting networks", FITS) as advance:
         fitted = fit_model(rows, seed, advance)
     probed, evaluated = (len(np.unique(rows.game[rows.deep == deep])) for deep in (False, True))
+    networks = _version(fitted.correction.hidden)
     card = ModelCard(
-        version=f"light-{hashlib.sha256(fitted.correction.hidden.tobytes()).hexdigest()[:8]}",
+        version=networks,
+        networks=networks,
         features=NAMES,
         engine=engine,
         probe_nodes=PROBE_NODES,
@@ -60,7 +65,14 @@ def train_model(
         draw_tendencies={key: tuple(steps) for key, steps in tendencies.items()},
         fitted_on=f"{probed:,} games with probes and {evaluated:,} with %eval, to {rows.day.max()}",
     )
-    return onnx_bytes(fitted, card)
+    rout = fit_rout(partial(onnx_bytes, fitted, card), rows)
+    version = _version(fitted.correction.hidden, rout.weights, rout.mate)
+    return onnx_bytes(fitted, card.model_copy(update={"version": version}), rout)
+
+
+def _version(*weights: Array) -> str:
+    content = b"".join(each.tobytes() for each in weights)
+    return f"light-{hashlib.sha256(content).hexdigest()[:8]}"
 
 
 def _headings(sources: Sources, advance: Callable[[int], None]) -> Iterator[Dated]:

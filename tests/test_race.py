@@ -120,6 +120,19 @@ def test_an_old_or_filled_in_price_moves_nothing(live):
     assert not race.has_news
 
 
+def test_prices_of_long_finished_rounds_are_let_go(live):
+    *earlier, sheet = live.rounds
+    race = running_race(live, top_match_prices(live, (0.7, 0.2, 0.1), 1), runs=100)
+    drawn = tuple(m.model_copy(update={"white_gp": 2, "black_gp": 2}) for m in sheet.matches)
+    ended = sheet.model_copy(update={"matches": drawn})
+    kept = []
+    for rounds in ((*earlier, ended), (*earlier, ended, earlier[0])):
+        for message in round_messages(replace(live, rounds=rounds), revision=100 * len(rounds)):
+            race.on_round(message)
+        kept.append(len(race.snapshot().prices))
+    assert kept == [4, 0]
+
+
 def test_a_corrected_earlier_result_discards_the_runs(live):
     race = running_race(live, runs=1000)
     first, *others = live.rounds[2].matches

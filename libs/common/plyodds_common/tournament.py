@@ -5,10 +5,10 @@ event each player is a team of one, and each game a match on one board.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, Self, cast
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 Result = Literal["*", "1-0", "1/2-1/2", "0-1", "0-0", "1/2-0", "0-1/2"]
 Format = Literal["olympiad", "round-robin", "double-round-robin", "match"]
@@ -54,6 +54,17 @@ class Board(Record):
     white: Player
     black: Player
     result: Result = "*"
+
+    @field_validator("white", "black")
+    @classmethod
+    def _share(cls, player: Player) -> Player:
+        """Every round names the same people, and their copies would be most of an event's size."""
+        return _first_equal(player)
+
+
+@lru_cache(maxsize=8192)
+def _first_equal(player: Player) -> Player:
+    return player
 
 
 class Match(Record):

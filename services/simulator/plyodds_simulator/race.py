@@ -89,6 +89,7 @@ class Race:
         self._setting = _setting(self.tournament) if self.tournament else ""
         if self._drawn and self._drawn.snapshot.setting != self._setting:
             self._drawn = self.estimate = None
+        self._forget_old_prices()
         self._reweigh_all()
 
     def on_price(self, price: Price) -> None:
@@ -214,6 +215,12 @@ class Race:
         self._news += 1
         if stamp["event_time"] >= self.stamp["event_time"]:
             self.stamp = stamp
+
+    def _forget_old_prices(self) -> None:
+        """Those of the last round to end are kept, as a result of it may yet be taken back."""
+        sheets = self.tournament.rounds[: self.tournament.completed][:-1] if self.tournament else ()
+        for board in (board for sheet in sheets for m in sheet.matches for board in m.boards):
+            self._prices.pop(board.game, None)
 
     def _assembled(self) -> Tournament | None:
         """None until every round that the source has is here."""

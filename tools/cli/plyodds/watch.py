@@ -18,6 +18,7 @@ from plyodds_common.service import Service
 from plyodds_ingest.source import Source
 
 _LEADERS = 10
+_MOST_BOARDS = 600  # more than a round has
 _REFRESH_SECONDS = 0.5
 _PLAIN_SECONDS = 15
 _LABELS = {
@@ -129,6 +130,8 @@ class Watch(Service):
     async def _on_price(self, price: Price) -> None:
         if price.current:
             self._prices[price.game] = price
+            if len(self._prices) > _MOST_BOARDS:
+                del self._prices[next(iter(self._prices))]
         if price.ply:
             self._plies[price.game] |= 1 << price.ply
             self._no_engine |= price.tier == "ratings"

@@ -84,15 +84,15 @@ class Stack:
         lines = (x for url in {*self.urls.values()} for x in fetch(f"{url}/metrics")[1].split("\n"))
         return sum(float(x.split()[-1]) for x in lines if x.startswith(tuple(names)))
 
-    def settle(self, quiet_seconds: float = 2.5) -> float:
-        """Wait until no work is queued, and return how long that took."""
-        began = busy_at = time.monotonic()
-        while time.monotonic() - busy_at < quiet_seconds:
-            sending = any(waiting for _, waiting in self.lichess.streams)
-            if sending or self.metric("plyodds_engine_backlog", "plyodds_consumer_lag") > 20:
-                busy_at = time.monotonic()
-            time.sleep(0.5)
-        return busy_at - began
+    def settle(self, quiet_polls: int = 3) -> None:
+        """Wait until no work is queued. Polls are counted, as a busy process is slow to answer."""
+        quiet, games = 0, None
+        while quiet < quiet_polls:
+            time.sleep(1)
+            before, games = games, self.metric('plyodds_messages_published_total{topic="games"}')
+            arriving = games != before or any(waiting for _, waiting in self.lichess.streams)
+            queued = self.metric("plyodds_engine_backlog", "plyodds_consumer_lag") > 20
+            quiet = 0 if arriving or queued else quiet + 1
 
     def megabytes(self) -> float:
         return sum(map(resident_bytes, self.pids)) / 1e6

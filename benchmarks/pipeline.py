@@ -56,6 +56,7 @@ def window(
 
 
 def skip_to(stack: Stack, start: float) -> None:
+    stack.settle(1)  # or the last moves of a window would wait behind all that is skipped
     for place, board in enumerate(stack.boards):
         stack.push(place, board.ply_at(start))
     stack.settle()

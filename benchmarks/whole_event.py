@@ -32,7 +32,7 @@ def main(games: Path, folder: Path, kafka: bool, most_plies: int | None) -> None
                     stack.push(
                         place, min(ply + PLIES_AT_ONCE, lengths[place]), "1/2-1/2" if over else "*"
                     )
-                stack.settle(0.4)
+                stack.settle(1)
             stack.settle()
             took = time.monotonic() - began
             print(f"round {number}: {stack.megabytes():.0f} MB, {took:.0f} s", flush=True)

@@ -25,7 +25,7 @@ class ModelCard(Record):
 
     format: int = 1
     version: str
-    networks: str | None = None  # names all but the pricing of routs, where no Lc0 net has a say
+    networks: str | None = None  # the version without its pricing of routs, as full models know it
     features: tuple[str, ...]
     engine: str  # whose probe it was fitted on
     probe_nodes: int

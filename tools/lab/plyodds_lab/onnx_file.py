@@ -86,12 +86,10 @@ def onnx_bytes(fitted: Fitted, card: ModelCard, rout: Rout = UNFITTED) -> bytes:
     anchor = toward(engine, graph.logits(fitted.anchor, whole), excess)
     correction = node("Mul", graph.logits(fitted.correction, held), _undecided(graph, capped))
     price = node("Add", graph.logits(fitted.anchor, held), correction)
-    mated = node(
-        "Where", node("Greater", score, np.zeros(1)), *np.log([rout.mate, rout.mate[::-1]])
-    )
-    price = node(
-        "Gemm", _rout_terms(graph, excess), np.outer(rout.weights, EDGE), toward(mated, price, mate)
-    )
+    white_leads = node("Greater", score, np.zeros(1))
+    mated = node("Where", white_leads, np.log(rout.mate), np.log(rout.mate[::-1]))
+    lasting = _rout_terms(graph, excess)
+    price = node("Gemm", lasting, np.outer(rout.weights, EDGE), toward(mated, price, mate))
     for logits, output in ((price, PRICE), (anchor, ANCHOR), (engine, ENGINE)):
         node("Softmax", logits, output=output)
     return graph.to_bytes((PRICE, ANCHOR, ENGINE, OUTPUT), card)

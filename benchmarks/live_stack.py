@@ -75,6 +75,10 @@ class Stack:
         text = pgn(moves, result, seat.white.name, seat.black.name, **tags)
         self.lichess.push(round_id, f"G{self.round:02}{place:05}", text)
 
+    def is_streaming(self) -> bool:
+        streamed = {each for rounds, _ in self.lichess.streams for each in rounds}
+        return all(f"Round{tour}{self.round:02}" in streamed for tour in range(TOURS))
+
     def play_to(self, game: str, ply: int) -> Play:
         place = [seat.game for seat in self.seats].index(game)
         return first_plies(self.boards[place].play, ply)

@@ -25,13 +25,13 @@ def main(games: Path, folder: Path, kafka: bool, most_plies: int | None) -> None
             began, url = time.monotonic(), f"{stack.urls['dashboard']}/api/v1/event"
             stack.begin(number)
             wait_for(lambda n=number, url=url: f'"live-{n}"' in fetch(url)[1], "the round", 300)
+            wait_for(stack.is_streaming, "the round's streams", 300)
             lengths = [len(board.times[:most_plies]) for board in boards]
             for ply in range(0, max(lengths), PLIES_AT_ONCE):
                 for place in (place for place, length in enumerate(lengths) if length > ply):
                     over = lengths[place] <= ply + PLIES_AT_ONCE and number < ROUNDS
-                    stack.push(
-                        place, min(ply + PLIES_AT_ONCE, lengths[place]), "1/2-1/2" if over else "*"
-                    )
+                    reached = min(ply + PLIES_AT_ONCE, lengths[place])
+                    stack.push(place, reached, "1/2-1/2" if over else "*")
                 stack.settle(1)
             stack.settle()
             took = time.monotonic() - began

@@ -67,6 +67,8 @@ def kafka_jars() -> Path:
         if runtime.path.is_relative_to(CACHE):
             env["JAVA_HOME"] = str(runtime.path.parent.parent)
             env["MAVEN_OPTS"] = f"-Djavax.net.ssl.trustStore={_trust_store()}"
+        # Java ignores HOME, and a container's user may have no other home.
+        env["MAVEN_OPTS"] = f"{env.get('MAVEN_OPTS', '')} -Duser.home={Path.home()}"
         options = ["-q", "-B", "-DincludeScope=runtime", f"-DoutputDirectory={partial}"]
         if subprocess.run([maven.path, "-f", POM, *options, COPY_JARS], env=env).returncode:
             raise UnreachableError("Maven could not fetch Kafka")

@@ -120,6 +120,19 @@ def test_a_game_is_stepped_through_by_keys_and_by_its_chart(site, page):
     expect(page.get_by_role("heading", name="Before the first move")).to_be_visible()
 
 
+def test_a_game_takes_keys_as_soon_as_it_is_on_the_page(site, page):
+    page.add_init_script("""
+        new MutationObserver((_, observer) => {
+          if (!document.querySelector(".stepper")) return;
+          observer.disconnect();
+          dispatchEvent(new KeyboardEvent("keydown", { key: "Home" }));
+        }).observe(document, { childList: true, subtree: true });
+    """)
+    page.goto(f"{site}/game?id=11.1.1")
+    expect(page.locator(".stepper")).to_be_visible()
+    assert page.evaluate("location.search") == "?id=11.1.1&ply=0"
+
+
 def test_a_team_has_its_distributions_path_and_heat_map(site, page):
     page.goto(f"{site}/team")
     page.get_by_label("Show another").select_option(FORMULA)

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
 import { clock, NONE, percent, result, signed } from "../format";
 import { useLive } from "../live";
 import { Board } from "../parts/board";
@@ -33,7 +33,8 @@ function Report({ game, event }: { game: Api["GameReport"]; event: Api["Summary"
   const show = (ply: number) => go(here({ ply: ply >= last ? null : within(ply) }), true);
   const flip = () => go(here({ flip: param("flip") ? null : 1 }), true);
 
-  useEffect(() => {
+  // A plain effect runs only after the page is painted, and would miss a key pressed at once.
+  useLayoutEffect(() => {
     const keys: Record<string, (() => void) | undefined> = {
       ArrowLeft: () => show(asked() - 1),
       ArrowRight: () => show(asked() + 1),

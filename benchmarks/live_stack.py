@@ -47,7 +47,7 @@ class Stack:
     lichess: Any = field(default_factory=Lichess)
     site: Any = field(default_factory=ChessResults)
     urls: dict[str, str] = field(default_factory=dict)  # by service
-    pids: list[int] = field(default_factory=list)
+    pids: dict[str, int] = field(default_factory=dict)  # likewise
     seats: list[official.Board] = field(default_factory=list)
     sent_at: dict[tuple[str, int], float] = field(default_factory=dict)  # by game and ply
     round: int = 0
@@ -98,8 +98,10 @@ class Stack:
             queued = self.metric("plyodds_engine_backlog", "plyodds_consumer_lag") > 20
             quiet = 0 if arriving or queued else quiet + 1
 
-    def megabytes(self) -> float:
-        return sum(map(resident_bytes, self.pids)) / 1e6
+    def memory(self) -> str:
+        each = {name: resident_bytes(pid) / 1e6 for name, pid in self.pids.items()}
+        parts = ", ".join(f"{name} {megabytes:.0f}" for name, megabytes in each.items())
+        return f"{sum(each.values()):.0f} MB ({parts})"
 
     def _note(self, text: str) -> None:
         if text.count("[Note") == 1:
@@ -140,12 +142,12 @@ def _deployed(stack: Stack, held: ExitStack, event: Path) -> None:
     deployed.start_consumers(event)
     deployed.start("ingest", event)
     stack.urls = {name: f"http://127.0.0.1:{deployed.ports[name]}" for name in deployed.processes}
-    stack.pids = [process.pid for process in deployed.processes.values()]
+    stack.pids = {name: process.pid for name, process in deployed.processes.items()}
 
 
 def _embedded(stack: Stack, held: ExitStack, event: Path) -> None:
     (port,) = free_ports(1)
     command = [sys.executable, "-m", "plyodds", "live", event, "--port", str(port)]
     command += ["--data", stack.folder / "data"]
-    stack.pids = [held.enter_context(running(command, stack.folder / "live.log")).pid]
+    stack.pids = {"embedded": held.enter_context(running(command, stack.folder / "live.log")).pid}
     stack.urls = {"dashboard": f"http://127.0.0.1:{port}"}

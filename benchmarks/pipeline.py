@@ -156,7 +156,7 @@ def run(boards: list[Board], transport: str) -> None:
         others = window(boards[LEADING_BOARDS:], start + third, LEADERS_SECONDS)
         windows["leaders hurried"] = play(stack, leaders + others)
         stack.settle()
-        print(f"\n{transport}: {stack.megabytes():.0f} MB in our services and their engines")
+        print(f"\n{transport}: {stack.memory()} in our services and their engines")
         report(stack, windows)
 
 

@@ -35,7 +35,7 @@ def main(games: Path, folder: Path, kafka: bool, most_plies: int | None) -> None
                 stack.settle(1)
             stack.settle()
             took = time.monotonic() - began
-            print(f"round {number}: {stack.megabytes():.0f} MB, {took:.0f} s", flush=True)
+            print(f"round {number}: {stack.memory()}, {took:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from plyodds_common.events import Factor, NetView, Search
 from plyodds_common.ratings_model import Floats
-from plyodds_pricer.features import GROUPS
+from plyodds_pricer.features import DECISIVE, GROUPS, coarse_score
 from plyodds_pricer.history import History, advantage, move_gaps
 from plyodds_pricer.players import Matchup
 
 _WORTH_SAYING = 0.01
-_ROUT, _LASTING = 500, 0.85  # in centipawns, and in advantage at the ply before
+_LASTING = 0.85  # of advantage, at the ply before
 _OUTCOMES = ("a White win", "a draw", "a Black win")
 
 
@@ -26,7 +26,8 @@ def explain(
         "players": lambda: _players(matchup),
     }
     by_group = dict(zip(list(GROUPS)[1:], changes, strict=True))
-    if abs(history.score or 0) > _ROUT:  # the first step then holds the doubt about the score
+    if abs(coarse_score(history.score or 0)) > DECISIVE:
+        # The first step then holds the doubt about the score.
         by_group["momentum"] = by_group["momentum"] + by_group.pop("material")
         causes["momentum"] = lambda: _rout(history, by_group["momentum"])
     return _largest_first(_factor(name, by_group[name].tolist(), causes[name]) for name in by_group)

@@ -18,9 +18,15 @@ from plyodds_pricer.position import read_position
 
 Values = dict[str, float]
 
+DECISIVE = 0.68  # of the coarse score: five pawns, past which a game is a rout
+
 _HOLDS_WITHIN = 0.1  # of advantage
 _USUAL_LENGTH = 60  # moves
 _ENOUGH_HISTORY = 4  # plies
+
+
+def coarse_score(centipawns: float) -> float:
+    return math.tanh(centipawns / 600)
 
 
 def describe(history: History, matchup: Matchup, deep: bool, thinking: float = 0) -> list[float]:
@@ -53,7 +59,7 @@ def _anchor(h: History, matchup: Matchup, deep: bool) -> Values:
         "lead_to_move": 1 if h.position.white_to_move else -1,
         "lead_score_fine": math.tanh(score / 50),
         "lead_score": advantage(score),
-        "lead_score_coarse": math.tanh(score / 600),
+        "lead_score_coarse": coarse_score(score),
         "lead_rating": math.tanh(matchup.edge / 4) * 4,
         "rating_draw": max(matchup.draw, -2.5),
         "level": (min(max((matchup.white + matchup.black) / 2, 1500), 2840) - 2400) / 400,

@@ -19,7 +19,7 @@ from scipy.signal import lfilter
 
 from plyodds_lab.network import Array, Batch, Network, softmax
 from plyodds_lab.rows import Rows
-from plyodds_pricer.features import GROUP_OF, GROUPS, NAMES
+from plyodds_pricer.features import DECISIVE, GROUP_OF, GROUPS, NAMES
 
 ANCHOR_COLUMNS = len(GROUPS["anchor"])
 ENGINE_COLUMNS = NAMES.index("lead_rating")  # the anchor's, without ratings or move number
@@ -36,7 +36,7 @@ _TWINS = 96  # in a batch
 _TWIN_COST = 3  # per point of expected score lost
 _POINTS = np.array([1, 0.5, 0], "f4")
 _STRONG = 2400
-DECISIVE, _OVERWHELMING = 0.68, 0.9  # of the coarse score: five pawns, and nine
+_OVERWHELMING = 0.9  # of the coarse score: nine pawns
 _WILD_SWING = 0.7  # of the score, from −1 to 1
 _ROWS_PER_STEP = 150
 

@@ -7,10 +7,10 @@ import numpy as np
 from onnx import NodeProto, TensorProto, checker, helper, numpy_helper
 
 from plyodds_common.tournament import Record
-from plyodds_lab.fit_model import DECISIVE, MATE_POWER, RATING_COLUMNS, SCORE_COLUMN, Fitted
+from plyodds_lab.fit_model import MATE_POWER, RATING_COLUMNS, SCORE_COLUMN, Fitted
 from plyodds_lab.network import Array, Network
 from plyodds_lab.rout import EDGE, OUTPUT, UNFITTED, Rout
-from plyodds_pricer.features import NAMES
+from plyodds_pricer.features import DECISIVE, NAMES
 from plyodds_pricer.full_model import CORRECTION, FullCard
 from plyodds_pricer.model import ANCHOR, CARD_KEY, ENGINE, INPUT, PRICE, ModelCard
 

@@ -14,13 +14,13 @@ import numpy as np
 import onnxruntime
 from scipy.optimize import minimize
 
-from plyodds_lab.fit_model import DECISIVE, SCORE_COLUMN, misrelayed
+from plyodds_lab.fit_model import SCORE_COLUMN, misrelayed
 from plyodds_lab.network import Array, softmax
 from plyodds_lab.rows import Rows
+from plyodds_pricer.features import DECISIVE
 from plyodds_pricer.model import INPUT, PRICE
 
 OUTPUT = "rout"  # the terms, for White
-TERMS = ("by probe", "in depth")
 EDGE = np.array([1.0, 0, -1])  # from White's edge to the three logits
 
 _PRIOR, _PRIOR_WEIGHT = 2.0, 1.0  # where the games say nothing; worth about four plies
@@ -30,11 +30,11 @@ _MATE = 0.999  # of the coarse score
 
 @dataclass(frozen=True)
 class Rout:
-    weights: Array  # of TERMS
+    weights: Array  # of the lasting lead, where it is by the probe, and where by a deep search
     mate: Array  # the odds when White has a forced mate
 
 
-UNFITTED = Rout(np.full(len(TERMS), _PRIOR), _PRIOR_MATES / _PRIOR_MATES.sum())
+UNFITTED = Rout(np.full(2, _PRIOR), _PRIOR_MATES / _PRIOR_MATES.sum())
 
 
 def fit_rout(model_with: Callable[[Rout], bytes], rows: Rows) -> Rout:
@@ -47,7 +47,7 @@ def fit_rout(model_with: Callable[[Rout], bytes], rows: Rows) -> Rout:
     for_leader = np.where(score > 0, rows.outcome, 2 - rows.outcome)
     mates = np.bincount(for_leader[np.abs(score) > _MATE], minlength=3) + _PRIOR_MATES
     mate = mates / mates.sum()
-    return Rout(_fit_weights(model_with(Rout(np.zeros(len(TERMS)), mate)), rows), mate)
+    return Rout(_fit_weights(model_with(Rout(0 * UNFITTED.weights, mate)), rows), mate)
 
 
 def _fit_weights(unweighted: bytes, rows: Rows) -> Array:
@@ -60,5 +60,5 @@ def _fit_weights(unweighted: bytes, rows: Rows) -> Array:
         loss = _PRIOR_WEIGHT * off @ off / 2 - np.log(priced[happened]).sum()
         return loss, _PRIOR_WEIGHT * off + terms.T @ ((priced - happened) @ EDGE)
 
-    bounds = [(0, None)] * len(TERMS)
+    bounds = [(0, None)] * len(UNFITTED.weights)
     return minimize(loss_and_gradient, UNFITTED.weights, jac=True, bounds=bounds).x.round(2)

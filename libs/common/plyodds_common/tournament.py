@@ -58,12 +58,12 @@ class Board(Record):
     @field_validator("white", "black")
     @classmethod
     def _share(cls, player: Player) -> Player:
-        """Every round names the same people, and their copies would be most of an event's size."""
-        return _first_equal(player)
+        return shared(player)
 
 
 @lru_cache(maxsize=8192)
-def _first_equal(player: Player) -> Player:
+def shared(player: Player) -> Player:
+    """Every round names the same people, and their copies would be most of an event's size."""
     return player
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -14,7 +15,7 @@ import chess
 from plyodds_common.errors import InputError
 from plyodds_common.events import MAX_PLIES, Play
 from plyodds_common.files import WINDOWS_FALLBACK, read_lines
-from plyodds_common.tournament import POINTS, Player, Result
+from plyodds_common.tournament import POINTS, Player, Result, shared
 from plyodds_ingest.movetext import PLAIN_CHARACTERS, MainLine, MoveReader, main_line
 from plyodds_ingest.pgn_split import MAX_GAME_CHARACTERS, RESULT_AT_END, GameText, Splitter
 from plyodds_ingest.time_control import clocks_from_elapsed, read_time_control
@@ -44,7 +45,7 @@ class PgnGame:
     @cached_property
     def tags(self) -> dict[str, str]:
         """The headers, with their names in lower case."""
-        return {name.lower(): value for name, value in self.headers.items()}
+        return {sys.intern(name.lower()): value for name, value in self.headers.items()}
 
     @property
     def label(self) -> str:
@@ -173,13 +174,14 @@ class PgnGame:
         return line
 
     def _player(self, side: str) -> Player:
-        return Player(
+        player = Player(
             name=self.tags.get(side) or "?",
             rating=self.number_tag(f"{side}elo"),
             title=self.tags.get(f"{side}title") or None,
             fide_id=self.number_tag(f"{side}fideid"),
             team=self.tags.get(f"{side}team") or None,
         )
+        return shared(player)
 
     def _bare_movetext(self) -> str:
         text = _COMMENT.sub(" ", self.movetext)

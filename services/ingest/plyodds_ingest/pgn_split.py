@@ -1,6 +1,7 @@
 """Cutting PGN text into games, line by line, so that a file and a stream are read alike."""
 
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -63,7 +64,7 @@ class Splitter:
                 self._add_moves(line[: joined.start(1)])
             line = line[joined.start(1) :]
         while found := _TAG.match(line):
-            name = found[1]
+            name = sys.intern(found[1])  # every game has the same ones
             if self._game.moves or (name.lower() == "event" and name in self._game.tags):
                 yield from self.flush()
             self._game.line = self._game.line or self._lines

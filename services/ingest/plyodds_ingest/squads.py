@@ -8,7 +8,7 @@ from pathlib import Path
 from plyodds_common.errors import InputError
 from plyodds_common.events import Play
 from plyodds_common.names import fold
-from plyodds_common.tournament import Board, Match, Player, Team, Tournament
+from plyodds_common.tournament import Board, Match, Player, Team, Tournament, shared
 from plyodds_ingest.table_file import Row, read_table
 from plyodds_ingest.tables import read_player
 
@@ -32,9 +32,8 @@ class PlayerList:
         listed = self.find(player)
         if listed is None:
             return player
-        return player.model_copy(
-            update={name: getattr(player, name) or getattr(listed, name) for name in fields}
-        )
+        filled = {name: getattr(player, name) or getattr(listed, name) for name in fields}
+        return shared(player.model_copy(update=filled))
 
     def with_age(self, player: Player) -> Player:
         return self.complete(player, ["birth_year"])

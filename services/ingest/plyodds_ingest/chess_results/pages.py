@@ -8,7 +8,7 @@ from datetime import datetime
 from enum import IntEnum
 
 from plyodds_common.names import fold
-from plyodds_common.tournament import MAX_ROUNDS, POINTS, Player, Result
+from plyodds_common.tournament import MAX_ROUNDS, POINTS, Player, Result, shared
 from plyodds_ingest.chess_results.grid import Cell, Grid, PageError
 
 Row = Sequence[Cell]
@@ -297,7 +297,8 @@ def _read_ranks(page: Page, grid: Grid) -> None:
 
 
 def _player(name: str, rating: str, title: str) -> Player:
-    return Player(name=name if fold(name) else "?", rating=_whole(rating), title=title or None)
+    name = name if fold(name) else "?"
+    return shared(Player(name=name, rating=_whole(rating), title=title or None))
 
 
 def _team_name(text: str) -> str:

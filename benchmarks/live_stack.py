@@ -4,6 +4,7 @@ The teams and books are generated; the moves and clocks are those of the games t
 """
 
 import os
+import shutil
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ from benchmarks.peak_memory import resident_bytes
 from plyodds_common import tournament as official
 from plyodds_common.events import Play
 from plyodds_ingest.repairs import first_plies
+from plyodds_ingest.settings import source_cache
 from tests.builders import swiss, with_round_under_way
 from tests.deployment import Deployment
 from tests.mocks.chess_results import ChessResults
@@ -124,6 +126,8 @@ def live_stack(boards: Sequence[Board], folder: Path, kafka: bool, number: int) 
             held.enter_context(served(mock.routes()))
             for mock in (stack.lichess, stack.site, market)
         )
+        for url in (lichess, site):  # or a later run on the same port would take up their pages
+            held.callback(shutil.rmtree, source_cache(url), ignore_errors=True)
         settings = {
             **{"LICHESS_URL": lichess, "LICHESS_TOKEN": "none", "LOOK_UP_AGES": "false"},
             **{"CHESS_RESULTS_URL": site, "CHESS_RESULTS_GAP_SECONDS": "0"},

@@ -17,7 +17,7 @@ PLIES_AT_ONCE = 50
 
 def main(games: Path, folder: Path, kafka: bool, most_plies: int | None) -> None:
     # A round takes minutes here, so the sources are asked more often, but within the day's budget.
-    os.environ.update(PLYODDS_LICHESS_POLL_SECONDS="1", PLYODDS_CHESS_RESULTS_SECONDS="5")
+    os.environ.update(PLYODDS_LICHESS_POLL_SECONDS="1", PLYODDS_CHESS_RESULTS_SECONDS="10")
     os.environ.update(PLYODDS_CHESS_RESULTS_BUDGET="2000")
     boards = assemble(games, BOARDS // 4) * 4
     with live_stack(boards, folder, kafka, 1) as stack:

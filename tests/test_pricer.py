@@ -9,6 +9,8 @@ from plyodds_common.bus_memory import MemoryBus
 from plyodds_common.events import Game, Price
 from plyodds_common.store import MemoryStore
 from plyodds_pricer.desk import PARTIAL_HISTORY, Desk
+from plyodds_pricer.full_model import Models
+from plyodds_pricer.model import Model
 from plyodds_pricer.service import Pricer
 from tests.builders import MODEL, analysis, collect, game, heartbeat, started, until
 
@@ -98,12 +100,16 @@ def test_a_deeper_search_refines_only_the_current_price_and_counts_for_more_the_
     assert probed.white < first.white < second.white
 
 
+def thinking(models, name="g"):
+    """White is to move, with eight minutes against an hour."""
+    clocks = (5400, 5400, 5425, 5425, 3000, 5000, 1000, 4000, 480, 3600)
+    desk = Desk(models, MODEL, 1)
+    return desk, feed(desk, [game(" ".join(SANS), clocks=clocks, game=name), *ANALYSES])[-1]
+
+
 @pytest.fixture
 def thinking_desk(models):
-    """White is to move, with eight minutes against an hour."""
-    state = game(" ".join(SANS), clocks=(5400, 5400, 5425, 5425, 3000, 5000, 1000, 4000, 480, 3600))
-    desk = Desk(models, MODEL, 1)
-    return desk, feed(desk, [state, *ANALYSES])[-1]
+    return thinking(models)
 
 
 def test_a_running_clock_moves_the_price_without_a_move(thinking_desk):
@@ -111,6 +117,25 @@ def test_a_running_clock_moves_the_price_without_a_move(thinking_desk):
     (after,) = desk.on_heartbeat(heartbeat(440))
     assert (after.ply, after.thinking, after.current) == (10, 440, True)
     assert after.white + after.draw / 2 < before.white + before.draw / 2
+
+
+class CountingModel(Model):
+    runs = 0
+
+    def run(self, *arguments):
+        self.runs += 1
+        return super().run(*arguments)
+
+
+def test_boards_that_moved_together_are_each_looked_at_on_their_own_heartbeat():
+    model, runs = CountingModel(), []
+    desks = [thinking(Models(model), f"1.{table}.1")[0] for table in range(30)]
+    for second in range(1, 16):
+        model.runs = 0
+        for desk in desks:
+            desk.on_heartbeat(heartbeat(second))
+        runs.append(model.runs)
+    assert (sum(runs), max(runs) <= 6) == (30, True)
 
 
 @pytest.mark.parametrize(

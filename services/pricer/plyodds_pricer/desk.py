@@ -4,6 +4,7 @@ A ply is priced as soon as it has an analysis. If earlier plies have none yet, t
 flagged, and made again once they do; so each ply's last probe price never depends on timing.
 """
 
+import zlib
 from datetime import datetime
 
 from plyodds_common.events import Analysis, Game, NetView, Price, Search, Stamp, Status, Wdl
@@ -99,7 +100,7 @@ class Desk:
             return []
         thinking = (status.event_time - self._moved_at).total_seconds()
         waiting = current.tier in _ENGINE_TIERS and current.ply == len(game.moves)
-        if not waiting or thinking < self._thought + _THINKING_STEP_SECONDS:
+        if not waiting or _step(game, thinking) <= _step(game, self._thought):
             return []
         self._thought = thinking
         history = self._record.history(current.ply)
@@ -223,6 +224,12 @@ class Desk:
                 *([PARTIAL_HISTORY] if partial else []),
             ),
         )
+
+
+def _step(game: Game, thinking: float) -> float:
+    """Each game has its own beat, or boards that moved together would all be repriced together."""
+    offset = zlib.crc32(game.game.encode()) % _THINKING_STEP_SECONDS
+    return (thinking + offset) // _THINKING_STEP_SECONDS
 
 
 def _odds(price: Price) -> Wdl:

@@ -70,6 +70,7 @@ def test_the_race_has_two_charts_and_a_team_can_be_focused_and_let_go(site, page
     expect(page.locator(".standings")).to_contain_text("overround")
     expect(page.locator(".status")).to_contain_text("Updater running")
     page.locator(".standings tr", has_text=FORMULA).locator("td").first.click()
+    expect(page.locator(".chart canvas")).to_have_count(1)
     expect(page.locator("figcaption")).to_have_text(re.compile(f"{FORMULA}.*Bid.*Ask"))
     page.reload()
     page.locator("figcaption button").click()

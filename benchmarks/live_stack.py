@@ -101,9 +101,10 @@ class Stack:
             quiet = 0 if arriving or queued else quiet + 1
 
     def memory(self) -> str:
-        each = {name: resident_bytes(pid) / 1e6 for name, pid in self.pids.items()}
-        parts = ", ".join(f"{name} {megabytes:.0f}" for name, megabytes in each.items())
-        return f"{sum(each.values()):.0f} MB ({parts})"
+        whole = sum(map(resident_bytes, self.pids.values())) / 1e6
+        own = {name: resident_bytes(pid, with_files=False) / 1e6 for name, pid in self.pids.items()}
+        parts = ", ".join(f"{name} {megabytes:.0f}" for name, megabytes in own.items())
+        return f"{whole:.0f} MB ({sum(own.values()):.0f} without mapped files: {parts})"
 
     def _note(self, text: str) -> None:
         if text.count("[Note") == 1:

@@ -8,13 +8,15 @@ import time
 from pathlib import Path
 
 
-def resident_bytes(pid: int) -> int:
-    """Of a process and all its descendants."""
+def resident_bytes(pid: int, with_files: bool = True) -> int:
+    """Of a process and all its descendants. The kernel may drop mapped files, and hide a leak."""
     total = 0
     with contextlib.suppress(OSError):  # it may exit while we look
-        total += int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+        resident, of_files = map(int, Path(f"/proc/{pid}/statm").read_text().split()[1:3])
+        total += (resident if with_files else resident - of_files) * os.sysconf("SC_PAGESIZE")
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            total += sum(resident_bytes(int(child)) for child in children.read_text().split())
+            for child in children.read_text().split():
+                total += resident_bytes(int(child), with_files)
     return total
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from plyodds_common.events import Game, Play, Stamp
-from plyodds_ingest.pacing import move_times
-from plyodds_lab.games import classical_games, pgn_files
+from plyodds_common.messages import Game, Play, Stamp
+from plyodds_ingest.replay.move_times import move_times
+from plyodds_lab.data.games import classical_games, pgn_files
 
 BOARDS = 400
 _STARTED_WITHIN_SECONDS = 60  # arbiters start the clocks by hand

@@ -21,9 +21,9 @@ from pathlib import Path
 import numpy as np
 from websockets.asyncio.client import connect
 
-from plyodds_dashboard.journal import FILE_NAME
-from tests.browser import chromium, serving
-from tests.servers import fetch, free_ports, wait_for
+from plyodds_dashboard.journal.writer import FILE_NAME
+from tests.support.browser import chromium, serving
+from tests.support.servers import fetch, free_ports, wait_for
 
 VIEWERS = 200
 SECONDS = 20

@@ -8,10 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from plyodds_ingest.event import load_event
-from plyodds_ingest.replay import write_script
-from tests.deployment import Deployment
-from tests.servers import kafka_server, redis_server
+from plyodds_ingest.event.loader import load_event
+from plyodds_ingest.replay.script import write_script
+from tests.support.deployment import Deployment
+from tests.support.servers import kafka_server, redis_server
 
 
 def main(event: str, number: str, books: list[str]) -> None:

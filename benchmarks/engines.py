@@ -14,18 +14,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from benchmarks.clocked_round import Board, assemble, stamp
-from plyodds_common import topics
-from plyodds_common.bus_memory import MemoryBus
-from plyodds_common.events import PROBE_NODES, Analysis, Status
-from plyodds_common.lines import line_hashes
+from plyodds_common.bus.memory import MemoryBus
+from plyodds_common.chess.line_hash import line_hashes
+from plyodds_common.messages import PROBE_NODES, Analysis, Status, topics
 from plyodds_common.settings import load_settings
-from plyodds_common.store import MemoryStore
-from plyodds_engine.lc0.network import INPUT, Network
+from plyodds_common.store.base import MemoryStore
+from plyodds_engine.lc0.onnx_net import INPUT, Network
 from plyodds_engine.lc0.planes import Trail, encode
-from plyodds_engine.locate import find_stockfish
-from plyodds_engine.pool import Pool
-from plyodds_engine.process import search_from_scratch, set_options
-from plyodds_engine.service import Engine, sent_key
+from plyodds_engine.stockfish.locate import find_stockfish
+from plyodds_engine.stockfish.pool import Pool
+from plyodds_engine.stockfish.worker import Engine, sent_key
+from plyodds_engine.uci.process import search_from_scratch, set_options
 
 SETTINGS = load_settings()
 STOCKFISH = find_stockfish(SETTINGS)

@@ -15,14 +15,13 @@ from pathlib import Path
 
 import numpy as np
 
-from plyodds_common import topics
-from plyodds_common.events import Price, Round
-from plyodds_common.ratings_model import shipped_ratings
+from plyodds_common.messages import Price, Round, topics
+from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.settings import load_settings, usable_cores
-from plyodds_dashboard.journal import read_journal
-from plyodds_simulator.race import Need, Race, Snapshot
-from plyodds_simulator.scenario import Scenario
-from plyodds_simulator.simulate import Simulation, simulate
+from plyodds_dashboard.journal.writer import read_journal
+from plyodds_simulator.live.title_race import Need, Race, Snapshot
+from plyodds_simulator.model.scenario import Scenario
+from plyodds_simulator.monte_carlo.simulate import Simulation, simulate
 
 MODEL = shipped_ratings().model
 RUN_TAKES = timedelta(seconds=60)

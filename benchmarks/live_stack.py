@@ -17,17 +17,17 @@ import chess
 
 from benchmarks.clocked_round import Board
 from benchmarks.peak_memory import resident_bytes
-from plyodds_common import tournament as official
-from plyodds_common.events import Play
-from plyodds_ingest.repairs import first_plies
+from plyodds_common.messages import Play
+from plyodds_common.tournament import model as official
+from plyodds_ingest.games.repairs import first_plies
 from plyodds_ingest.settings import source_cache
-from tests.builders import swiss, with_round_under_way
-from tests.deployment import Deployment
-from tests.mocks.chess_results import ChessResults
-from tests.mocks.lichess import Lichess, pgn
-from tests.mocks.polymarket import Polymarket, contract
-from tests.mocks.server import served
-from tests.servers import fetch, free_ports, kafka_server, redis_server, running, wait_for
+from tests.support.builders import swiss, with_round_under_way
+from tests.support.deployment import Deployment
+from tests.support.mocks.chess_results import ChessResults
+from tests.support.mocks.lichess import Lichess, pgn
+from tests.support.mocks.polymarket import Polymarket, contract
+from tests.support.mocks.server import served
+from tests.support.servers import fetch, free_ports, kafka_server, redis_server, running, wait_for
 
 TEAMS, ROUNDS, TOURS, CONTRACTS = 200, 11, 4, 45
 _BOARDS_A_TOUR = 100

@@ -14,13 +14,13 @@ import numpy as np
 
 from benchmarks.clocked_round import stamp
 from benchmarks.peak_memory import resident_bytes
-from plyodds_common.events import Status
-from plyodds_market.channel import Channel
-from plyodds_market.desk import Desk
-from plyodds_market.listing import Contract, Listing
-from plyodds_market.live import LiveBooks
+from plyodds_common.messages import Status
+from plyodds_market.model.contracts import Contract, Listing
 from plyodds_market.settings import MarketSettings
-from tests.builders import forecast
+from plyodds_market.signals.generator import Desk
+from plyodds_market.venues.polymarket.feed import LiveBooks
+from plyodds_market.venues.polymarket.socket import Channel
+from tests.support.builders import forecast
 
 TEAMS, OUTCOMES, DEPTH = 206, 45, 25
 DELTAS_A_BATCH = 250  # what gathers between two updates at 5,000 a second

@@ -23,10 +23,10 @@ import numpy as np
 
 from benchmarks.clocked_round import Board, assemble, moves_between
 from benchmarks.live_stack import Stack, live_stack
-from plyodds.wiring import DEMO
-from plyodds_dashboard.journal import FILE_NAME, open_to_read
-from plyodds_dashboard.packing import Packer
-from plyodds_ingest.repairs import ends_with_king_in_centre
+from plyodds.runtime.wiring import DEMO
+from plyodds_dashboard.journal.compression import Packer
+from plyodds_dashboard.journal.writer import FILE_NAME, open_to_read
+from plyodds_ingest.games.repairs import ends_with_king_in_centre
 
 ROUND = 8
 WINDOW_SECONDS = 50

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from plyodds_common.events import Analysis, Game, Stamp
-from plyodds_common.lines import line_hashes
-from plyodds_common.ratings_model import shipped_ratings
-from plyodds_ingest.pgn import read_pgn
-from plyodds_lab.probes import ProbeTable, searches_from
-from plyodds_pricer.desk import Desk
-from plyodds_pricer.full_model import Models
-from plyodds_pricer.model import Model
+from plyodds_common.chess.line_hash import line_hashes
+from plyodds_common.messages import Analysis, Game, Stamp
+from plyodds_common.ratings.model import shipped_ratings
+from plyodds_ingest.pgn.game import read_pgn
+from plyodds_lab.data.probes import ProbeTable, searches_from
+from plyodds_pricer.game_pricer import Desk
+from plyodds_pricer.models.full import Models
+from plyodds_pricer.models.light import Model
 
 
 def main(probes: Path, pgn: Path) -> None:

@@ -14,19 +14,19 @@ from pathlib import Path
 
 import numpy as np
 
-from plyodds_common.events import PROBE_NODES
-from plyodds_common.ratings_model import shipped_ratings
+from plyodds_common.messages import PROBE_NODES
+from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.settings import load_settings
-from plyodds_engine.locate import find_stockfish
-from plyodds_engine.pool import Pool
-from plyodds_lab.games import OUTCOMES, classical_games, without_result_signal
-from plyodds_lab.probes import ProbeTable, searches_from
-from plyodds_pricer.evals import on_probe_scale
-from plyodds_pricer.full_model import Models
-from plyodds_pricer.history import advantage, probe_score
-from plyodds_pricer.model import Model
+from plyodds_engine.stockfish.locate import find_stockfish
+from plyodds_engine.stockfish.pool import Pool
+from plyodds_lab.data.games import OUTCOMES, classical_games, without_result_signal
+from plyodds_lab.data.probes import ProbeTable, searches_from
+from plyodds_pricer.game.history import advantage, probe_score
+from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.models.full import Models
+from plyodds_pricer.models.light import Model
+from plyodds_pricer.models.pgn_eval_scales import on_probe_scale
 from plyodds_pricer.quote import Quoter
-from plyodds_pricer.record import GameRecord
 
 BUDGETS = (30_000, 100_000, 400_000)
 Sample = tuple[GameRecord, int, int, int]  # a game, a ply, its %eval, and the outcome

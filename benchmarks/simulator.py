@@ -16,11 +16,11 @@ import numba
 import numpy as np
 
 from benchmarks.peak_memory import measure
-from plyodds_common.ratings_model import shipped_ratings
-from plyodds_ingest.event import load_event
-from plyodds_simulator.match_odds import SCORES, add_boards, board_odds
-from plyodds_simulator.scenario import Scenario
-from plyodds_simulator.simulate import simulate
+from plyodds_common.ratings.model import shipped_ratings
+from plyodds_ingest.event.loader import load_event
+from plyodds_simulator.model.match_odds import SCORES, add_boards, board_odds
+from plyodds_simulator.model.scenario import Scenario
+from plyodds_simulator.monte_carlo.simulate import simulate
 
 RUNS = 50_000
 ORACLE_RUNS = 5
@@ -54,7 +54,7 @@ def main(path: Path) -> None:
     scenario, rounds = Scenario.of(tournament, shipped_ratings().model), tournament.rules.rounds
     line_ups = np.broadcast_arrays(scenario.line_ups[:, None], scenario.line_ups)
     table = add_boards(board_odds(scenario.model, *line_ups))
-    oracle, dice, odds = import_module("tests.oracle"), random.Random(0), table.tolist()
+    oracle, dice, odds = import_module("tests.support.oracle"), random.Random(0), table.tolist()
     rolling, thresholds = numba.njit(roll_dice), table.cumsum(axis=2).astype("f4")
 
     def by_the_oracle() -> None:

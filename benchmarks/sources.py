@@ -15,13 +15,12 @@ import numpy as np
 from benchmarks.clocked_round import assemble, moves_between
 from benchmarks.live_stack import Stack
 from benchmarks.peak_memory import resident_bytes
-from plyodds.sources import running_event
-from plyodds_common import topics
-from plyodds_common.bus_memory import MemoryBus
-from plyodds_common.events import Game
-from plyodds_common.store import MemoryStore
-from tests.builders import started, until
-from tests.mocks.server import served
+from plyodds.runtime.sources import running_event
+from plyodds_common.bus.memory import MemoryBus
+from plyodds_common.messages import Game, topics
+from plyodds_common.store.base import MemoryStore
+from tests.support.builders import started, until
+from tests.support.mocks.server import served
 
 DUMP_PLIES = 80
 

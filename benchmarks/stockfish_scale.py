@@ -16,15 +16,15 @@ from pathlib import Path
 
 import numpy as np
 
-from plyodds_common.events import Play, Search
-from plyodds_common.ratings_model import shipped_ratings
+from plyodds_common.messages import Play, Search
+from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.settings import load_settings
-from plyodds_engine.pool import Pool
-from plyodds_lab.games import classical_games, pgn_files
-from plyodds_pricer.full_model import load_models
+from plyodds_engine.stockfish.pool import Pool
+from plyodds_lab.data.games import classical_games, pgn_files
+from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.models.engine_scales import MATERIAL, SCALES, Scale, rescaled
+from plyodds_pricer.models.full import load_models
 from plyodds_pricer.quote import Quoter
-from plyodds_pricer.record import GameRecord
-from plyodds_pricer.scales import MATERIAL, SCALES, Scale, rescaled
 
 FITTING_GAMES, PLIES_EACH = 600, 2
 CHECKING_GAMES, STRETCH = 120, 6
@@ -99,7 +99,10 @@ def main(folder: Path, programs: Sequence[str]) -> None:
         gaps = [100 * (prices(each, checking) - reference) for each in (raw, mapped)]
         figures = [np.abs(gap).mean() for gap in gaps] + [gap[:, 1].mean() for gap in gaps]
         print(f"{version:8} {'  '.join(f'{figure:5.2f}' for figure in figures)}", flush=True)
-    Path(str(files("plyodds_pricer") / "scales.json")).write_bytes(SCALES.dump_json(scales) + b"\n")
+    shipped = Path(str(files("plyodds_pricer.models") / "data/scales.json"))
+    shipped.write_bytes(
+        SCALES.dump_json(scales) + b"\n"
+    )
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.clocked_round import BOARDS, assemble
 from benchmarks.live_stack import ROUNDS, live_stack
-from tests.servers import fetch, wait_for
+from tests.support.servers import fetch, wait_for
 
 PLIES_AT_ONCE = 50
 

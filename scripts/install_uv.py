@@ -14,13 +14,13 @@ def main(venv: Path) -> None:
         subprocess.run([python, *install], check=True)
         return
     sys.path.insert(0, "libs/common")
-    from plyodds_common import debian
     from plyodds_common.errors import PlyoddsError
+    from plyodds_common.runtime import apt
 
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch) / "pip"
         try:
-            debian.unpack(["python3-pip-whl"], root)
+            apt.unpack(["python3-pip-whl"], root)
         except PlyoddsError as error:
             sys.exit(f"This Python has no pip, and {error}. Install its venv package first.")
         wheel = next(root.rglob("pip-*.whl"))

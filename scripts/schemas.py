@@ -5,8 +5,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from plyodds_common import topics
-from plyodds_dashboard.api import build_api
+from plyodds_common.messages import topics
+from plyodds_dashboard.http.api import build_api
 
 FOLDER = Path(__file__).parent.parent / "docs" / "schemas"
 _DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}

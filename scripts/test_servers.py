@@ -13,10 +13,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from plyodds_common import debian
 from plyodds_common.errors import PlyoddsError, UnreachableError
+from plyodds_common.runtime import apt
 from plyodds_common.settings import load_settings
-from plyodds_engine.locate import find_stockfish
+from plyodds_engine.stockfish.locate import find_stockfish
 
 POM = Path(__file__).parent.parent / "tests" / "kafka" / "pom.xml"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
@@ -91,7 +91,7 @@ def _unpacked(package: str, pattern: str, *others: str) -> Program:
     if not root.exists():
         print(f"Unpacking {package} into {root}", file=sys.stderr)
         try:
-            debian.unpack([package, *others], root)
+            apt.unpack([package, *others], root)
         except UnreachableError as error:
             raise UnreachableError(f"install {package}: it is missing, and {error}") from error
     path = next(root.glob(pattern), None)

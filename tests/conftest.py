@@ -7,15 +7,15 @@ import pytest
 from hypothesis import settings
 
 from plyodds_common.settings import load_settings
-from plyodds_engine.locate import find_stockfish
-from plyodds_pricer.full_model import Models
-from plyodds_pricer.model import Model
+from plyodds_engine.stockfish.locate import find_stockfish
+from plyodds_pricer.models.full import Models
+from plyodds_pricer.models.light import Model
 from scripts import fetch_lc0
-from tests.mocks.chess_results import ChessResults
-from tests.mocks.lichess import Lichess
-from tests.mocks.polymarket import Polymarket
-from tests.mocks.server import served
-from tests.servers import kafka_server, redis_server
+from tests.support.mocks.chess_results import ChessResults
+from tests.support.mocks.lichess import Lichess
+from tests.support.mocks.polymarket import Polymarket
+from tests.support.mocks.server import served
+from tests.support.servers import kafka_server, redis_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

@@ -12,8 +12,8 @@ import typer
 from prometheus_client.metrics import MetricWrapperBase
 
 import plyodds
-from plyodds.main import app
-from plyodds_common import topics
+from plyodds.cli.main import app
+from plyodds_common.messages import topics
 from plyodds_common.settings import Environment
 from scripts.schemas import documents
 

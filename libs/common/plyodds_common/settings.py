@@ -9,7 +9,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from plyodds_common.errors import InputError
-from plyodds_common.events import PROBE_NODES
+from plyodds_common.messages import PROBE_NODES
 
 
 def usable_cores() -> int:

@@ -4,23 +4,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from plyodds_common import topics
-from plyodds_common.bus import Bus
+from plyodds_common.bus.base import Bus
 from plyodds_common.errors import UnreachableError
-from plyodds_common.events import Message
-from plyodds_common.retry import until_reachable
-from plyodds_common.service import Service
+from plyodds_common.messages import Message, topics
+from plyodds_common.messages.topics import Topic
+from plyodds_common.runtime.retry import until_reachable
+from plyodds_common.runtime.service import Service
 from plyodds_common.settings import from_environment
-from plyodds_common.topics import Topic
-from plyodds_dashboard.answers import Answers
-from plyodds_dashboard.api import build_api
-from plyodds_dashboard.archive import Archive
-from plyodds_dashboard.guard import Guard
-from plyodds_dashboard.journal import Journal
-from plyodds_dashboard.push import Push
+from plyodds_dashboard.http.api import build_api
+from plyodds_dashboard.http.response_cache import Answers
+from plyodds_dashboard.http.security import Guard
+from plyodds_dashboard.http.site import build_site
+from plyodds_dashboard.http.websocket import Push
+from plyodds_dashboard.http.what_if import WhatIf
+from plyodds_dashboard.journal.index import Archive
+from plyodds_dashboard.journal.writer import Journal
 from plyodds_dashboard.settings import DashboardSettings
-from plyodds_dashboard.site import build_site
-from plyodds_dashboard.what_if import WhatIf
 
 
 class Dashboard(Service):

@@ -6,14 +6,13 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from plyodds_common import topics
-from plyodds_common.bus import Bus
-from plyodds_common.events import Game, Origin, Round, Stamp, Status
-from plyodds_common.service import Service
-from plyodds_common.store import Store, store_key
-from plyodds_common.tournament import RoundSheet, Tournament
+from plyodds_common.bus.base import Bus
+from plyodds_common.messages import Game, Origin, Round, Stamp, Status, topics
+from plyodds_common.runtime.service import Service
+from plyodds_common.store.base import Store, store_key
+from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest import metrics
-from plyodds_ingest.ledger import Ledger, Update
+from plyodds_ingest.games.tracker import Ledger, Update
 
 HEARTBEAT_SECONDS = 1
 

@@ -5,15 +5,14 @@ import logging
 from datetime import datetime
 
 from plyodds_common import metrics as shared_metrics
-from plyodds_common import topics
-from plyodds_common.bus import Bus
-from plyodds_common.events import MarketState, Signal
-from plyodds_common.store import Store, store_key
+from plyodds_common.bus.base import Bus
+from plyodds_common.messages import MarketState, Signal, topics
+from plyodds_common.store.base import Store, store_key
 from plyodds_market import metrics
-from plyodds_market.alerts import Alerts, Sent
-from plyodds_market.desk import NO_TITLE_ODDS, Desk, Update
+from plyodds_market.alerts.policy import Alerts, Sent
+from plyodds_market.alerts.webhook import Webhook
 from plyodds_market.settings import MarketSettings
-from plyodds_market.webhook import Webhook
+from plyodds_market.signals.generator import NO_TITLE_ODDS, Desk, Update
 
 log = logging.getLogger(__name__)
 

@@ -7,18 +7,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from plyodds_common import topics
-from plyodds_common.bus import Bus
-from plyodds_common.events import AboutGame, Forecast, Message, Price, Round, Stamp, Status
-from plyodds_common.service import Service
-from plyodds_common.store import Store, store_key
-from plyodds_market.desk import Desk
-from plyodds_market.live import LiveBooks
-from plyodds_market.player import Player
+from plyodds_common.bus.base import Bus
+from plyodds_common.messages import (
+    AboutGame,
+    Forecast,
+    Message,
+    Price,
+    Round,
+    Stamp,
+    Status,
+    topics,
+)
+from plyodds_common.runtime.service import Service
+from plyodds_common.store.base import Store, store_key
+from plyodds_market.alerts.webhook import Webhook
 from plyodds_market.publisher import Publisher
-from plyodds_market.recording import Recording
 from plyodds_market.settings import MarketSettings
-from plyodds_market.webhook import Webhook
+from plyodds_market.signals.generator import Desk
+from plyodds_market.venues.polymarket.feed import LiveBooks
+from plyodds_market.venues.recorded.file import Recording
+from plyodds_market.venues.recorded.playback import Player
 
 log = logging.getLogger(__name__)
 

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from plyodds_common.clocks import SHORTEST_CLASSICAL_SECONDS
-from plyodds_common.events import PROBE_NODES, Factor, NetView, Search, Tier, Wdl
-from plyodds_common.ratings_model import Floats, RatingsModel
-from plyodds_pricer.factors import explain, explain_view
-from plyodds_pricer.features import GROUP_OF, GROUPS, NAMES, describe
-from plyodds_pricer.full_model import Models
-from plyodds_pricer.history import probe_score
-from plyodds_pricer.net_features import describe_view
-from plyodds_pricer.players import Matchup
-from plyodds_pricer.record import GameRecord
-from plyodds_pricer.scales import on_scale_of
+from plyodds_common.chess.clocks import SHORTEST_CLASSICAL_SECONDS
+from plyodds_common.messages import PROBE_NODES, Factor, NetView, Search, Tier, Wdl
+from plyodds_common.ratings.model import Floats, RatingsModel
+from plyodds_pricer.explain import explain, explain_view
+from plyodds_pricer.features.full import describe_view
+from plyodds_pricer.features.light import GROUP_OF, GROUPS, NAMES, describe
+from plyodds_pricer.game.history import probe_score
+from plyodds_pricer.game.matchup import Matchup
+from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.models.engine_scales import on_scale_of
+from plyodds_pricer.models.full import Models
 
 RATINGS_VERSION = "ratings-1"
 

@@ -4,15 +4,15 @@ import logging
 import time
 from collections import Counter
 
-from plyodds_common import metrics, topics
-from plyodds_common.bus import Bus
-from plyodds_common.events import AboutGame, Analysis, Game, Price, Status
-from plyodds_common.ratings_model import RatingsModel
-from plyodds_common.service import Service
-from plyodds_common.store import Store, store_key
-from plyodds_pricer.desk import Desk
-from plyodds_pricer.full_model import Models
-from plyodds_pricer.scales import caveat
+from plyodds_common import metrics
+from plyodds_common.bus.base import Bus
+from plyodds_common.messages import AboutGame, Analysis, Game, Price, Status, topics
+from plyodds_common.ratings.model import RatingsModel
+from plyodds_common.runtime.service import Service
+from plyodds_common.store.base import Store, store_key
+from plyodds_pricer.game_pricer import Desk
+from plyodds_pricer.models.engine_scales import caveat
+from plyodds_pricer.models.full import Models
 
 log = logging.getLogger(__name__)
 

@@ -9,21 +9,21 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import TypeVar, TypeVarTuple
 
-from plyodds_common import metrics, topics
-from plyodds_common.bus import Bus
+from plyodds_common import metrics
+from plyodds_common.bus.base import Bus
 from plyodds_common.errors import InputError, UnreachableError
-from plyodds_common.events import Forecast, Message, Price, Reply, Request, Round
-from plyodds_common.ratings_model import RatingsModel
-from plyodds_common.service import Service
+from plyodds_common.messages import Forecast, Message, Price, Reply, Request, Round, topics
+from plyodds_common.ratings.model import RatingsModel
+from plyodds_common.runtime.service import Service
 from plyodds_common.settings import Settings
-from plyodds_common.store import Store, store_key
-from plyodds_simulator import jobs
-from plyodds_simulator.budget import Budget
-from plyodds_simulator.check import check_pairings, same_ranks
-from plyodds_simulator.pace import Pace
-from plyodds_simulator.race import Need, Race
-from plyodds_simulator.saved import SavedRuns, load_runs, save_runs
-from plyodds_simulator.scenario import Scenario
+from plyodds_common.store.base import Store, store_key
+from plyodds_simulator.formats.olympiad.verify import check_pairings, same_ranks
+from plyodds_simulator.live import jobs
+from plyodds_simulator.live.cpu_budget import Budget
+from plyodds_simulator.live.rate_limit import Pace
+from plyodds_simulator.live.run_store import SavedRuns, load_runs, save_runs
+from plyodds_simulator.live.title_race import Need, Race
+from plyodds_simulator.model.scenario import Scenario
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -1,4 +1,4 @@
-from plyodds.main import main
+from plyodds.cli.main import main
 
 if __name__ == "__main__":
     main()

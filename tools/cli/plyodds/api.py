@@ -24,7 +24,7 @@ def price(
     """The table that `plyodds price` prints. Bad input raises InputError."""
     import polars as pl
 
-    from plyodds.commands.games import PRICE_COLUMNS, Tier, price_rows, priced_games
+    from plyodds.cli.commands.games import PRICE_COLUMNS, Tier, price_rows, priced_games
 
     if tier not in list(Tier):
         raise InputError(f"tier is {tier!r}; choose from {', '.join(Tier)}")
@@ -56,15 +56,15 @@ def simulate(
     """The table that `plyodds simulate` prints. Bad input raises InputError."""
     import polars as pl
 
-    from plyodds import events
-    from plyodds.views import VIEWS
+    from plyodds.cli.tables import VIEWS
+    from plyodds.tasks import tournament
 
     if show not in VIEWS:
         raise InputError(f"show is {show!r}; choose from {', '.join(VIEWS)}")
     if runs < 1 or seed < 0:
         raise InputError("runs must be at least 1, and seed at least 0")
     files = (Path(each) if each else None for each in (ratings, birth_years))
-    simulation = events.simulate(
+    simulation = tournament.simulate(
         Path(event), after_round, runs, seed, threads, pins, next(files), next(files)
     )
     columns, rows = VIEWS[show](simulation)

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from plyodds_common.tournament import Match
-from plyodds_dashboard.moment import MissingError, Moment
+from plyodds_common.tournament.model import Match
 from plyodds_dashboard.views.cards import Card
 from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.event_state import MissingError, Moment
 from plyodds_dashboard.views.matches import MatchCard, RoundReader
 from plyodds_dashboard.views.team import Prospect, prospects
 

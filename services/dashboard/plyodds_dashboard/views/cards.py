@@ -2,14 +2,13 @@
 
 import json
 
-from plyodds_common import topics
-from plyodds_common.events import Play, Tier, Wdl
-from plyodds_common.ratings_model import shipped_ratings
-from plyodds_common.tournament import Board, Player, Result
-from plyodds_dashboard.archive import Run
-from plyodds_dashboard.moment import Moment
-from plyodds_dashboard.positions import Position
+from plyodds_common.messages import Play, Tier, Wdl, topics
+from plyodds_common.ratings.model import shipped_ratings
+from plyodds_common.tournament.model import Board, Player, Result
+from plyodds_dashboard.journal.index import Run
+from plyodds_dashboard.journal.positions import Position
 from plyodds_dashboard.views.document import Part
+from plyodds_dashboard.views.event_state import Moment
 
 _KEY_BOARDS = 5
 _KEY_LEVERAGE = 0.005

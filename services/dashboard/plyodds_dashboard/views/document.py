@@ -4,8 +4,8 @@ from typing import TypedDict
 
 from pydantic import BaseModel, ConfigDict
 
-from plyodds_common.events import Origin
-from plyodds_dashboard.moment import Moment
+from plyodds_common.messages import Origin
+from plyodds_dashboard.views.event_state import Moment
 
 
 class Part(BaseModel):

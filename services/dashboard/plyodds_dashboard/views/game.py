@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean
 
-from plyodds_common import topics
-from plyodds_common.events import MATE, Analysis, Factor, Game, Origin, Price, Tier, Wdl
-from plyodds_common.lines import line_hashes
-from plyodds_common.tournament import Board
-from plyodds_dashboard.archive import Run
-from plyodds_dashboard.filing import EARLIER
-from plyodds_dashboard.moment import MissingError, Moment
-from plyodds_dashboard.positions import Walk, numbered
-from plyodds_dashboard.reading import Reading
+from plyodds_common.chess.line_hash import line_hashes
+from plyodds_common.messages import MATE, Analysis, Factor, Game, Origin, Price, Tier, Wdl, topics
+from plyodds_common.tournament.model import Board
+from plyodds_dashboard.journal.index import Run
+from plyodds_dashboard.journal.positions import Walk, numbered
+from plyodds_dashboard.journal.query import Reading
+from plyodds_dashboard.journal.stream_keys import EARLIER
 from plyodds_dashboard.views.cards import Card, Dealer
 from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.event_state import MissingError, Moment
 from plyodds_dashboard.views.quotes import Quote, game_signals, quote
 
 _RECENT_PLIES = 10

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from plyodds_common import topics
-from plyodds_common.names import suggestion
-from plyodds_dashboard.archive import Run, Stream
-from plyodds_dashboard.moment import MissingError, Moment, round_in, state_after
+from plyodds_common.chess.names import suggestion
+from plyodds_common.messages import topics
+from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.event_state import MissingError, Moment, round_in, state_after
 from plyodds_dashboard.views.quotes import WinnerMarket
 from plyodds_dashboard.views.race import no_odds
 

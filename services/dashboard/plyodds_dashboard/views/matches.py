@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from statistics import fmean
 
-from plyodds_common.events import Forecast, MatchProjection, Wdl
-from plyodds_common.tournament import POINTS, Match
-from plyodds_dashboard.moment import Moment, round_in
+from plyodds_common.messages import Forecast, MatchProjection, Wdl
+from plyodds_common.tournament.model import POINTS, Match
 from plyodds_dashboard.views.cards import Card, Dealer
 from plyodds_dashboard.views.document import Part
+from plyodds_dashboard.views.event_state import Moment, round_in
 
 Conditional = tuple[float | None, float | None, float | None]
 

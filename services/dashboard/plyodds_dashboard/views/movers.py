@@ -1,12 +1,12 @@
 """The feed of what moved the title odds."""
 
-from plyodds_common import topics
-from plyodds_common.tournament import Result
-from plyodds_dashboard.archive import Run
-from plyodds_dashboard.moment import Moment, round_in
-from plyodds_dashboard.positions import numbered
-from plyodds_dashboard.reading import Reading
+from plyodds_common.messages import topics
+from plyodds_common.tournament.model import Result
+from plyodds_dashboard.journal.index import Run
+from plyodds_dashboard.journal.positions import numbered
+from plyodds_dashboard.journal.query import Reading
 from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.event_state import Moment, round_in
 
 _ITEMS = 30
 _WORTH_TELLING = 0.005

@@ -1,9 +1,9 @@
 """What a stream overlay shows. None of it comes from a market."""
 
-from plyodds_dashboard.moment import MissingError, Moment
 from plyodds_dashboard.views.boards import round_matches
 from plyodds_dashboard.views.cards import Card, Dealer
 from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.event_state import MissingError, Moment
 from plyodds_dashboard.views.game import locate
 from plyodds_dashboard.views.matches import MatchCard, RoundReader
 from plyodds_dashboard.views.race import no_odds

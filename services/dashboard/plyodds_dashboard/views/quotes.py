@@ -3,15 +3,14 @@
 from functools import cached_property
 from typing import Literal
 
-from plyodds_common import topics
-from plyodds_common.events import MarketState, Origin, Signal
-from plyodds_common.names import fold
-from plyodds_common.tournament import Result
-from plyodds_dashboard.archive import Run, Stream
-from plyodds_dashboard.filing import GAME_PART
-from plyodds_dashboard.moment import Moment, state_after
-from plyodds_dashboard.reading import Reading
+from plyodds_common.chess.names import fold
+from plyodds_common.messages import MarketState, Origin, Signal, topics
+from plyodds_common.tournament.model import Result
+from plyodds_dashboard.journal.index import Run, Stream
+from plyodds_dashboard.journal.query import Reading
+from plyodds_dashboard.journal.stream_keys import GAME_PART
 from plyodds_dashboard.views.document import Part
+from plyodds_dashboard.views.event_state import Moment, state_after
 
 
 class Quote(Part):

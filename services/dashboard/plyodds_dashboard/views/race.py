@@ -1,8 +1,8 @@
 """The table of all teams: their odds, beside the market's."""
 
-from plyodds_common.events import TeamOdds, TeamProjection
-from plyodds_dashboard.moment import MissingError, Moment
+from plyodds_common.messages import TeamOdds, TeamProjection
 from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.event_state import MissingError, Moment
 from plyodds_dashboard.views.quotes import Quote, WinnerMarket, quote
 
 

@@ -2,11 +2,10 @@
 
 from typing import Literal
 
-from plyodds_common import topics
-from plyodds_common.events import Origin
-from plyodds_common.tournament import Format
-from plyodds_dashboard.moment import SILENT_SECONDS, Moment, latest_runs, state_after
+from plyodds_common.messages import Origin, topics
+from plyodds_common.tournament.model import Format
 from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.event_state import SILENT_SECONDS, Moment, latest_runs, state_after
 
 
 class Listed(Part):

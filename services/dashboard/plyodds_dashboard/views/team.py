@@ -1,10 +1,10 @@
 """One team's prospects."""
 
-from plyodds_common.events import TeamProjection
-from plyodds_common.names import suggestion
-from plyodds_common.tournament import Player
-from plyodds_dashboard.moment import MissingError, Moment
+from plyodds_common.chess.names import suggestion
+from plyodds_common.messages import TeamProjection
+from plyodds_common.tournament.model import Player
 from plyodds_dashboard.views.document import Document, Part, heading
+from plyodds_dashboard.views.event_state import MissingError, Moment
 from plyodds_dashboard.views.race import Standing, no_odds, standing
 
 _LEADERS = 12

@@ -6,7 +6,7 @@ scales its spread, and their gap moves its centre.
 
 import math
 
-from plyodds_common.events import Play, Wdl
+from plyodds_common.messages import Play, Wdl
 
 _WIDEST_SPREAD = 1.4
 _LARGEST_GAP = 420

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import chess
 import numpy as np
 
-from plyodds_common.board_state import play, start_board
+from plyodds_common.chess.board import play, start_board
 from plyodds_engine.lc0.policy import legal_entries
 
 PLANES = 112

@@ -9,11 +9,11 @@ from typing import Self
 import httpx
 
 from plyodds_common.errors import InputError
-from plyodds_ingest.chess_results.budget import Budget
 from plyodds_ingest.chess_results.grid import Grid, read_grid
-from plyodds_ingest.chess_results.record import PageId
+from plyodds_ingest.chess_results.request_budget import Budget
+from plyodds_ingest.chess_results.to_tournament import PageId
+from plyodds_ingest.http import SourceError, open_client, request, whole_body
 from plyodds_ingest.settings import SourceSettings, source_cache
-from plyodds_ingest.web import SourceError, open_client, request, whole_body
 
 SOURCE = "Chess-Results"
 

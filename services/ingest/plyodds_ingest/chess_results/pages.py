@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import IntEnum
 
-from plyodds_common.names import fold
-from plyodds_common.tournament import MAX_ROUNDS, POINTS, Player, Result, shared
+from plyodds_common.chess.names import fold
+from plyodds_common.tournament.model import MAX_ROUNDS, POINTS, Player, Result, shared
 from plyodds_ingest.chess_results.grid import Cell, Grid, PageError
 
 Row = Sequence[Cell]

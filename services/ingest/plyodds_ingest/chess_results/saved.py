@@ -5,8 +5,8 @@ from pathlib import Path
 from plyodds_common.errors import InputError
 from plyodds_ingest.chess_results.grid import PageError, read_grid
 from plyodds_ingest.chess_results.pages import Kind, Page, read_pages
-from plyodds_ingest.chess_results.record import PageId, Record
-from plyodds_ingest.web import MAX_REPLY_BYTES
+from plyodds_ingest.chess_results.to_tournament import PageId, Record
+from plyodds_ingest.http import MAX_REPLY_BYTES
 
 _ENDINGS = (".html", ".htm", ".aspx", ".xlsx")
 _ROWS_SHOWN_AT_FIRST = 150

@@ -11,10 +11,10 @@ import httpx
 from pydantic import BaseModel, ValidationError
 
 from plyodds_common.errors import InputError
+from plyodds_ingest.http import SourceError, chunks, open_client, request, whole_body
 from plyodds_ingest.lichess.wire import FidePlayer, RoundReply, Top, Tour, read_address
-from plyodds_ingest.pgn import PgnGame, PgnStream
+from plyodds_ingest.pgn.game import PgnGame, PgnStream
 from plyodds_ingest.settings import SourceSettings
-from plyodds_ingest.web import SourceError, chunks, open_client, request, whole_body
 
 SOURCE = "Lichess"
 PAUSE_SECONDS = 60.0  # after a 429, whatever its Retry-After says

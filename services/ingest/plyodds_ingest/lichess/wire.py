@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from plyodds_common.errors import InputError
-from plyodds_ingest.pgn import PgnGame
+from plyodds_ingest.pgn.game import PgnGame
 
 _ID = r"[A-Za-z0-9]{8}"
 _PART = r"[^/?#]+"

@@ -7,13 +7,13 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 from plyodds_common.errors import InputError
-from plyodds_common.event_file import EventFile
+from plyodds_common.tournament.event_file import EventFile
 from plyodds_ingest.chess_results.client import ChessResults, tournament_number
-from plyodds_ingest.chess_results.follow import Site
-from plyodds_ingest.chess_results.record import Record
+from plyodds_ingest.chess_results.poller import Site
 from plyodds_ingest.chess_results.saved import read_saved_pages
-from plyodds_ingest.event import Event, build_event, event_file
-from plyodds_ingest.problems import Problems
+from plyodds_ingest.chess_results.to_tournament import Record
+from plyodds_ingest.event.loader import Event, build_event, event_file
+from plyodds_ingest.live.problems import Problems
 from plyodds_ingest.settings import SourceSettings
 
 log = logging.getLogger(__name__)

@@ -7,30 +7,30 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from plyodds_common.bus import Bus
+from plyodds_common.bus.base import Bus
 from plyodds_common.errors import InputError
-from plyodds_common.event_file import EventFile
-from plyodds_common.events import ORPHANED, Origin, Status
-from plyodds_common.store import Store, store_key
-from plyodds_common.tournament import RoundSheet, Tournament, why_no_title_odds
-from plyodds_ingest.birth_years import BirthYears
-from plyodds_ingest.event import build_event
-from plyodds_ingest.ledger import Ledger, Report, Update
+from plyodds_common.messages import ORPHANED, Origin, Status
+from plyodds_common.store.base import Store, store_key
+from plyodds_common.tournament.event_file import EventFile
+from plyodds_common.tournament.model import RoundSheet, Tournament, why_no_title_odds
+from plyodds_ingest.event.birth_years import BirthYears
+from plyodds_ingest.event.loader import build_event
+from plyodds_ingest.event.overrides import Overrides
+from plyodds_ingest.games.repairs import Repair
+from plyodds_ingest.games.tracker import Ledger, Report, Update
+from plyodds_ingest.http import SourceError
 from plyodds_ingest.lichess.client import Lichess
-from plyodds_ingest.lichess.follow import Follower
+from plyodds_ingest.lichess.follower import Follower
 from plyodds_ingest.lichess.rounds import Followed
-from plyodds_ingest.live.join import Joiner, Picture
+from plyodds_ingest.live.broadcast_state import Relay, Relayed
 from plyodds_ingest.live.official import Official
-from plyodds_ingest.live.relay import Relay, Relayed
-from plyodds_ingest.overrides import Overrides
-from plyodds_ingest.pgn import PgnGame
-from plyodds_ingest.pgn_tournament import why_not_an_olympiad
-from plyodds_ingest.problems import Problems
-from plyodds_ingest.repairs import Repair
+from plyodds_ingest.live.problems import Problems
+from plyodds_ingest.live.reconcile import Joiner, Picture
+from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 from plyodds_ingest.settings import SourceSettings
 from plyodds_ingest.source import HEARTBEAT_SECONDS, Source
-from plyodds_ingest.squads import PlayerList, read_player_list, with_players
-from plyodds_ingest.web import SourceError
+from plyodds_ingest.tables.squads import PlayerList, read_player_list, with_players
 
 log = logging.getLogger(__name__)
 

@@ -14,19 +14,19 @@ import numpy as np
 import zstandard
 from rich.progress import track
 
-from plyodds_common.events import Price
-from plyodds_common.ratings_model import shipped_ratings
+from plyodds_common.messages import Price
+from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.settings import load_settings
-from plyodds_common.tournament import POINTS, Board, Match, Rules, Tournament, game_id
-from plyodds_engine.locate import find_stockfish
-from plyodds_engine.pool import Pool
-from plyodds_ingest.pacing import move_times
+from plyodds_common.tournament.model import POINTS, Board, Match, Rules, Tournament, game_id
+from plyodds_engine.stockfish.locate import find_stockfish
+from plyodds_engine.stockfish.pool import Pool
+from plyodds_ingest.replay.move_times import move_times
 from plyodds_lab.synthetic.books import synthetic_books
 from plyodds_lab.synthetic.field import synthetic_field, with_round_played
 from plyodds_lab.synthetic.files import pgn_text, write_tables
 from plyodds_lab.synthetic.play import TIME_CONTROL, SyntheticGame, synthetic_game
-from plyodds_simulator.scenario import Scenario
-from plyodds_simulator.simulate import simulate
+from plyodds_simulator.model.scenario import Scenario
+from plyodds_simulator.monte_carlo.simulate import simulate
 
 NAME = "Synthetic Olympiad"
 TEAMS, ROUNDS, LISTED_TEAMS = 200, 11, 10

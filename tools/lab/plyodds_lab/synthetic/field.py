@@ -5,11 +5,11 @@ from itertools import product
 
 import numpy as np
 
-from plyodds_common.ratings_model import RatingsModel
-from plyodds_common.tournament import Match, Player, Rules, Team, Tournament
-from plyodds_ingest.squads import seed_by_rating
-from plyodds_simulator.match_odds import SCORES
-from plyodds_simulator.scenario import Scenario
+from plyodds_common.ratings.model import RatingsModel
+from plyodds_common.tournament.model import Match, Player, Rules, Team, Tournament
+from plyodds_ingest.tables.squads import seed_by_rating
+from plyodds_simulator.model.match_odds import SCORES
+from plyodds_simulator.model.scenario import Scenario
 
 _COLOURS = (
     "Amber Azure Bronze Cobalt Copper Coral Crimson Golden Indigo Ivory "

@@ -8,8 +8,8 @@ from typing import Any
 import chess
 import chess.pgn
 
-from plyodds_common.events import Play
-from plyodds_common.tournament import Tournament
+from plyodds_common.messages import Play
+from plyodds_common.tournament.model import Tournament
 
 
 def write_tables(folder: Path, tournament: Tournament) -> None:

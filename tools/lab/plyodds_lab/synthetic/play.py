@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import chess
 
-from plyodds_common.clocks import CONTROL_MOVE
-from plyodds_common.events import Play
-from plyodds_common.tournament import Player, Result
-from plyodds_engine.pool import Pool
+from plyodds_common.chess.clocks import CONTROL_MOVE
+from plyodds_common.messages import Play
+from plyodds_common.tournament.model import Player, Result
+from plyodds_engine.stockfish.pool import Pool
 
 TIME_CONTROL = "40/5400+30:1800+30"
 

@@ -1,0 +1,1 @@
+"""The bus that carries messages, in memory or on Kafka."""

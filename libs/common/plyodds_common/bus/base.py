@@ -1,0 +1,140 @@
+"""The bus that services see, and the delivery rules that both transports share.
+
+Delivery is at least once, and in order for each key of a topic. A group handles one message
+at a time. A message that cannot be parsed or handled is set aside, and the rest move on.
+"""
+
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+from pydantic import ValidationError
+
+from plyodds_common import metrics
+from plyodds_common.errors import UnreachableError
+from plyodds_common.messages import DeadLetter, Message, Stamp, topics
+from plyodds_common.messages.topics import M, Topic
+
+log = logging.getLogger(__name__)
+
+# Where reading starts. `resume` shares the work with the group's other members and goes on
+# from where the group stopped; the other two give this process every message.
+Start = Literal["resume", "beginning", "now"]
+
+_DEAD_LETTER_BYTES = 100_000
+
+
+@dataclass
+class Subscription:
+    group: str
+    start: Start
+    routes: dict[str, tuple[Topic[Any], Callable[[Any], Awaitable[None]]]] = field(
+        default_factory=dict
+    )
+    waiting: int = 0  # messages not yet handled, as last counted
+    handling: bool = False
+    progress_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def stuck_seconds(self) -> float:
+        return time.monotonic() - self.progress_at if self.handling or self.waiting else 0
+
+    def note_waiting(self, count: int) -> None:
+        if not (self.waiting or self.handling):
+            self.progress_at = time.monotonic()
+        self.waiting = count
+
+    def on(self, topic: Topic[M], handler: Callable[[M], Awaitable[None]]) -> Self:
+        self.routes[topic.name] = (topic, handler)
+        return self
+
+
+class Bus(ABC):
+    def __init__(self) -> None:
+        self._subscriptions: list[Subscription] = []
+
+    def subscribe(self, group: str, start: Start = "resume") -> Subscription:
+        """Open a subscription, to be given its handlers before `start`."""
+        self._subscriptions.append(new := Subscription(group, start))
+        metrics.LAG.labels(group).set_function(lambda: new.waiting)
+        metrics.STUCK.labels(group).set_function(lambda: new.stuck_seconds)
+        return new
+
+    def stuck_groups(self, seconds: float) -> list[str]:
+        """Those that have had work to do for so long, and finished none of it."""
+        return [each.group for each in self._subscriptions if each.stuck_seconds > seconds]
+
+    async def publish(self, topic: Topic[M], message: M) -> None:
+        await self.send(topic, message.key, message.model_dump_json().encode())
+        metrics.PUBLISHED.labels(topic.short_name).inc()
+        if message.prompt:
+            metrics.LATENCY.labels(topic.short_name).observe(_since(message.observed_at))
+
+    @abstractmethod
+    async def send(self, topic: Topic[Any], key: str, body: bytes) -> None:
+        """Put bytes on a topic, and return once they are safely there."""
+
+    @abstractmethod
+    async def start(self) -> None: ...
+
+    @abstractmethod
+    async def run(self) -> None:
+        """Deliver messages until cancelled."""
+
+    @abstractmethod
+    async def stop(self) -> None: ...
+
+    @abstractmethod
+    async def healthy(self) -> bool: ...
+
+    async def _deliver(self, subscription: Subscription, topic_name: str, body: bytes) -> None:
+        topic, handler = subscription.routes[topic_name]
+        message = None
+        subscription.handling, subscription.progress_at = True, time.monotonic()
+        try:
+            message = topic.message.model_validate_json(body)
+            await handler(message)
+        except UnreachableError:
+            raise  # the message is not at fault
+        except Exception as error:
+            await self._set_aside(subscription.group, topic, body, message, error)
+        else:
+            labels = subscription.group, topic.short_name
+            metrics.CONSUMED.labels(*labels).inc()
+            metrics.STAGE.labels(*labels).observe(_since(message.produced_at))
+        subscription.handling, subscription.progress_at = False, time.monotonic()
+        subscription.waiting = max(subscription.waiting - 1, 0)
+
+    async def _set_aside(
+        self, group: str, topic: Topic[Any], body: bytes, message: Message | None, error: Exception
+    ) -> None:
+        cause = _describe(error)
+        log.warning("%s set aside a message on %s: %s", group, topic.name, cause)
+        metrics.DEAD_LETTERS.labels(group, topic.short_name).inc()
+        if topic is topics.DEAD_LETTERS:
+            return
+        now = datetime.now(UTC)
+        unknown = Stamp(event="unknown", feed=0, origin="live", event_time=now, observed_at=now)
+        letter = DeadLetter(
+            **(message.stamp() if message else unknown),
+            topic=topic.name,
+            group=group,
+            body=body[:_DEAD_LETTER_BYTES].decode(errors="backslashreplace"),
+            error=cause,
+        )
+        await self.publish(topics.DEAD_LETTERS, letter)
+
+
+def _since(then: datetime) -> float:
+    return max(time.time() - then.timestamp(), 0)
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc'])) or 'body'}: {first['msg']}"
+    return f"{type(error).__name__}: {error}"

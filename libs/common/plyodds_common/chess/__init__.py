@@ -1,0 +1,1 @@
+"""The game itself: boards, lines of moves, clocks and names."""

@@ -1,0 +1,107 @@
+"""What the simulator says of a tournament, and is asked."""
+
+from pydantic import Field
+
+from plyodds_common.messages.base import Message
+from plyodds_common.tournament.model import Record
+
+
+class TeamOdds(Record):
+    team: str
+    p_win: float
+    p_win_se: float
+    p_top_shared: float
+    p_medal: float
+    points: float  # so far
+
+
+class Mover(Record):
+    """How far one board has moved one team's P(win) since the forecast before."""
+
+    game: str
+    ply: int
+    team: str
+    change: float
+    by_move: float = 0  # the part due to that ply's first price, and not to depth or thought
+
+
+class Forecast(Message):
+    state: str  # pre, after-N or live-N
+    backfill: bool = False  # about an earlier moment, and so never the current forecast
+    runs: int
+    effective_runs: float
+    teams: tuple[TeamOdds, ...]
+    movers: tuple[Mover, ...] = ()
+
+    @property
+    def prompt(self) -> bool:
+        return bool(self.movers)
+
+
+class PathPoint(Record):
+    """A team's points after a round, with the 10th and 90th percentiles."""
+
+    round: int
+    mean: float
+    low: float
+    high: float
+
+
+class TeamProjection(Record):
+    team: str
+    mean_mp: float
+    median_mp: float
+    p_mp: tuple[float, ...]  # P(final points = index × the projection's points_step)
+    p_mp_at_least: tuple[float, ...]
+    p_rank: tuple[float, ...]  # from first place; trailing zeros are left off
+    path: tuple[PathPoint, ...]
+    next_opponents: dict[str, float]
+
+
+class MatchProjection(Record):
+    white: str
+    black: str
+    p_score: tuple[float, ...]  # P(the white team scores index / 2 game points)
+    # For a key match: the contenders' P(win) if its white team wins, draws or loses it.
+    p_win_if: dict[str, tuple[float | None, float | None, float | None]] = Field(
+        default_factory=dict
+    )
+
+
+class Projection(Message):
+    state: str
+    points_step: float
+    round: int | None  # of `matches`
+    opponents_round: int | None  # of `next_opponents`
+    teams: tuple[TeamProjection, ...]
+    matches: tuple[MatchProjection, ...]
+
+
+class Leverage(Record):
+    """The share of the title that is expected to change hands when this game's result is known."""
+
+    game: str
+    leverage: float
+
+
+class Focus(Message):
+    boards: tuple[Leverage, ...]
+
+
+class Request(Message):
+    """A what-if question, with pins written as for `plyodds simulate --pin`.
+
+    With `watch` it is no question: those games, or players' games, are kept in focus instead of
+    the ones that were named before.
+    """
+
+    id: str
+    pins: tuple[str, ...] = Field(default=(), max_length=100)
+    watch: tuple[str, ...] | None = Field(default=None, max_length=100)
+    runs: int = Field(default=20_000, ge=100, le=200_000)
+
+
+class Reply(Message):
+    id: str
+    teams: tuple[TeamOdds, ...] = ()
+    error: str | None = None

@@ -1,0 +1,96 @@
+"""What engines and the pricer say of a position."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from plyodds_common.messages.base import AboutGame
+from plyodds_common.tournament.model import Record, Result
+
+Tier = Literal["full", "light", "ratings", "result"]
+Probability = Annotated[float, Field(ge=0, le=1)]
+Wdl = tuple[float, float, float]
+
+MATE = 32_000  # mate in n scores MATE - n
+PROBE_NODES = 10_000
+
+
+class Search(Record):
+    """One engine search. Unlike all else, scores are centipawns for the side to move."""
+
+    nodes: int
+    depth: int
+    scores: tuple[int, ...] = Field(min_length=1)  # best line first
+    moves: tuple[str, ...]
+    by_depth: tuple[int, ...]  # the best line's score at depth 1, 2, ...
+
+
+class NetView(Record):
+    """What an Lc0 network makes of a position. The lc0 program gives only the first two."""
+
+    anchor: Wdl
+    calibrated: bool  # to the two ratings; a net that hardly ever sees a draw cannot be
+    raw: Wdl | None = None
+    policy: dict[str, float] = Field(default_factory=dict)  # for moves with at least 0.1%
+    moves_left: float | None = None  # in plies
+    signature: tuple[float, ...] = ()  # its outputs on fixed positions, which tell nets apart
+
+
+class Analysis(AboutGame):
+    """It has Stockfish's `search` or a network's `net`.
+
+    It has neither where no engine could be had, or the game is over by the rules.
+    """
+
+    ply: int = Field(ge=0)
+    line: str
+    engine: str | None
+    search: Search | None
+    net: NetView | None = None
+
+    @property
+    def deep(self) -> bool:
+        return self.search is not None and self.search.nodes > PROBE_NODES
+
+    @property
+    def prompt(self) -> bool:
+        return not self.deep
+
+
+class Factor(Record):
+    """One reason for a price to differ from its anchor, in probability gained by each result."""
+
+    name: str
+    white: float
+    draw: float
+    black: float
+    text: str
+
+
+class Price(AboutGame):
+    """One ply's odds. Tier `result` settles a finished game, and repeats its last ply."""
+
+    ply: int = Field(ge=0)
+    line: str
+    move: str | None  # in SAN
+    white: Probability
+    draw: Probability
+    black: Probability
+    anchor_white: Probability
+    anchor_draw: Probability
+    anchor_black: Probability
+    lc0: Wdl | None = None  # a network's view, calibrated to the ratings where it can be
+    tier: Tier
+    tier_shift: Wdl | None = None  # how much of the change since the last price is the tier's
+    model: str
+    nodes: int = 0
+    thinking: float = 0  # seconds since the move, if the player's thought is the only news
+    current: bool  # false when an earlier ply is filled in
+    revision: int  # of the game
+    result: Result = "*"
+    factors: tuple[Factor, ...] = ()
+    flags: tuple[str, ...] = ()
+
+    @property
+    def prompt(self) -> bool:
+        return self.current and self.nodes <= PROBE_NODES

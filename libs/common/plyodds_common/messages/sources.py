@@ -1,0 +1,77 @@
+"""What ingest publishes: games, rounds, and its heartbeat."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from plyodds_common.messages.base import AboutGame, Message
+from plyodds_common.tournament.model import Player, Record, Result, RoundSheet, Rules, Team
+
+UciMove = Annotated[str, Field(pattern=r"^[a-h][1-8][a-h][1-8][qrbn]?$")]
+
+MAX_PLIES = 2_000
+ORPHANED = "orphaned"  # the flag of a game that goes on under another id
+
+
+class Play(Record):
+    """A game's players and moves: all that pricing may look at."""
+
+    white: Player
+    black: Player
+    year: int | None = None
+    time_control: str | None = None
+    start_fen: str | None = None
+    moves: tuple[UciMove, ...] = Field(default=(), max_length=MAX_PLIES)
+    clocks: tuple[float | None, ...] = ()  # the mover's seconds left after each move
+    flags: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _one_clock_per_move(self) -> Self:
+        if len(self.clocks) != len(self.moves):
+            raise ValueError("clocks must have one entry per move, null where unknown")
+        return self
+
+
+class Game(Play, AboutGame):
+    """The whole game so far."""
+
+    round: int
+    revision: int
+    result: Result = "*"
+    provisional: bool = False  # the result is the broadcast's, and not yet official
+
+
+class Round(RoundSheet, Message):
+    """Round 0 holds the rules and teams; later rounds hold pairings and results."""
+
+    round: int = Field(ge=0)
+    revision: int
+    latest_round: int  # the last round paired so far, so a reader knows when it has them all
+    name: str | None = None
+    rules: Rules | None = None
+    teams: tuple[Team, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return f"{self.event}/{self.round}"
+
+
+class Status(Message):
+    """A source's heartbeat."""
+
+    source: str
+    alive: bool = True
+    finished: bool = False
+    paced: bool = True  # false when the source waits for the pipeline instead of the clock
+    delay_seconds: float = 0
+    round: int
+    games: int
+    games_finished: int
+    no_title_odds: str | None = None  # why the event has none
+    suspect: tuple[str, ...] = ()  # games whose last move may be the relay's fault
+    disputed: tuple[str, ...] = ()  # games whose result the sources disagree on
+    problems: tuple[str, ...] = ()  # what is wrong with each source that is failing
+
+    @property
+    def key(self) -> str:
+        return f"{self.event}/{self.source}"

@@ -1,0 +1,77 @@
+"""What the market service publishes. Prices are dollars for a share that pays 1."""
+
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import AwareDatetime, Field
+
+from plyodds_common.messages.base import AboutOutcome, Message
+from plyodds_common.tournament.model import Record, Result
+
+
+class Level(Record):
+    price: Decimal
+    size: Decimal
+
+
+class Book(AboutOutcome):
+    asset: str
+    bids: tuple[Level, ...]  # best first
+    asks: tuple[Level, ...]
+    received_at: AwareDatetime | None = None  # when its last change reached us
+    fault: str | None = None  # why it cannot be traded on
+    tick: Decimal | None = None
+    fee_rate: float = 0  # a taker pays fee_rate × (price × (1 − price)) ^ fee_exponent
+    fee_exponent: float = 1
+    min_size: float = 0
+    order_delay: float = 0  # seconds for which the venue holds a taker's order
+    assumed: bool = False  # made from a past price, with a spread and depth of our choosing
+
+
+class Signal(AboutOutcome):
+    """`gap` is model − mid, or None with the reason in `withheld`."""
+
+    state: str
+    model: float
+    model_se: float
+    bid: float | None
+    ask: float | None
+    mid: float | None
+    gap: float | None
+    withheld: str | None
+    book_time: AwareDatetime | None
+    game: str | None = None  # for a single game's market; None for the title's
+    result: Result | None = None  # of that game, on which the contract pays
+    buy_edge: float | None = None  # per share, from buying at the ask, after the fee
+    sell_edge: float | None = None  # per share, from selling at the bid, after the fee
+    actionable: Literal["buy", "sell"] | None = None  # past costs and the Monte Carlo error
+    size: float | None = None  # shares in the book at prices that leave an edge
+    stake: float | None = None  # a capped fractional-Kelly stake, in dollars
+    moves_price: bool = False  # the stake is more than the best level holds
+    delay_seconds: float = 0  # the broadcast's declared delay
+    model_age: float | None = None  # seconds, as are the other ages
+    book_age: float | None = None
+    feed_age: float | None = None
+    cause: str | None = None  # what moved it, in words
+    gap_points: float | None = None  # 100 × gap
+    shares: float | None = None  # what the stake buys
+    limit: float | None = None  # the worst price that it reaches
+    fee_rate: float = 0
+    market: str = ""  # the slug of Polymarket's event
+    asset: str = ""
+    anchor: float | None = None  # for a game, as is the ply
+    ply: int | None = None
+    payout: float | None = None  # once it is known
+
+
+class MarketState(Message):
+    """An event's markets as a whole."""
+
+    connected: bool
+    overround: float | None = None  # the winner market's asks, summed, less 1
+    teams: dict[str, str] = Field(default_factory=dict)  # by outcome, where it pays on one team
+    unmatched: tuple[str, ...] = ()  # contracts that get no signal
+    why_unmatched: dict[str, str] = Field(default_factory=dict)
+    overrounds: dict[str, float] = Field(default_factory=dict)  # by slug, games included
+    recorded: bool = False  # the books come from a file
+    shifted: bool = False  # and that file is from another day

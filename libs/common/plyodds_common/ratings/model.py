@@ -1,0 +1,130 @@
+"""Win, draw and loss from ratings alone. `plyodds train-ratings` fits every constant.
+
+The logits are (edge, draw, −edge), so swapping the players mirrors the odds but for White's
+first move.
+"""
+
+import hashlib
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from plyodds_common.chess.names import fold
+from plyodds_common.messages import Play, Wdl
+from plyodds_common.tournament.model import Player, Record, Tournament
+
+Floats = NDArray[np.floating[Any]]
+
+REFERENCE_RATING = 2400
+_LEVELS = (-2.25, 1.1)  # mean ratings of 1500 to 2840; the fit says nothing beyond them
+_GROWN_UP, _PAST_PEAK, _YOUNGEST, _OLDEST = 25, 30, 8, 70
+
+
+def modern_rating(rating: float, year: int | None) -> float:
+    """In 2024 FIDE moved every rating under 2000 up by 40% of its distance from 2000."""
+    old_scale = rating < 1400 or (year is not None and year < 2024)
+    return rating + 0.4 * max(2000 - rating, 0) if old_scale else rating
+
+
+def age_terms(age: ArrayLike) -> tuple[Floats, Floats]:
+    """Years short of being grown up, and years past one's peak."""
+    years = np.clip(np.asarray(age, dtype=float), _YOUNGEST, _OLDEST)
+    return np.maximum(_GROWN_UP - years, 0), np.maximum(years - _PAST_PEAK, 0)
+
+
+class GameModel(Record):
+    """Tuples are polynomials in the level, which is (mean rating − 2400) / 400."""
+
+    first_move: tuple[float, float]
+    slope: tuple[float, float, float]
+    draw: tuple[float, float, float]
+    draw_by_gap: float
+    draw_by_white_lead: float
+    # Rating points, for a player whose age is known.
+    youth: float = 0
+    ageing: float = 0
+    age_offset: float = 0
+
+    def logits(self, white: ArrayLike, black: ArrayLike) -> tuple[Floats, Floats]:
+        gap = np.subtract(white, black) / 400
+        level = np.clip((np.add(white, black) / 2 - REFERENCE_RATING) / 400, *_LEVELS)
+        edge = _polynomial(self.first_move, level) + gap * _polynomial(self.slope, level)
+        closeness = self.draw_by_gap * np.hypot(gap, 0.3) + self.draw_by_white_lead * gap
+        return edge, _polynomial(self.draw, level) + closeness
+
+    def wdl(self, white: ArrayLike, black: ArrayLike) -> Floats:
+        """The odds for two strengths, or arrays of them; the last axis is win, draw, loss."""
+        edge, draw = self.logits(white, black)
+        weights = np.exp(np.stack([edge, draw, -edge], axis=-1))
+        odds: Floats = weights / weights.sum(axis=-1, keepdims=True)
+        return odds
+
+    def age_adjustment(self, age: ArrayLike) -> Floats:
+        young, old = age_terms(age)
+        return self.youth * young + self.ageing * old + self.age_offset
+
+
+class TeamModel(Record):
+    """What team events add. Form is in the units of `edge`: 0.1 is about 25 rating points."""
+
+    unrated: float = 1600
+    form_by_level: float = 0  # its mean per 400 points; this offsets the blur of an uncertain form
+    form_sd: float = 0  # at 2400
+    form_sd_by_level: float = 0  # the change in its logarithm per 400 points
+    match_sd: float = 0  # what one match's boards share besides form
+    resting: tuple[float, ...] = (0, 0, 0, 0, 1)  # how often each sits out, strongest first
+
+
+class RatingsModel(Record):
+    games: GameModel
+    teams: TeamModel
+
+    def strength(self, player: Player, year: int | None) -> float:
+        if player.rating is None:
+            return self.teams.unrated
+        rating = modern_rating(player.rating, year)
+        if year and player.birth_year:
+            return rating + float(self.games.age_adjustment(year - player.birth_year))
+        return rating
+
+    def strengths(self, play: Play) -> tuple[float, float]:
+        """In a team event no rating means unrated; elsewhere it is likelier just left out."""
+        players = (play.white, play.black)
+        own = [self.strength(p, play.year) if p.rating or p.team else None for p in players]
+        stand_in = own[0] or own[1] or REFERENCE_RATING
+        return own[0] or stand_in, own[1] or stand_in
+
+    def before_play(self, play: Play) -> Wdl:
+        white, draw, black = self.games.wdl(*self.strengths(play)).tolist()
+        return white, draw, black
+
+
+class FittedRatings(Record):
+    """The model, and for each event it was fitted on, a twin that never saw that event."""
+
+    model: RatingsModel
+    held_out: dict[str, RatingsModel]  # by the event's fingerprint
+    fitted_on: str
+
+
+def fingerprint(tournament: Tournament) -> str:
+    """The same for an event's tables and for its PGN."""
+    names = sorted(fold(team.name) for team in tournament.teams)
+    return hashlib.sha256(" ".join(names).encode()).hexdigest()[:12]
+
+
+@cache
+def shipped_ratings() -> FittedRatings:
+    return FittedRatings.model_validate_json(
+        (files("plyodds_common.ratings") / "model.json").read_bytes()
+    )
+
+
+def _polynomial(coefficients: tuple[float, ...], x: Floats) -> Floats:
+    total = np.zeros_like(x)
+    for coefficient in reversed(coefficients):
+        total = total * x + coefficient
+    return total

@@ -1,0 +1,1 @@
+"""What a running process needs: its life cycle, health, retries and diagnostics."""

@@ -1,0 +1,1 @@
+"""The store of snapshots and caches, in memory or on Redis."""

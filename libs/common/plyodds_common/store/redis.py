@@ -1,0 +1,133 @@
+"""The snapshot store on Redis. Once started, it waits out an outage rather than fail.
+
+Each process remembers the snapshots that it wrote, and writes them again if Redis loses them.
+"""
+
+import asyncio
+import itertools
+import logging
+import re
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+from redis import exceptions
+from redis.asyncio import Redis
+
+from plyodds_common.errors import InputError, UnreachableError
+from plyodds_common.runtime.retry import until_reachable
+from plyodds_common.store.base import Store, is_cache, is_snapshot, store_key
+
+log = logging.getLogger(__name__)
+
+_CACHE_SECONDS = 3 * 24 * 3600  # after the last write
+_CHECK_SECONDS = 1
+_MARK_SECONDS = 600
+
+
+class RedisStore(Store):
+    def __init__(self, url: str, password: str | None = None) -> None:
+        super().__init__()
+        self._snapshots: dict[tuple[str, str | None], bytes] = {}  # by key and field
+        self._was_away = False
+        self._address = re.sub(r"//.*@|\?.*", lambda m: "//" * m[0].startswith("/"), url)
+        try:
+            self._redis: Any = Redis.from_url(
+                url, password=password, socket_connect_timeout=3, socket_timeout=10
+            )
+        except ValueError as error:
+            raise InputError(f"PLYODDS_REDIS is not a Redis URL: {error}") from error
+
+    async def get(self, key: str) -> bytes | None:
+        value: bytes | None = await self._call("get", key)
+        return value
+
+    async def put(self, key: str, value: bytes) -> None:
+        await self._remember_and_write(key, None, value)
+
+    async def delete(self, key: str) -> None:
+        self._snapshots = {at: value for at, value in self._snapshots.items() if at[0] != key}
+        await self._call("delete", key)
+
+    async def get_fields(self, key: str, fields: Sequence[str]) -> list[bytes | None]:
+        return list(await self._call("hmget", key, fields)) if fields else []
+
+    async def get_all(self, key: str) -> dict[str, bytes]:
+        return {name.decode(): value for name, value in (await self._call("hgetall", key)).items()}
+
+    async def put_field(self, key: str, field: str, value: bytes) -> None:
+        await self._remember_and_write(key, field, value)
+
+    async def delete_field(self, key: str, field: str) -> None:
+        self._snapshots.pop((key, field), None)
+        await self._call("hdel", key, field)
+
+    async def run(self) -> None:
+        """A mark that is not as we left it shows that Redis has lost something."""
+        key, left = store_key("store", f"analyses:mark:{uuid.uuid4().hex[:12]}"), None
+        for count in itertools.count():
+            mark = str(count).encode()
+            found, _ = await self._send(("get", key), ("set", key, mark, _MARK_SECONDS))
+            lost, left, self._was_away = found != left or self._was_away, mark, False
+            if lost:
+                await self._refill()
+            await asyncio.sleep(_CHECK_SECONDS)
+
+    async def start(self) -> None:
+        try:
+            await self._redis.ping()
+        except (exceptions.RedisError, OSError) as error:
+            raise UnreachableError(
+                f"cannot reach Redis at {self._address} ({str(error).rstrip('.')}); "
+                "start it, or set PLYODDS_REDIS to its URL"
+            ) from error
+
+    async def stop(self) -> None:
+        await self._redis.aclose()
+
+    async def healthy(self) -> bool:
+        try:
+            return bool(await self._redis.ping())
+        except (exceptions.RedisError, OSError):
+            return False
+
+    async def _remember_and_write(self, key: str, field: str | None, value: bytes) -> None:
+        if is_snapshot(key):
+            self._snapshots[key, field] = value
+        await self._write(key, field, value)
+
+    async def _write(self, key: str, field: str | None, value: bytes) -> None:
+        write = ("set", key, value) if field is None else ("hset", key, field, value)
+        await self._send(write, *[("expire", key, _CACHE_SECONDS)] * is_cache(key))
+
+    async def _refill(self) -> None:
+        log.warning("Redis may have lost data; writing ours again")
+        for place in list(self._snapshots):
+            written = None
+            # A newer value may come while we write, and must not be the one that is lost.
+            while (value := self._snapshots.get(place)) and value is not written:
+                await self._write(*place, written := value)
+        for save in self.after_loss:
+            await save()
+
+    async def _call(self, *command: Any) -> Any:
+        return (await self._send(command))[0]
+
+    async def _send(self, *commands: tuple[Any, ...]) -> Any:
+        def attempt() -> Any:
+            batch = self._redis.pipeline(transaction=False)
+            for name, *arguments in commands:
+                getattr(batch, name)(*arguments)
+            return batch.execute()
+
+        def is_outage(error: Exception) -> bool:
+            self._was_away = True
+            return isinstance(error, exceptions.ConnectionError | exceptions.TimeoutError)
+
+        try:
+            return await until_reachable("Redis", attempt, is_outage)
+        except exceptions.RedisError as error:
+            cause = str(error).rpartition("caused error: ")[2]
+            raise UnreachableError(
+                f"Redis at {self._address} refused {commands[0][0]}: {cause}"
+            ) from error

@@ -1,0 +1,1 @@
+"""Serving the pages, the JSON API and the websocket."""

@@ -1,0 +1,274 @@
+"""The JSON API's routes."""
+
+import csv
+import io
+from importlib.metadata import version
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from pydantic import Field
+
+from plyodds_common.errors import InputError
+from plyodds_common.messages import Forecast, Price, Projection, Signal, Status, topics
+from plyodds_common.ratings.calculator import Colour, EloReport, elo_report
+from plyodds_dashboard.http.what_if import Answer, Question, WhatIf
+from plyodds_dashboard.journal.export import as_text
+from plyodds_dashboard.journal.index import Archive
+from plyodds_dashboard.journal.query import Reading
+from plyodds_dashboard.views.boards import Boards, boards
+from plyodds_dashboard.views.document import Part
+from plyodds_dashboard.views.event_state import MissingError, Moment
+from plyodds_dashboard.views.game import GameReport, game_report, locate
+from plyodds_dashboard.views.history import History, Window, history
+from plyodds_dashboard.views.movers import Movers, movers
+from plyodds_dashboard.views.overlay import Overlay, overlay
+from plyodds_dashboard.views.quotes import WinnerMarket, game_signals
+from plyodds_dashboard.views.race import Race, no_odds, race, race_rows
+from plyodds_dashboard.views.summary import Summary, summary
+from plyodds_dashboard.views.team import TeamReport, team_report
+
+PREFIX = "/api/v1"
+READING = "plyodds.reading"  # in a request's scope, if its answer is to be kept
+
+_DESCRIPTION = """\
+Probabilities are fractions of 1, and a game's speak for White. Times are seconds since 1970,
+except in the messages under `latest`, which are just as they are on Kafka and in Redis.
+
+For live push, open a WebSocket to `/api/v1/live` and send `{"watch": ["race", "game?id=11.1.1"]}`.
+Each of those answers then comes as `{"path", "status", "body"}`, at once and whenever it changes.
+"""
+_LONGEST_DELAY = 6 * 3600
+
+T = TypeVar("T")
+
+
+class Problem(Part):
+    detail: str
+
+
+# Every route is a coroutine: SQLite is read on the event loop, in a few milliseconds, because a
+# thread would wait its turn for the interpreter after every row.
+
+
+async def _reading(request: Request) -> Reading:
+    archive: Archive = request.app.state.archive
+    if READING not in request.scope:
+        archive.catch_up()
+    return request.scope.get(READING) or Reading(archive)
+
+
+Look = Annotated[Reading, Depends(_reading)]
+EventId = Annotated[
+    str | None, Query(description="Default: the live event, or else the one started last.")
+]
+State = Annotated[
+    str,
+    Query(pattern=r"^(live|pre|after-[1-9][0-9]?)$", description="live, pre or after-N."),
+]
+RoundNumber = Annotated[int | None, Query(alias="round", ge=1, description="Default: the latest.")]
+GameId = Annotated[str, Query(alias="id", description="Such as 11.1.1: round, table and board.")]
+Rating = Annotated[float, Field(ge=100, le=4000)]
+
+
+async def _moment(reading: Look, event: EventId = None, state: State = "live") -> Moment:
+    return Moment(reading, event, state)
+
+
+async def _present(reading: Look, event: EventId = None) -> Moment:
+    return Moment(reading, event)
+
+
+Then = Annotated[Moment, Depends(_moment)]
+Now = Annotated[Moment, Depends(_present)]
+
+_PROBLEMS: dict[int | str, dict[str, Any]] = {
+    404: {"model": Problem, "description": "The journal does not hold it, or not yet"},
+    422: {"model": Problem, "description": "A parameter is wrong"},
+}
+pages = APIRouter(prefix=PREFIX, tags=["pages"], responses=_PROBLEMS)
+latest = APIRouter(prefix=PREFIX, tags=["latest"], responses=_PROBLEMS)
+
+
+@pages.get("/event")
+async def get_event(moment: Now) -> Summary:
+    """The event, the states that it has been through, and whether it is being updated."""
+    return summary(moment)
+
+
+@pages.get("/race")
+async def get_race(moment: Then) -> Race:
+    """Every team's odds, beside the market's."""
+    return race(moment)
+
+
+@pages.get("/race.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+async def get_race_csv(moment: Then) -> Response:
+    """The same, for a spreadsheet."""
+    columns, rows = race_rows(race(moment))
+    text = io.StringIO()
+    csv.writer(text).writerows([columns, *map(as_text, rows)])
+    return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
+
+
+@pages.get("/history")
+async def get_history(
+    moment: Then,
+    window: Window = "round",
+    focus: Annotated[str | None, Query(description="A team to add, with its bid and ask.")] = None,
+) -> History:
+    """P(win) over time, for the favourites and the outsiders."""
+    return history(moment, window, focus)
+
+
+@pages.get("/movers")
+async def get_movers(moment: Then) -> Movers:
+    """The latest moves that changed a team's P(win) by half a point or more."""
+    return movers(moment)
+
+
+@pages.get("/boards")
+async def get_boards(
+    moment: Then,
+    number: RoundNumber = None,
+    everything: Annotated[bool, Query(alias="all", description="Not only contenders.")] = False,
+) -> Boards:
+    """A round's matches, with each board's position, clocks and odds."""
+    return boards(moment, number, everything)
+
+
+@pages.get("/game")
+async def get_game(moment: Then, game: GameId) -> GameReport:
+    """A game's every ply, with its price."""
+    return game_report(moment, game)
+
+
+@pages.get("/team")
+async def get_team(
+    moment: Then, name: Annotated[str | None, Query(description="Default: the favourite.")] = None
+) -> TeamReport:
+    """A team's results, final points, path and likely opponents."""
+    return team_report(moment, name)
+
+
+@pages.get("/overlay")
+async def get_overlay(
+    reading: Look,
+    event: EventId = None,
+    game: Annotated[str | None, Query(description="Show this board.")] = None,
+    team: Annotated[str | None, Query(description="Show this team's match.")] = None,
+    top: Annotated[int, Query(ge=1, le=20, description="Teams, if it shows the race.")] = 5,
+    delay: Annotated[float, Query(ge=0, le=_LONGEST_DELAY, description="In seconds.")] = 0,
+) -> Overlay:
+    """A board, a match or the race, as it was known `delay` ago, with no market prices."""
+    reading.go_back(delay)
+    return overlay(Moment(reading, event), game, team, top)
+
+
+@pages.post(
+    "/what-if",
+    responses={
+        429: {"model": Problem, "description": "Too many questions are waiting"},
+        504: {"model": Problem, "description": "The simulator did not answer"},
+    },
+)
+async def post_what_if(request: Request, moment: Now, question: Question) -> Answer:
+    """The title odds from now on, with some results pinned."""
+    what_if: WhatIf = request.app.state.what_if
+    return await what_if.ask(moment, question)
+
+
+@pages.get("/elo")
+async def get_elo(
+    rating: Annotated[Rating, Query()],
+    opponent: Annotated[list[Rating], Query(max_length=100, description="Once for each game.")],
+    colour: Colour = "either",
+    score: Annotated[float | None, Query(ge=0)] = None,
+    k: Annotated[float, Query(ge=0, le=100)] = 20,
+) -> EloReport:
+    """Expected score, win/draw/loss odds, rating change and performance rating."""
+    return elo_report(rating, opponent, colour, score, k)
+
+
+@latest.get("/forecast")
+async def get_forecast(moment: Then) -> Forecast:
+    """The latest message on `forecasts`."""
+    if moment.forecast is None:
+        raise no_odds(moment)
+    return moment.forecast
+
+
+@latest.get("/projection")
+async def get_projection(moment: Then) -> Projection:
+    """The latest message on `projections`."""
+    return _found(moment.projection, "projection")
+
+
+@latest.get("/status")
+async def get_status(moment: Now) -> Status:
+    """The latest heartbeat."""
+    return _found(moment.status, "heartbeat")
+
+
+@latest.get("/prices")
+async def get_prices(moment: Now, number: RoundNumber = None) -> dict[str, Price]:
+    """The current price of each game of a round, by game."""
+    number = number or moment.round
+    run = moment.source(number)
+    games = (each.subject for each in moment.reading.games(run).get(number, ()))
+    streams = (moment.reading.stream(topics.PRICES, run, game) for game in games)
+    prices = (moment.reading.latest(topics.PRICES, stream) for stream in streams)
+    return {price.game: price for price in prices if price}
+
+
+@latest.get("/price")
+async def get_price(moment: Now, game: GameId) -> Price:
+    """One game's current price."""
+    stream = moment.reading.stream(topics.PRICES, moment.source(locate(moment, game)[0]), game)
+    return _found(moment.reading.latest(topics.PRICES, stream), f"price for {game}")
+
+
+@latest.get("/signals")
+async def get_signals(moment: Now) -> dict[str, Signal]:
+    """The latest signal for each contract, by outcome."""
+    signals = (*WinnerMarket(moment).signals, *game_signals(moment.reading, moment.run))
+    return {signal.outcome: signal for signal in signals}
+
+
+def _found(message: T | None, what: str) -> T:
+    if message is None:
+        raise MissingError(f"the journal has no {what} for that moment")
+    return message
+
+
+def build_api() -> FastAPI:
+    """Its `state` must be given an `archive` and a `what_if` before it is asked anything."""
+    # The interactive pages are left out, because they load their code from other sites.
+    api = FastAPI(
+        title="plyodds",
+        version=version("plyodds"),
+        description=_DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    api.include_router(pages)
+    api.include_router(latest)
+
+    @api.exception_handler(InputError)
+    async def refuse(_: Request, error: InputError) -> Response:
+        return problem(404 if isinstance(error, MissingError) else 422, str(error))
+
+    @api.exception_handler(RequestValidationError)
+    async def refuse_parameter(_: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        name = ".".join(map(str, first["loc"][1:])) or first["loc"][0]
+        return problem(422, f"{name}: {first['msg']}")
+
+    return api
+
+
+def problem(status: int, detail: str) -> Response:
+    return JSONResponse({"detail": detail}, status)

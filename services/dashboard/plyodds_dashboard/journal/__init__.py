@@ -1,0 +1,1 @@
+"""The journal: writing every message, and reading it back."""

@@ -1,0 +1,110 @@
+"""The journal, opened for pages: which streams there are, and which have grown."""
+
+from bisect import bisect_right
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from plyodds_common.messages import Game, Message, Origin, topics
+from plyodds_common.messages.topics import M, Topic
+from plyodds_dashboard.journal.compression import Packer
+from plyodds_dashboard.journal.writer import open_to_read, whole_message
+
+_PARSED_BYTES = 8 * 2**20  # of JSON; the messages take about five times that
+_LONGEST_CATCH_UP = 20_000  # rows; past that, it is quicker to call everything changed
+
+
+class Run(NamedTuple):
+    """A live event, or one replay of it."""
+
+    event: str
+    number: int
+
+
+class Stream(NamedTuple):
+    id: int
+    subject: str
+    part: str
+    origin: Origin
+    round: int | None
+    first: int  # its first row
+
+
+class Archive:
+    def __init__(self, path: Path, wall_clock: Callable[[], float]) -> None:
+        self.db = open_to_read(path)
+        self.wall_clock = wall_clock
+        self.last_row = 0
+        self.reshaped_at = 0  # nothing read before this row still holds
+        self.grown_at: dict[int, int] = {}  # by stream: its last row, if since `reshaped_at`
+        self.streams: dict[tuple[str, Run], dict[tuple[str, str], Stream]] = defaultdict(dict)
+        self.runs: dict[Run, Stream] = {}  # the first stream of each
+        self.games: dict[Run, dict[int, list[Stream]]] = defaultdict(dict)  # by round
+        self._last_stream = 0
+        self._packer = Packer()
+        self._parsed: OrderedDict[tuple[int, bool], tuple[Message, int]] = OrderedDict()
+        self._parsed_bytes = 0
+        self.catch_up()
+
+    def close(self) -> None:
+        self.db.close()
+
+    def catch_up(self) -> None:
+        """Take in what has been written since, by this process or another."""
+        (last,) = self.db.execute("SELECT coalesce(max(id), 0) FROM messages").fetchone()
+        if last == self.last_row:
+            return
+        if self._add_streams(last) or last - self.last_row > _LONGEST_CATCH_UP:
+            self.reshaped_at, self.grown_at = last, {}
+        else:
+            new = "SELECT stream, id FROM messages WHERE id > ? AND id <= ? ORDER BY id"
+            self.grown_at.update(self.db.execute(new, (self.last_row, last)))
+        self.last_row = last
+
+    def row_at(self, wall_time: float) -> int:
+        """The last row that had been stored by then."""
+
+        def stored_at(row: int) -> float:
+            found = self.db.execute("SELECT stored_at FROM messages WHERE id = ?", (row,))
+            return float(found.fetchone()[0])
+
+        return bisect_right(range(1, self.last_row + 1), wall_time, key=stored_at)
+
+    def message(self, topic: Topic[M], row: int, whole: bool = False) -> M:
+        """A game has only the moves that were new in that row, unless asked for `whole`."""
+        key = (row, whole)
+        if key not in self._parsed:
+            self._parsed[key] = self._parse(topic, row, whole)
+            self._parsed_bytes += self._parsed[key][1]
+        self._parsed.move_to_end(key)
+        while self._parsed_bytes > _PARSED_BYTES and len(self._parsed) > 1:
+            self._parsed_bytes -= self._parsed.popitem(last=False)[1][1]
+        return cast(M, self._parsed[key][0])
+
+    def _parse(self, topic: Topic[M], row: int, whole: bool) -> tuple[Message, int]:
+        if whole:
+            game = Game.model_validate(whole_message(self.db, self._packer, row, {}))
+            return game, len(game.model_dump_json())
+        (body,) = self.db.execute("SELECT body FROM messages WHERE id = ?", (row,)).fetchone()
+        text = self._packer.unpack(body)
+        return topic.message.model_validate_json(text), len(text)
+
+    def _add_streams(self, last_row: int) -> bool:
+        rows = self.db.execute(
+            "SELECT topic, event, run, id, subject, part, origin, round, first FROM streams"
+            " WHERE id > ? AND first <= ? ORDER BY id",
+            (self._last_stream, last_row),
+        ).fetchall()
+        for topic, event, number, *fields in rows:
+            run, stream = Run(event, number), Stream(*fields)
+            self.streams[topic, run][stream.subject, stream.part] = stream
+            if topic in _FROM_A_SOURCE:
+                self.runs.setdefault(run, stream)
+            if topic == topics.GAMES.short_name:
+                self.games[run].setdefault(stream.round or 0, []).append(stream)
+            self._last_stream = stream.id
+        return bool(rows)
+
+
+_FROM_A_SOURCE = {each.short_name for each in (topics.STATUS, topics.ROUNDS, topics.GAMES)}

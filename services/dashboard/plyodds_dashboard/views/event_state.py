@@ -1,0 +1,144 @@
+"""An event as it stood at one moment: now, before the first round, or after some round."""
+
+from functools import cached_property
+
+from plyodds_common.chess.names import suggestion
+from plyodds_common.errors import InputError
+from plyodds_common.messages import Forecast, Origin, Projection, Round, Status, topics
+from plyodds_common.tournament.model import Team
+from plyodds_dashboard.journal.index import Run, Stream
+from plyodds_dashboard.journal.query import Reading
+from plyodds_dashboard.journal.stream_keys import EARLIER
+
+SILENT_SECONDS = 15  # with no heartbeat for this long, the updater counts as stopped
+
+
+class MissingError(InputError):
+    """The journal does not hold what was asked for."""
+
+
+def state_after(number: int) -> str:
+    return f"after-{number}" if number else "pre"
+
+
+def round_in(state: str) -> int:
+    return int(state.partition("-")[2] or 0)
+
+
+def latest_runs(reading: Reading) -> dict[str, Run]:
+    """By event."""
+    return {run.event: run for run in sorted(reading.runs())}
+
+
+def default_run(reading: Reading) -> Run:
+    """A live event that is being followed, or else whatever was started last."""
+    now = reading.wall_time()
+
+    def precedence(run: Run) -> tuple[bool, int]:
+        rows = map(reading.last_row, reading.streams(topics.STATUS, run))
+        beat = max(filter(None, rows), default=None)
+        if beat is None:
+            return False, run.number
+        status = reading.archive.message(topics.STATUS, beat.id)
+        return status.origin == "live" and now - beat.stored_at < SILENT_SECONDS, status.feed
+
+    if runs := latest_runs(reading):
+        return max(runs.values(), key=precedence)
+    raise MissingError("nothing has been published yet")
+
+
+class Moment:
+    def __init__(self, reading: Reading, event: str | None = None, state: str = "live") -> None:
+        self.reading = reading
+        runs = latest_runs(reading)
+        if event is not None and event not in runs:
+            raise MissingError(f"there is no event {event!r}{suggestion(event, runs)}")
+        self.run = default_run(reading) if event is None else runs[event]
+        self.after = None if state == "live" else round_in(state)  # None is the present
+        if self.after is not None and not self.has_finished(self.after):
+            raise MissingError(f"{self.run.event} has not reached the state {state!r}")
+
+    @property
+    def origin(self) -> Origin:
+        return self.reading.archive.runs[self.run].origin
+
+    @cached_property
+    def field(self) -> Round | None:
+        """The rules and teams, which a loose set of games does not have."""
+        return self.sheet(0)
+
+    @cached_property
+    def teams(self) -> dict[str, Team]:
+        return {team.name: team for team in self.field.teams} if self.field else {}
+
+    @cached_property
+    def paired(self) -> int:
+        """The last round that has pairings or games, at the present."""
+        sheets = (each.round or 0 for each in self.reading.streams(topics.ROUNDS, self.run))
+        return max((*sheets, *self.reading.games(self.run)), default=0)
+
+    @property
+    def round(self) -> int:
+        """The last round that had begun."""
+        return self.paired if self.after is None else self.after
+
+    @cached_property
+    def status(self) -> Status | None:
+        """The heartbeat of the source that relays the most games."""
+        return max(self.statuses, key=lambda s: (s.feed, s.games, s.event_time), default=None)
+
+    @cached_property
+    def statuses(self) -> list[Status]:
+        streams = self.reading.streams(topics.STATUS, self.run)
+        return list(filter(None, (self.reading.latest(topics.STATUS, each) for each in streams)))
+
+    @cached_property
+    def forecast(self) -> Forecast | None:
+        if self.after is not None:
+            return self.forecast_after(self.after)
+        streams = self.reading.streams(topics.FORECASTS, self.run)
+        return self.reading.latest(topics.FORECASTS, *(s for s in streams if s.part != EARLIER))
+
+    @cached_property
+    def projection(self) -> Projection | None:
+        if self.after is not None:
+            state = state_after(self.after)
+            runs = self._witnesses(self.after)
+            found = (self.reading.stream(topics.PROJECTIONS, run, state) for run in runs)
+            return self.reading.latest(topics.PROJECTIONS, next(filter(None, found), None))
+        if self.forecast is None:
+            return None
+        stream = self.reading.stream(topics.PROJECTIONS, self.run, self.forecast.state)
+        return self.reading.latest(topics.PROJECTIONS, stream)
+
+    def sheet(self, number: int) -> Round | None:
+        stream = self.reading.stream(topics.ROUNDS, self.run, str(number))
+        return self.reading.latest(topics.ROUNDS, stream)
+
+    def forecast_after(self, number: int) -> Forecast | None:
+        return self.reading.latest(topics.FORECASTS, self.stream_after(number))
+
+    def stream_after(self, number: int) -> Stream | None:
+        """The forecasts made when that round had ended, or else those worked out later."""
+        found = (
+            self.reading.stream(topics.FORECASTS, run, state_after(number), part)
+            for part in ("", EARLIER)
+            for run in self._witnesses(number)
+        )
+        return next(filter(None, found), None)
+
+    def source(self, number: int) -> Run:
+        """The run that priced a round's games: ours, or else the last replay of that round."""
+        earlier = number < self.paired or self.origin == "live"
+        if number in self.reading.games(self.run) or not (self.field and earlier):
+            return self.run
+        family = (self.run.event, f"{self.run.event}-replay")
+        replays = (run for run in self.reading.runs() if run.event in family)
+        return max((run for run in replays if number in self.reading.games(run)), default=self.run)
+
+    def _witnesses(self, number: int) -> tuple[Run, Run]:
+        return self.run, self.source(number)
+
+    def has_finished(self, number: int) -> bool:
+        sheet = self.sheet(number)
+        return sheet is not None and (number == 0 or sheet.finished)

@@ -1,0 +1,72 @@
+"""The Lc0 worker: shows the newest position of each board in focus to a network."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from plyodds_common.bus.base import Bus
+from plyodds_common.messages import Analysis, Game, topics
+from plyodds_common.runtime.service import Service
+from plyodds_common.settings import Settings
+from plyodds_engine.focus_feed import follow
+from plyodds_engine.lc0.backends import Viewer
+from plyodds_engine.scheduling.focus import Attention
+from plyodds_engine.scheduling.net_queue import Looks
+
+log = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 0.1
+
+
+class Lc0Worker(Service):
+    """Nothing waits for it: a board that it misses stays at the light tier."""
+
+    def __init__(
+        self,
+        bus: Bus,
+        viewer: Viewer,
+        settings: Settings,
+        overloaded: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self._bus, self._viewer, self._overloaded = bus, viewer, overloaded
+        self._attention, self._looks = Attention(settings.focus_boards, settings.watch), Looks()
+        self._revisions: dict[str, int] = {}
+        self._news = asyncio.Event()
+        bus.subscribe("engine-lc0").on(topics.GAMES, self._on_game)
+        follow(bus, "engine-lc0", self._attention, self._news.set)
+
+    async def run(self) -> None:
+        log.info("Network: %s", self._viewer.description)
+        try:
+            while True:
+                await self._news.wait()
+                if self._viewer.back_off.resting or (self._viewer.on_cpu and self._overloaded()):
+                    await asyncio.sleep(_PAUSE_SECONDS)
+                else:
+                    self._news.clear()
+                    await self._look()
+        finally:
+            await self._viewer.stop()
+
+    async def _on_game(self, game: Game) -> None:
+        if game.revision >= self._revisions.get(game.key, 0):
+            self._revisions[game.key] = game.revision
+            self._attention.on_game(game)
+            self._news.set()
+
+    async def _look(self) -> None:
+        looks = self._looks.due(self._attention.with_spare_time(), self._viewer.batch)
+        for look, view in zip(looks, await self._viewer.view(looks), strict=True):
+            self._news.set()
+            self._looks.finish(look, failed=view is None)
+            if view:
+                analysis = Analysis(
+                    **look.game.stamp(),
+                    game=look.game.game,
+                    ply=len(look.game.moves),
+                    line=look.line,
+                    engine=self._viewer.name,
+                    search=None,
+                    net=view,
+                )
+                await self._bus.publish(topics.ANALYSES, analysis)

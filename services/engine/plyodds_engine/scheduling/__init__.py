@@ -1,0 +1,1 @@
+"""Deciding what to search next. No I/O."""

@@ -1,0 +1,118 @@
+"""Which boards are in focus, and so get the network and the spare time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from plyodds_common.chess.names import fold
+from plyodds_common.messages import ORPHANED, Focus, Game, Message, Request, Status
+
+# These two keep the choice from flapping with each simulation's noise.
+_INCUMBENCY = 2  # a board gives way only to one with this many times its leverage
+_HALF_LIFE = timedelta(minutes=10)  # of a leverage that has since fallen
+_NEGLIGIBLE = 1e-7
+
+
+@dataclass
+class _Event:
+    feed: int
+    paced: bool = False
+    running: dict[str, Game] = field(default_factory=dict)
+    over: set[str] = field(default_factory=set)
+    leverage: dict[str, float] = field(default_factory=dict)
+    leverage_at: datetime | None = None
+    places: dict[str, int] = field(default_factory=dict)
+    stale: bool = True
+
+
+class Attention:
+    """Watched boards first, then by leverage on the title, then by rating.
+
+    Leverage is known for every board, so workers that share an event agree on the choice.
+    """
+
+    def __init__(self, boards: int, watched: Sequence[str] = ()) -> None:
+        self._boards, self._always_watched = boards, set(map(fold, watched))
+        self._watched: dict[str, set[str]] = {}  # by event
+        self._events: dict[str, _Event] = {}
+
+    def on_status(self, status: Status) -> None:
+        if event := self._event(status):
+            event.paced = status.paced
+
+    def on_game(self, game: Game) -> None:
+        if not (event := self._event(game)):
+            return
+        known = event.running.get(game.game)
+        over = game.result != "*" or ORPHANED in game.flags
+        if over:
+            event.running.pop(game.game, None)
+            event.over.add(game.game)
+        else:
+            event.running[game.game] = game
+            event.over.discard(game.game)
+        event.stale |= known is None or over
+
+    def on_focus(self, focus: Focus) -> None:
+        if not (event := self._event(focus)):
+            return
+        elapsed = max(focus.event_time - (event.leverage_at or focus.event_time), timedelta())
+        kept = 0.5 ** (elapsed / _HALF_LIFE)
+        leverage = {game: kept * each for game, each in event.leverage.items()}
+        for board in focus.boards:
+            leverage[board.game] = max(board.leverage, leverage.get(board.game, 0))
+        event.leverage = {game: each for game, each in leverage.items() if each > _NEGLIGIBLE}
+        event.leverage_at, event.stale = focus.event_time, True
+
+    def on_request(self, request: Request) -> None:
+        if request.watch is not None:
+            self._watched[request.event] = set(map(fold, request.watch))
+            if event := self._events.get(request.event):
+                event.stale = True
+
+    def place(self, game: Game) -> int | None:
+        """0 for the board that matters most; None for one that is not in focus."""
+        event = self._events.get(game.event)
+        if event is None or event.feed != game.feed:
+            return None
+        return self._places(game.event, event).get(game.game)
+
+    def with_spare_time(self) -> list[Game]:
+        """Our running games in focus, best first. An unpaced replay has no time to spare."""
+        found = [
+            (place, event.running[game])
+            for name, event in self._events.items()
+            if event.paced
+            for game, place in self._places(name, event).items()
+            if game in event.running
+        ]
+        return [game for _, game in sorted(found, key=lambda each: each[0])]
+
+    def _event(self, message: Message) -> _Event | None:
+        """None for a message of a feed that has been replaced."""
+        known = self._events.get(message.event)
+        if known is None or known.feed < message.feed:
+            known = self._events[message.event] = _Event(message.feed)
+        return known if known.feed == message.feed else None
+
+    def _places(self, name: str, event: _Event) -> dict[str, int]:
+        if not event.stale:
+            return event.places
+        watched = self._always_watched | self._watched.get(name, set())
+
+        def worth(game: str) -> tuple[bool, float, int, str]:
+            known = event.running.get(game)
+            players = (known.white, known.black) if known else ()
+            names = (game, *(player.name for player in players))
+            return (
+                not (watched and watched.intersection(map(fold, names))),
+                -event.leverage.get(game, 0) * (_INCUMBENCY if game in event.places else 1),
+                -sum(player.rating or 0 for player in players),
+                game,
+            )
+
+        ranked = sorted(map(worth, (event.running.keys() | event.leverage.keys()) - event.over))
+        count = max(self._boards, sum(not each[0] for each in ranked))
+        event.places = {each[-1]: place for place, each in enumerate(ranked[:count])}
+        event.stale = False
+        return event.places

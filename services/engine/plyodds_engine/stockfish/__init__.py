@@ -1,0 +1,1 @@
+"""Stockfish: its processes, and the worker that feeds them."""

@@ -1,0 +1,149 @@
+"""Keeping a tournament's pages fresh with few requests. A bad reply never replaces a good one."""
+
+import asyncio
+import contextlib
+import logging
+import math
+import os
+from collections import Counter
+from pathlib import Path
+
+from plyodds_common.tournament.model import MAX_ROUNDS
+from plyodds_ingest.chess_results.client import SOURCE, ChessResults
+from plyodds_ingest.chess_results.grid import Grid, PageError, read_grid
+from plyodds_ingest.chess_results.pages import Kind, Page, read_pages
+from plyodds_ingest.chess_results.to_tournament import PageId, Record
+from plyodds_ingest.http import SourceError
+from plyodds_ingest.live.problems import Problems
+
+log = logging.getLogger(__name__)
+
+_LONGEST_BACKOFF = 12  # cycles
+
+
+def lifetimes(record: Record, rounds: int) -> dict[PageId, float]:
+    """The pages that are wanted, most urgent first, and for how many cycles each stays fresh."""
+    last = record.paired
+    playing = last > 0 and not record.finished(last)
+    ended = last - playing
+    wanted: dict[PageId, float] = {}
+    if playing:
+        wanted |= {(Kind.BOARDS, last): 1, (Kind.PAIRINGS, last): 6}
+    if last < rounds:
+        wanted[Kind.PAIRINGS, last + 1] = 6 if playing else 1
+    for number in range(ended, 0, -1):  # these can still be corrected
+        wanted[Kind.PAIRINGS, number] = 6 if number == ended or not record.finished(number) else 96
+        wanted[Kind.BOARDS, number] = 48 if number == ended else math.inf
+    for number in range(1, last + 1):
+        if kind := record.behind(number):
+            wanted[kind, number] = 0.5
+    if ended:
+        wanted[Kind.RANKS, ended] = 12
+    rosters = 144 if ended else 12  # squads and numbers change until round 1 is over
+    return {(Kind.TEAMS, 0): rosters, (Kind.PLAYERS, 0): rosters} | wanted
+
+
+class Site:
+    """Good pages are kept on disk, so a restart costs no requests and a block loses nothing."""
+
+    def __init__(
+        self,
+        client: ChessResults,
+        tournament: int,
+        rounds: int | None,
+        cycle_seconds: float,
+        quiet: bool = False,
+    ) -> None:
+        self.problems = Problems("chess-results", quiet)
+        self._client, self._tournament, self._cycle = client, tournament, cycle_seconds
+        self._rounds = rounds or MAX_ROUNDS
+        self._folder = client.folder / str(tournament)
+        self._pages: dict[PageId, Page] = {}
+        self._asked_at: dict[PageId, float] = {}
+        self._failures: Counter[PageId] = Counter()
+        self._resting_until = 0.0
+        self._restore()
+
+    @property
+    def record(self) -> Record:
+        return Record(self._pages)
+
+    async def refresh(self) -> bool:
+        """Fetch the pages that are due, and return whether any has changed."""
+        changed, asked = False, set[PageId]()
+        while self._client.clock() >= self._resting_until and (page := self._due(asked)):
+            asked.add(page)
+            if len(asked) == 4 and page not in self._asked_at:
+                log.info("Reading %s, a page a second", SOURCE)
+            try:
+                changed |= await self._fetch(page)
+            except PageError as error:
+                kept = "; the last good copy is kept" * (page in self._pages)
+                self.problems.begin(page, f"{SOURCE}, {_name(page)}: {error}{kept}")
+                self._failures[page] += 1
+            except SourceError as error:
+                self.problems.begin(SOURCE, error)
+                self._resting_until = self._client.clock() + self._cycle
+                break
+            else:
+                self.problems.end(page)
+                del self._failures[page]
+            self.problems.end(SOURCE)
+            self._asked_at[page] = self._client.clock()
+        return changed
+
+    def _due(self, asked: set[PageId]) -> PageId | None:
+        now = self._client.clock()
+        for page, cycles in lifetimes(self.record, self._rounds).items():
+            if failures := self._failures[page]:
+                cycles = min(2 ** (failures - 1), _LONGEST_BACKOFF)
+            elif page not in self._pages:
+                cycles = min(cycles, _LONGEST_BACKOFF)
+            age = now - self._asked_at.get(page, -math.inf)
+            if page not in asked and age >= cycles * self._cycle:
+                return page
+        return None
+
+    async def _fetch(self, wanted: PageId) -> bool:
+        body, grid = await self._client.fetch(self._tournament, wanted)
+        page, known = await asyncio.to_thread(_page_of, grid, wanted), self._pages.get(wanted)
+        if page is None:
+            if known or not wanted[1]:
+                raise PageError("it has no table")
+            return False
+        if known and known.updated and page.updated and page.updated < known.updated:
+            return False  # from a mirror that lags
+        self._pages[wanted] = page
+        self._save(wanted, body)
+        return page != known
+
+    def _path(self, page: PageId) -> Path:
+        return self._folder / f"{page[0].name.lower()}-{page[1]}.html"
+
+    def _save(self, page: PageId, body: bytes) -> None:
+        path, now = self._path(page), self._client.clock()
+        with contextlib.suppress(OSError):  # it only saves requests after a restart
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial = path.with_suffix(f".{os.getpid()}")
+            partial.write_bytes(body)
+            os.utime(partial, (now, now))
+            partial.replace(path)
+
+    def _restore(self) -> None:
+        for wanted in ((kind, number) for kind in Kind for number in range(MAX_ROUNDS + 1)):
+            path = self._path(wanted)
+            with contextlib.suppress(OSError, PageError):
+                if page := _page_of(read_grid(path.read_bytes()), wanted):
+                    self._pages[wanted], self._asked_at[wanted] = page, path.stat().st_mtime
+
+
+def _page_of(grid: Grid, wanted: PageId) -> Page | None:
+    """None for a round that is not paired: the site then shows no table, or an earlier round."""
+    pages = read_pages(grid)
+    if pages and pages[0].kind != wanted[0] and wanted[0] != Kind.RANKS:
+        raise PageError(f"it is a page of {pages[0].kind.name.lower()} instead")
+    return next((page for page in pages if (page.kind, page.round) == wanted), None)
+
+
+def _name(page: PageId) -> str:
+    return page[0].name.lower() + f" of round {page[1]}" * bool(page[1])

@@ -1,0 +1,1 @@
+"""Loading an event from the files and sources that describe it."""

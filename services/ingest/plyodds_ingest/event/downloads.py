@@ -1,0 +1,105 @@
+"""Reading an event's sources once, for the commands that do not follow it."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+from plyodds_common.chess.names import slug
+from plyodds_common.errors import InputError
+from plyodds_common.tournament.event_file import EventFile
+from plyodds_ingest.chess_results.client import ChessResults, tournament_number
+from plyodds_ingest.chess_results.poller import Site
+from plyodds_ingest.chess_results.saved import read_saved_pages
+from plyodds_ingest.chess_results.to_tournament import Record
+from plyodds_ingest.http import SourceError, run_blocking
+from plyodds_ingest.lichess.client import Lichess
+from plyodds_ingest.lichess.rounds import current_rounds
+from plyodds_ingest.lichess.wire import Tour, TourRound, read_address, section_name
+from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
+from plyodds_ingest.settings import source_settings
+
+log = logging.getLogger(__name__)
+
+
+def broadcast_file(addresses: Sequence[str]) -> tuple[EventFile, list[Tour]]:
+    """An event file for some broadcasts, with every tour over which their rounds are spread."""
+
+    async def fetch() -> list[Tour]:
+        async with Lichess(source_settings()) as lichess:
+            found = [tour for address in addresses for tour in await lichess.section(address)]
+        return list({tour.tour.id: tour for tour in found}.values())
+
+    tours = run_blocking(fetch())
+    name = section_name(tours[0].tour.name)
+    ids = tuple(tour.tour.id for tour in tours)
+    event_id = slug(name).encode("ascii", "ignore").decode().strip("-") or ids[0]
+    return EventFile(id=event_id, name=name, lichess=ids), tours
+
+
+def round_at(address: str, tours: Sequence[Tour]) -> int | None:
+    wanted = read_address(address).id
+    rounds = (each for tour in tours for each in tour.numbered_rounds())
+    return next((each.number for each in rounds if each.wire.id == wanted), None)
+
+
+def official_record(file: EventFile) -> Record | None:
+    if file.saved_pages:
+        return read_saved_pages(file.saved_pages)
+    return run_blocking(_read_site(file)) if file.chess_results else None
+
+
+def finished_games(file: EventFile, number: int | None, earlier_known: bool) -> list[PgnGame]:
+    """Those of round `number`, or of the last that is over; and earlier ones, if odds need them."""
+
+    async def fetch() -> list[PgnGame]:
+        async with Lichess(source_settings()) as lichess:
+            rounds = [
+                r for tour in await lichess.tours(file.lichess) for r in tour.numbered_rounds()
+            ]
+            over = [each for each in rounds if each.wire.over and each.regular]
+            last = number or max((each.number for each in over), default=0)
+            if not any(each.number == last for each in over):
+                what = f"round {number} of the broadcast is not" if number else "no round is"
+                raise InputError(f"{what} over; `plyodds live` follows one that is being played")
+            games = await export(lichess, [each for each in over if each.number == last])
+            if not earlier_known and (file.format or not why_not_an_olympiad(games)):
+                games = await export(lichess, [e for e in over if e.number < last]) + games
+        return [replace(game, number=place) for place, game in enumerate(games, start=1)]
+
+    return run_blocking(fetch())
+
+
+def current_games(tours: Sequence[Tour]) -> list[PgnGame]:
+    """From each tour's round that is being played, or else its last, or its first."""
+
+    async def fetch() -> list[PgnGame]:
+        async with Lichess(source_settings()) as lichess:
+            return await export(lichess, [r for tour in tours for r in current_rounds(tour)[:1]])
+
+    return run_blocking(fetch())
+
+
+async def export(lichess: Lichess, rounds: Sequence[TourRound]) -> list[PgnGame]:
+    games: list[PgnGame] = []
+    for each in rounds:
+        log.info("Downloading %s (%s)", each.wire.name, each.wire.id)
+
+        async def keep(more: list[PgnGame], number: int = each.number) -> None:
+            games.extend(game.in_round(number) for game in more if not game.placeholder)
+
+        await lichess.export(each.wire.id, keep)
+    return games
+
+
+async def _read_site(file: EventFile) -> Record:
+    settings = source_settings()
+    async with ChessResults(settings) as client:
+        number = tournament_number(file.chess_results or "")
+        site = Site(client, number, file.rounds, settings.chess_results_seconds, quiet=True)
+        await site.refresh()
+    if site.record.empty:
+        raise SourceError(next(iter(site.problems.current), "Chess-Results lists no teams"))
+    for problem in site.problems.current:
+        log.warning("%s", problem)
+    return site.record

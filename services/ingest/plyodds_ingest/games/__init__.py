@@ -1,0 +1,1 @@
+"""Turning what sources say of a game into clean revisions."""

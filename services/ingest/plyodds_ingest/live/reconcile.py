@@ -1,0 +1,181 @@
+"""One picture of an event, from its official record, its broadcast and the user's overrides."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from plyodds_common.messages import Play
+from plyodds_common.tournament.model import (
+    Board,
+    Match,
+    Player,
+    Result,
+    RoundSheet,
+    Rules,
+    Tournament,
+)
+from plyodds_ingest.event.overrides import Overrides, with_results, with_score
+from plyodds_ingest.event.seating import Roster, Seating, board_play, pairings_of, seat
+from plyodds_ingest.games.tracker import Report
+from plyodds_ingest.live.broadcast_state import Relayed
+from plyodds_ingest.pgn.to_tournament import same_person
+
+_WHOLE_ROUND = 0.9  # of the last round's matches; with fewer, a tour has still to come in
+
+
+@dataclass(frozen=True)
+class Seat:
+    """Where a game is published, and what is officially known of it."""
+
+    game: str
+    round: int
+    board: Board | None = None
+    rules: Rules | None = None
+
+
+@dataclass
+class Picture:
+    tournament: Tournament | None = None
+    seats: dict[str, Seat] = field(default_factory=dict)  # by Lichess's id; orphans have none
+    unrelayed: list[Seat] = field(default_factory=list)
+    swapped: set[str] = field(default_factory=set)
+    orphans: set[str] = field(default_factory=set)  # by Lichess's id
+    unmatched: list[Relayed] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Joiner:
+    aliases: Mapping[str, str]
+    overrides: Overrides
+    with_age: Callable[[Player], Player]
+
+    def picture(
+        self,
+        known: Tournament | None,
+        official: bool,
+        games: Sequence[Relayed],
+        published: Collection[str],
+    ) -> Picture:
+        """`known` is the official record, or else was made from the broadcast's own games."""
+        picture = Picture()
+        by_round: defaultdict[int, list[Relayed]] = defaultdict(list)
+        for each in games:
+            by_round[each.round if each.regular else 0].append(each)
+        if known:
+            roster, sheets = Roster(known, self.aliases), list[RoundSheet]()
+            for number in range(1, known.rules.rounds + 1):
+                listed = official and number <= len(known.rounds)
+                own = [each.game for each in by_round[number]]
+                sheet = known.rounds[number - 1] if listed else pairings_of(own, roster)
+                if not (listed or _whole(sheet, sheets, len(known.teams))):
+                    break
+                seating = seat(number, sheet, own, roster)
+                names = _names(seating, by_round[number], listed, published)
+                sheets.append(self._settled(number, seating, names, known.rules))
+                latest = number == len(known.rounds) or any(e.play for e in by_round[number])
+                _note(picture, number, seating, names, by_round[number], known.rules, latest)
+            picture.tournament = replace(known, rounds=tuple(sheets))
+        loose = [
+            e for e in games if e.play and not (e.id in picture.seats or e.id in picture.orphans)
+        ]
+        picture.orphans |= {each.id for each in loose if _left_behind(each, loose)}
+        picture.seats |= {e.id: Seat(e.id, e.round) for e in loose if e.id not in picture.orphans}
+        return picture
+
+    def report(self, place: Seat, relayed: Relayed | None) -> Report:
+        play = relayed.play if relayed else None
+        if place.board and place.rules:
+            play = board_play(place.board, play, place.rules)
+        assert play
+        return Report(
+            game=place.game,
+            round=place.round,
+            play=self._with_ages(play),
+            broadcast=relayed.game.result if relayed else "*",
+            official=place.board.result if place.board else "*",
+            override=self.overrides.games.get(place.game),
+            relayed=relayed is not None,
+        )
+
+    def _with_ages(self, play: Play) -> Play:
+        sides = {"white": self.with_age(play.white), "black": self.with_age(play.black)}
+        return play.model_copy(update=sides)
+
+    def _settled(
+        self, number: int, seating: Seating, names: Mapping[str, str], rules: Rules
+    ) -> RoundSheet:
+        """The broadcast's results stand in for those that are not yet official."""
+        matches = []
+        for match in seating.sheet.matches:
+            early: dict[str, Result] = {
+                board.game: seating.games[board.game].result
+                for board in match.boards
+                if board.result == "*" and board.game in seating.games
+            }
+            match = _renamed(with_results(match, early), names) if early or names else match
+            if not match.finished and match.decided(rules.boards):
+                match = with_score(match, match.board_points(), provisional=bool(early))
+            matches.append(match)
+        sheet = seating.sheet.model_copy(update={"matches": tuple(matches)})
+        return self.overrides.on_sheet(number, sheet, rules.boards)
+
+
+def _whole(sheet: RoundSheet, earlier: Sequence[RoundSheet], teams: int) -> bool:
+    expected = len(earlier[-1].matches) if earlier else teams // 2
+    return len(sheet.matches) >= max(_WHOLE_ROUND * expected, 1)
+
+
+def _names(
+    seating: Seating, games: Sequence[Relayed], listed: bool, published: Collection[str]
+) -> dict[str, str]:
+    """The boards that go by Lichess's id: an id must not change once it has been published."""
+    ids = {id(each.game): each.id for each in games}
+    own = {board: ids[id(game)] for board, game in seating.games.items()}
+    return {
+        board: name
+        for board, name in own.items()
+        if not listed or (name in published and board not in published)
+    }
+
+
+def _renamed(match: Match, names: Mapping[str, str]) -> Match:
+    boards = (b.model_copy(update={"game": names.get(b.game, b.game)}) for b in match.boards)
+    return match.model_copy(update={"boards": tuple(boards)})
+
+
+def _note(
+    picture: Picture,
+    number: int,
+    seating: Seating,
+    names: Mapping[str, str],
+    games: Sequence[Relayed],
+    rules: Rules,
+    latest: bool,
+) -> None:
+    relayed = {id(each.game): each for each in games}
+    for board in (board for match in seating.sheet.matches for board in match.boards):
+        place = Seat(names.get(board.game, board.game), number, board, rules)
+        own = relayed.get(id(seating.games.get(board.game)))
+        if own and own.play:
+            picture.seats[own.id] = place
+        elif latest and not own:
+            picture.unrelayed.append(place)
+    picture.swapped |= {names.get(board, board) for board in seating.swapped}
+    picture.orphans |= {relayed[id(game)].id for game in seating.orphans}
+    picture.unmatched += [relayed[id(game)] for game in seating.unmatched]
+
+
+def _left_behind(game: Relayed, others: Sequence[Relayed]) -> bool:
+    """Its moves go on under another id, as when Lichess is told of a swap or a substitute."""
+    assert game.play
+    if game.game.result != "*":
+        return False
+    moves, players = game.play.moves, (game.play.white, game.play.black)
+    return any(
+        other.play
+        and other.round_id == game.round_id
+        and len(other.play.moves) > len(moves)
+        and other.play.moves[: len(moves)] == moves
+        and any(same_person(a, b) for a in players for b in (other.play.white, other.play.black))
+        for other in others
+    )

@@ -1,0 +1,170 @@
+"""A tournament from the tags of its games."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import mean
+
+from plyodds_common.chess.names import fold, name_key
+from plyodds_common.errors import InputError
+from plyodds_common.tournament.model import (
+    MAX_ROUNDS,
+    OLYMPIAD_BOARDS,
+    POINTS,
+    Board,
+    Match,
+    Player,
+    RoundSheet,
+    Rules,
+    Team,
+    Tournament,
+    game_id,
+)
+from plyodds_ingest.pgn.game import PgnGame
+
+Meeting = tuple[int, frozenset[str]]  # a round, and the two sides
+
+
+def why_not_an_olympiad(games: Sequence[PgnGame]) -> str | None:
+    """Individual events often put a federation in the team tags, so look at the matches too."""
+    tagged = [game for game in games if game.white.team and game.black.team]
+    sizes = Counter(map(len, meetings(tagged, by_team=True).values()))
+    usual = max(sizes, key=lambda size: size * sizes[size], default=1)
+    if len(tagged) < len(games) / 2 or usual == 1:
+        return (
+            "its games do not form team matches; for a round robin or a match, "
+            "name the format in an event.toml"
+        )
+    if usual != OLYMPIAD_BOARDS:
+        return f"its matches have {usual} boards, and the Olympiad's rules need {OLYMPIAD_BOARDS}"
+    return None
+
+
+def meetings(games: Iterable[PgnGame], by_team: bool) -> dict[Meeting, list[PgnGame]]:
+    """The games of each match. Of a game that is given twice, the later copy counts."""
+    found: dict[Meeting, dict[object, PgnGame]] = defaultdict(dict)
+    for game in games:
+        sides = frozenset(player.team or "" for player in _players(game, by_team))
+        identity = (game.white.name, game.black.name, game.number_tag("board"))
+        key = id(game) if "?" in identity else identity
+        found[game.round_and_table[0] or 0, sides][key] = game
+    return {meeting: without_orphans([*copies.values()]) for meeting, copies in found.items()}
+
+
+def tournament_from_games(path: Path, games: Sequence[PgnGame], rules: Rules) -> Tournament:
+    """Starting numbers are provisional until `seed_by_rating` sets them."""
+    by_team = rules.format == "olympiad"
+    for game in games:
+        number = game.round_and_table[0]
+        if not number or number > MAX_ROUNDS:
+            raise InputError(f"{path}: {game.label} has no usable Round tag")
+        if by_team and not (game.white.team and game.black.team):
+            raise InputError(f"{path}: {game.label} lacks a WhiteTeam or BlackTeam tag")
+    by_round: dict[int, list[list[PgnGame]]] = defaultdict(list)
+    for (number, sides), match_games in meetings(games, by_team).items():
+        if len(sides) < 2 or len(match_games) > rules.boards:
+            raise InputError(
+                f"{path}: round {number} has {len(match_games)} games of "
+                f"{' - '.join(sorted(sides))}, which is not a match on {rules.boards} boards"
+            )
+        by_round[number].append(match_games)
+    rounds = tuple(
+        _sheet(path, number, by_round.get(number, []), rules)
+        for number in range(1, max(by_round) + 1)
+    )
+    return Tournament(rules, _teams(rounds), rounds)
+
+
+def same_person(one: Player, other: Player) -> bool:
+    if one.fide_id and other.fide_id:
+        return one.fide_id == other.fide_id
+    return name_key(one.name) == name_key(other.name) != ""
+
+
+def without_orphans(games: Sequence[PgnGame]) -> list[PgnGame]:
+    """A match's games, less those left at `*` when a player was replaced or the colours swapped."""
+
+    def outlived(place: int, game: PgnGame) -> bool:
+        return any(
+            len({game.number_tag("board"), other.number_tag("board")} - {None}) < 2
+            and any(same_person(a, b) for a in _both(game) for b in _both(other))
+            and (other.result != "*" or (other.length, later) > (game.length, place))
+            for later, other in enumerate(games)
+            if later != place
+        )
+
+    return [g for place, g in enumerate(games) if g.result != "*" or not outlived(place, g)]
+
+
+def _both(game: PgnGame) -> tuple[Player, Player]:
+    return game.white, game.black
+
+
+def numbered_boards(games: Sequence[PgnGame], boards: int) -> list[tuple[int, PgnGame]]:
+    """A match's games by board: from their Board tags if those make sense, else in order."""
+    tags = [game.number_tag("board") or 0 for game in games]
+    if len(set(tags)) < len(tags) or min(tags) == 0:
+        return list(enumerate(games, start=1))
+    tagged = sorted(zip(tags, games, strict=True), key=lambda pair: pair[0])
+    return tagged if max(tags) <= boards else [(n, g) for n, (_, g) in enumerate(tagged, start=1)]
+
+
+def _players(game: PgnGame, by_team: bool) -> tuple[Player, Player]:
+    if by_team:
+        return game.white, game.black
+    white, black = (p.model_copy(update={"team": p.name}) for p in (game.white, game.black))
+    return white, black
+
+
+def _sheet(path: Path, number: int, matches: list[list[PgnGame]], rules: Rules) -> RoundSheet:
+    # The Round tag's second number is the table only if a match's games agree on it.
+    tagged = [{game.round_and_table[1] for game in games} for games in matches]
+    tables = [next(iter(tags)) or 0 if len(tags) == 1 else 0 for tags in tagged]
+    if 0 in tables or len(set(tables)) < len(tables):
+        tables = list(range(1, len(matches) + 1))
+    built = [_match(number, t, games, rules) for t, games in zip(tables, matches, strict=True)]
+    for team, times in Counter(side for m in built for side in (m.white, m.black)).items():
+        if times > 1:
+            raise InputError(f"{path}: {team} is in round {number} twice")
+    return RoundSheet(matches=tuple(sorted(built, key=lambda match: match.table)))
+
+
+def _match(number: int, table: int, games: list[PgnGame], rules: Rules) -> Match:
+    boards = []
+    for place, game in numbered_boards(games, rules.boards):
+        white, black = _players(game, rules.format == "olympiad")
+        name = game_id(number, table, place)
+        boards.append(Board(board=place, game=name, white=white, black=black, result=game.result))
+    top = boards[0]
+    first, second = (top.white, top.black) if top.board % 2 else (top.black, top.white)
+    points: dict[str | None, float] = {}
+    if all(board.result != "*" for board in boards):
+        for board in boards:
+            for player, gained in zip(
+                (board.white, board.black), POINTS[board.result], strict=True
+            ):
+                points[player.team] = points.get(player.team, 0) + gained
+    return Match(
+        table=table,
+        white=first.team or "",
+        black=second.team or "",
+        white_gp=points.get(first.team),
+        black_gp=points.get(second.team),
+        forfeit=0 in points.values() and all(game.unplayed for game in games),
+        boards=tuple(boards),
+    )
+
+
+def _teams(rounds: Sequence[RoundSheet]) -> tuple[Team, ...]:
+    """A squad is everyone who played, in the order of their mean board."""
+    seats: dict[str, dict[str, list[tuple[int, Player]]]] = defaultdict(lambda: defaultdict(list))
+    for board in (b for sheet in rounds for match in sheet.matches for b in match.boards):
+        for player in (board.white, board.black):
+            identity = str(player.fide_id or fold(player.name))
+            seats[player.team or ""][identity].append((board.board, player))
+    teams = []
+    for number, (name, players) in enumerate(seats.items(), start=1):
+        ordered = sorted(players.values(), key=lambda sat: mean(board for board, _ in sat))
+        squad = (next((p for _, p in sat if p.rating), sat[0][1]) for sat in ordered)
+        teams.append(Team(name=name, number=number, squad=tuple(squad)))
+    return tuple(teams)

@@ -1,0 +1,1 @@
+"""Replaying a past round as it was played."""

@@ -1,0 +1,197 @@
+"""A past round as a script: what became known, and when."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from plyodds_common.errors import InputError
+from plyodds_common.messages import Origin, Play
+from plyodds_common.tournament.model import (
+    Board,
+    Match,
+    Result,
+    RoundSheet,
+    Rules,
+    Tournament,
+    rounds_so_far,
+    why_no_title_odds,
+)
+from plyodds_ingest.event.loader import Event
+from plyodds_ingest.event.seating import board_play
+from plyodds_ingest.games.repairs import Repair, first_plies, mend
+from plyodds_ingest.games.tracker import Report
+from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.replay.move_times import EVEN_PACE_SECONDS, move_times
+
+log = logging.getLogger(__name__)
+
+_RESULT_DELAY = timedelta(seconds=20)
+_UNRELAYED_GAME = timedelta(hours=4)
+_BETWEEN_ROUNDS = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class PastGame:
+    game: str
+    round: int
+    play: Play
+    result: Result
+    repairs: Sequence[Repair] = ()  # made in reading it
+    relayed: bool = True
+
+
+@dataclass(frozen=True)
+class GameStep:
+    at: datetime
+    past: PastGame
+    ply: int
+    result: Result = "*"
+
+    def known(self) -> Play:
+        """The game as far as this step, and no further."""
+        return first_plies(self.past.play, self.ply)
+
+    def report(self) -> Report:
+        """A past result is both what the broadcast said and official."""
+        past, result = self.past, self.result
+        return Report(past.game, past.round, self.known(), result, result, relayed=past.relayed)
+
+
+@dataclass(frozen=True)
+class MatchStep:
+    at: datetime
+    match: Match  # with its result
+
+
+Step = GameStep | MatchStep
+
+
+@dataclass(frozen=True)
+class Script:
+    event: str
+    name: str
+    origin: Origin
+    round: int
+    start: datetime
+    before: Tournament | None  # the earlier rounds, and this one's pairings with no results
+    earlier_ends: Sequence[datetime]  # when round 0 and each earlier round were known
+    ranks: dict[str, int]  # as published after the round
+    no_title_odds: str | None
+    steps: Sequence[Step]
+    games: int
+    plies: int
+
+
+def write_script(event: Event, number: int | None = None, tables: int | None = None) -> Script:
+    """Script a round, relaying the moves of only the first `tables` matches or games if given.
+
+    The default round is a tournament's last; other games are all played, round after round.
+    """
+    before, ranks = None, {}
+    no_title_odds = event.unsupported
+    if event.tournament:
+        number, steps = _tournament_round(event, event.tournament, number, tables)
+        *earlier, sheet = event.tournament.rounds[:number]
+        hidden = {"matches": tuple(match.unplayed() for match in sheet.matches), "ranks": {}}
+        paired = sheet.model_copy(update=hidden)
+        ranks = sheet.ranks
+        before = replace(event.tournament, rounds=(*earlier, paired))
+        no_title_odds = why_no_title_odds(before)
+    else:
+        number, steps = _loose_games(event, number, tables)
+    start = event.start_of(number)
+    game_steps = [step for step in steps if isinstance(step, GameStep) and step.result == "*"]
+    origin: Origin = "synthetic" if event.file.synthetic else "replay"
+    return Script(
+        event=f"{event.id}-{origin}",  # so that it can never overwrite the live event
+        name=event.name,
+        origin=origin,
+        round=number,
+        start=start,
+        before=None if no_title_odds else before,
+        earlier_ends=[start - timedelta(days=number - n, hours=-8) for n in range(number)],
+        ranks=ranks,
+        no_title_odds=no_title_odds,
+        steps=sorted(steps, key=lambda step: step.at),
+        games=sum(step.ply == 0 for step in game_steps),
+        plies=sum(step.ply > 0 for step in game_steps),
+    )
+
+
+def _tournament_round(
+    event: Event, tournament: Tournament, number: int | None, tables: int | None
+) -> tuple[int, list[Step]]:
+    paired = len(tournament.rounds)
+    downloaded = event.games[-1].round_and_table[0] if event.file.lichess and event.games else None
+    number = (downloaded or paired) if number is None else number
+    sheet = tournament.rounds[number - 1] if 1 <= number <= paired else RoundSheet()
+    if not sheet.matches:
+        raise InputError(f"{event.path} has no round {number}: {rounds_so_far(paired)}")
+    rules, start = tournament.rules, event.start_of(number)
+    steps: list[Step] = []
+    for place, match in enumerate(sheet.matches):
+        relayed = tables is None or place < tables
+        end = start if match.boards else start + _UNRELAYED_GAME + timedelta(seconds=30 * place)
+        for board in match.boards:
+            past = _board_game(board, number, event, rules)
+            own = _game_steps(past, start, place * rules.boards + board.board, relayed)
+            steps += own
+            end = max(end, own[-1].at)
+        if match.finished:
+            steps.append(MatchStep(end, match))
+    return number, steps
+
+
+def _board_game(board: Board, number: int, event: Event, rules: Rules) -> PastGame:
+    source = event.seats.get(board.game)
+    play, repairs = _mended(source) if source else (None, [])
+    if board.game in event.swapped:
+        repairs.append(Repair.SWAPPED_COLOURS)
+    play = board_play(board, play, rules)
+    return PastGame(board.game, number, play, board.result, repairs, relayed=source is not None)
+
+
+def _loose_games(event: Event, number: int | None, tables: int | None) -> tuple[int, list[Step]]:
+    by_round: dict[int, list[PgnGame]] = {}
+    for game in event.games:
+        by_round.setdefault(game.round_and_table[0] or 1, []).append(game)
+    if not by_round:
+        raise InputError(f"{event.path} has no games to replay, and {event.unsupported}")
+    if number is not None and number not in by_round:
+        held = ", ".join(map(str, sorted(by_round)))
+        raise InputError(f"{event.path} has no round {number}: it has rounds {held}")
+    rounds = sorted(by_round) if number is None else [number]
+    steps: list[Step] = []
+    start = event.start_of(rounds[0])
+    for each in rounds:
+        for place, game in enumerate(by_round[each]):
+            play, repairs = _mended(game)
+            name = str(game.number)
+            result = event.overrides.games.get(name, game.result)
+            past = PastGame(name, each, event.birth_years.with_ages(play), result, repairs)
+            steps += _game_steps(past, start, place, tables is None or place < tables)
+        start = max(step.at for step in steps) + _BETWEEN_ROUNDS
+    return rounds[0], steps
+
+
+def _mended(game: PgnGame) -> tuple[Play, list[Repair]]:
+    parsed = game.parse()
+    play, repairs = mend(parsed)
+    if play.flags:
+        log.warning("%s: %s; its moves stop there", game.label, parsed.fault)
+    return play, repairs
+
+
+def _game_steps(past: PastGame, start: datetime, place: int, relayed: bool) -> list[GameStep]:
+    # Boards are staggered, or those without clocks would all move at once.
+    begun = start + timedelta(seconds=place * 37 % EVEN_PACE_SECONDS)
+    times = [begun + timedelta(seconds=seconds) for seconds in move_times(past.play)]
+    end = times[-1] + _RESULT_DELAY if times else begun + _UNRELAYED_GAME
+    if not relayed:
+        times = []
+        past = replace(past, play=first_plies(past.play, 0), repairs=(), relayed=False)
+    steps = [GameStep(at, past, ply) for ply, at in enumerate([start, *times])]
+    if past.result != "*":
+        steps.append(GameStep(end, past, len(times), past.result))
+    return steps

@@ -1,0 +1,176 @@
+"""The replay source: publishes a script at a chosen speed."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import time
+from datetime import datetime, timedelta
+
+from plyodds_common.bus.base import Bus
+from plyodds_common.messages import Price, Status, topics
+from plyodds_common.store.base import Store, store_key
+from plyodds_common.tournament.model import RoundSheet, Tournament
+from plyodds_ingest.games.tracker import Ledger, Update
+from plyodds_ingest.replay.script import GameStep, MatchStep, Script
+from plyodds_ingest.source import HEARTBEAT_SECONDS, Source
+
+log = logging.getLogger(__name__)
+
+_UNPRICED_GAMES = 64  # enough to keep every engine fed
+_PATIENCE_SECONDS = 60
+
+
+class Ingest(Source):
+    """At no `speed` it goes as fast as prices come back, with one ply of a game under way."""
+
+    def __init__(self, bus: Bus, store: Store, script: Script, speed: float | None) -> None:
+        super().__init__(bus, store, script.event, script.name, script.origin, Ledger())
+        self.script, self.plies = script, script.plies
+        self.start = self.now = script.start
+        self.games_finished = 0
+        self._speed = speed
+        self._finished = self._done = False
+        self._began = 0.0
+        self._sheet = script.before.rounds[-1] if script.before else RoundSheet()
+        self._unpriced: dict[str, int] = {}  # the revision awaited, by game
+        self._priced = asyncio.Event()
+        self._progress_key = store_key(script.event, "analyses:replay")
+        self._identity = [script.round, script.games, script.plies, len(script.steps)]
+        if speed is None:
+            bus.subscribe("ingest", start="now").on(topics.PRICES, self._on_price)
+
+    @property
+    def busy(self) -> bool:
+        return not self._done
+
+    def status(self) -> Status:
+        script = self.script
+        return self._status(
+            source="replay",
+            finished=self._finished,
+            paced=self._speed is not None,
+            round=script.round,
+            games=script.games,
+            games_finished=self.games_finished,
+            no_title_odds=script.no_title_odds,
+        )
+
+    async def run(self) -> None:
+        played = await self._resume()
+        if not played:
+            for snapshot in ("prices", "forecast", "projection", "signals"):  # of an earlier replay
+                await self._store.delete(store_key(self.event, snapshot))
+        await self._publish_status()
+        if self.script.before:
+            await self._publish_history(self.script.before)
+        await self._publish_every_game()
+        behind = (self.now - self.script.start).total_seconds() / (self._speed or 1)
+        self._began = time.monotonic() - behind
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._play(played))
+            while True:
+                await asyncio.sleep(HEARTBEAT_SECONDS)
+                self._keep_time()
+                await self._publish_status()
+
+    async def _resume(self) -> int:
+        """Take up this same replay if it was broken off, and return the steps that it had begun."""
+        saved = json.loads(await self._store.get(self._progress_key) or "{}")
+        if saved.get("replay") != self._identity:
+            return 0
+        self._feed, steps = saved["feed"], self.script.steps[: saved["steps"]]
+        for step in steps:
+            self.now = step.at
+            self.ledger.release(step.at)
+            self._enter(step) if isinstance(step, GameStep) else self._score(step)
+        log.info("Going on with round %d from where it was broken off", self.script.round)
+        return len(steps)
+
+    async def _play(self, played: int) -> None:
+        for count, step in enumerate(self.script.steps[played:], start=played + 1):
+            await self._release_held_moves(before=step.at)
+            await self._reach(step.at)
+            progress = {"replay": self._identity, "feed": self._feed, "steps": count}
+            await self._store.put(self._progress_key, json.dumps(progress).encode())
+            await (
+                self._show(self._enter(step))
+                if isinstance(step, GameStep)
+                else self._end_match(step)
+            )
+        await self._release_held_moves(before=None)
+        await self._wait_until_priced(None, most=0)
+        await self._store.delete(self._progress_key)
+        self._finished = True
+        await self._publish_status()
+        self._done = True
+
+    async def _release_held_moves(self, before: datetime | None) -> None:
+        while (due := self.ledger.next_release) and (before is None or due <= before):
+            await self._reach(due)
+            await self._show(self.ledger.release(due))
+
+    def _enter(self, step: GameStep) -> list[Update]:
+        if step.ply == 0:
+            self.ledger.repairs.note(step.past.game, step.past.repairs)
+        self.games_finished += step.result != "*"
+        return self.ledger.enter(step.report(), step.at)
+
+    def _score(self, step: MatchStep) -> None:
+        matches = (step.match if m.white == step.match.white else m for m in self._sheet.matches)
+        self._sheet = self._sheet.model_copy(update={"matches": tuple(matches)})
+        if self._sheet.finished:
+            self._sheet = self._sheet.model_copy(update={"ranks": self.script.ranks})
+
+    async def _show(self, updates: list[Update]) -> None:
+        at = self.now
+        for update in updates:
+            await self._wait_until_priced(update.game, _UNPRICED_GAMES)
+            self.now = at
+            (game,) = self._games([update])
+            if self._speed is None:
+                self._unpriced[game.game] = game.revision
+            await self._publish_games([game])
+
+    async def _end_match(self, step: MatchStep) -> None:
+        for board in step.match.boards:
+            await self._wait_until_priced(board.game, _UNPRICED_GAMES)
+        if self.script.before:
+            self._score(step)
+            await self._publish_round(self.script.round, self._sheet, self.script.round, step.at)
+
+    async def _reach(self, moment: datetime) -> None:
+        if self._speed is not None:
+            due = self._began + (moment - self.script.start).total_seconds() / self._speed
+            await asyncio.sleep(max(due - time.monotonic(), 0))
+        self.now = moment
+
+    async def _wait_until_priced(self, game: str | None, most: int) -> None:
+        while game in self._unpriced or len(self._unpriced) > most:
+            self._priced.clear()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    await self._priced.wait()
+            if not self._priced.is_set():
+                log.warning("No price for %d s: are engine and pricer up?", _PATIENCE_SECONDS)
+                self._unpriced.clear()
+
+    async def _on_price(self, price: Price) -> None:
+        ours = price.event == self.event and price.current
+        if ours and price.revision >= self._unpriced.get(price.game, price.revision + 1):
+            del self._unpriced[price.game]
+            self._priced.set()
+
+    async def _publish_history(self, tournament: Tournament) -> None:
+        script = self.script
+        await self._publish_field(tournament, script.earlier_ends[0])
+        sheets, times = [*tournament.rounds[:-1], self._sheet], [*script.earlier_ends[1:], self.now]
+        for number, (sheet, at) in enumerate(zip(sheets, times, strict=True), start=1):
+            await self._publish_round(number, sheet, script.round, at)
+
+    def _keep_time(self) -> None:
+        script = self.script
+        if self._speed is not None and not self._finished:
+            elapsed = timedelta(seconds=(time.monotonic() - self._began) * self._speed)
+            end = script.steps[-1].at if script.steps else script.start
+            self.now = max(self.now, min(script.start + elapsed, end))

@@ -1,0 +1,1 @@
+"""Reading tournaments from CSV files and spreadsheets."""

@@ -1,0 +1,1 @@
+"""Contracts and order books, as any venue has them. No I/O."""

@@ -1,0 +1,158 @@
+"""All that we have heard from Polymarket: what is listed, the books, and what has paid out."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+
+from plyodds_market.model.contracts import Contract, Listing
+from plyodds_market.model.order_book import OrderBook
+from plyodds_market.venues.polymarket.wire import (
+    Change,
+    Delta,
+    Frame,
+    Resolution,
+    Snapshot,
+    TickChange,
+)
+
+_MOST_MISSED = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class AssumedBook:
+    """A past price, given a spread and a depth so that it can stand in for a book."""
+
+    asset_id: str
+    bid: Decimal
+    ask: Decimal
+    size: Decimal
+
+
+News = Frame | Listing | AssumedBook
+
+
+class Venue:
+    def __init__(self) -> None:
+        self.listings: dict[str, Listing] = {}  # by slug
+        self.contracts: dict[str, Contract] = {}  # by asset, as are the next two
+        self.books: dict[str, OrderBook] = {}
+        self.payouts: dict[str, float] = {}
+        self.edition = 0  # rises with each change to the listings
+        self.connected = False
+        self._changed: set[str] = set()
+        # Changes to a book that awaits a snapshot, in case they are newer than it.
+        self._missed: defaultdict[str, deque[tuple[int, Change]]] = defaultdict(
+            lambda: deque(maxlen=_MOST_MISSED)
+        )
+
+    def take_changed(self) -> set[str]:
+        """The assets whose books have changed since this was last called."""
+        changed, self._changed = self._changed, set()
+        return changed
+
+    def in_sync(self, asset: str) -> bool:
+        book = self.books.get(asset)
+        return book is not None and book.in_sync
+
+    def trading(self) -> list[str]:
+        return [a for a, each in self.contracts.items() if each.open and a not in self.payouts]
+
+    def stalest(self, now: datetime) -> float:
+        """The age of the book that has gone longest unconfirmed, in seconds."""
+        books = (self.books[asset] for asset in self.trading() if asset in self.books)
+        return max(((now - book.confirmed_at).total_seconds() for book in books), default=0)
+
+    def apply(self, news: News, at: datetime) -> None:
+        match news:
+            case Delta():
+                self._change(news, at)
+            case Snapshot():
+                self._replace(news.asset_id, OrderBook.of(news, at))
+            case AssumedBook():
+                bids, asks = ({p: news.size} if 0 < p < 1 else {} for p in (news.bid, news.ask))
+                self._replace(news.asset_id, OrderBook(bids, asks, at, at, assumed=True))
+            case TickChange() if book := self.books.get(news.asset_id):
+                book.tick = news.new_tick_size
+                self._changed.add(news.asset_id)
+            case Resolution():
+                self._resolve(news)
+            case Listing():
+                self.relist([*self.listings.values(), news])
+
+    def relist(self, listings: Iterable[Listing]) -> None:
+        by_slug = {listing.slug: listing for listing in listings}
+        if by_slug == self.listings:
+            return
+        self.listings = by_slug
+        self.contracts = {
+            c.asset: c for each in by_slug.values() for c in each.contracts if c.asset
+        }
+        self.payouts |= {a: c.payout for a, c in self.contracts.items() if c.payout is not None}
+        for kept in (self.books, self.payouts, self._missed):
+            for asset in kept.keys() - self.contracts.keys():
+                del kept[asset]
+        self.edition += 1
+
+    def doubt(self, assets: Iterable[str]) -> None:
+        """These books may have missed a change, and count for nothing until a snapshot."""
+        for asset in assets:
+            if self.in_sync(asset):
+                self.books[asset].in_sync = False
+                self._changed.add(asset)
+
+    def check(self, snapshot: Snapshot, asked_at: datetime, at: datetime) -> bool:
+        """Hold a book up against REST's. True if it seemed sound, yet REST knew better."""
+        asset, theirs = snapshot.asset_id, OrderBook.of(snapshot, at)
+        ours = self.books.get(asset)
+        if ours and ours.in_sync and ours.same_levels(theirs):
+            ours.confirmed_at = max(ours.confirmed_at, asked_at)
+            return False
+        was_in_sync = self.in_sync(asset)
+        # While the request was under way, or in a cache, the socket may have overtaken it.
+        behind = ours and (ours.changed_at >= asked_at or 0 < theirs.venue_time < ours.venue_time)
+        if was_in_sync and behind:
+            return False
+        theirs.confirmed_at, taken_at = asked_at, theirs.venue_time
+        for venue_time, change in self._missed.get(asset, ()):
+            if venue_time >= taken_at > 0:
+                theirs.change(change)
+                theirs.venue_time = venue_time
+        self._replace(asset, theirs)
+        return was_in_sync
+
+    def _replace(self, asset: str, book: OrderBook) -> None:
+        if asset in self.contracts:
+            if book.tick is None and asset in self.books:
+                book.tick = self.books[asset].tick
+            self.books[asset] = book
+            self._missed.pop(asset, None)
+            self._changed.add(asset)
+
+    def _change(self, delta: Delta, at: datetime) -> None:
+        last: dict[str, Change] = {}
+        for change in delta.price_changes:
+            asset = change.asset_id
+            if self.in_sync(asset):
+                self.books[asset].change(change)
+                last[asset] = change
+            elif asset in self.contracts:
+                self._missed[asset].append((delta.timestamp or 0, change))
+        for asset, change in last.items():
+            book = self.books[asset]
+            book.changed_at = book.confirmed_at = at
+            book.venue_time = max(book.venue_time, delta.timestamp or 0)
+            # There are no sequence numbers, so this is the only sign of a lost message.
+            book.in_sync = book.has_top(change.best_bid, change.best_ask)
+            self._changed.add(asset)
+
+    def _resolve(self, resolution: Resolution) -> None:
+        winner = resolution.winning_asset_id
+        for asset in self.contracts.keys() & {*(resolution.assets_ids or ()), winner}:
+            assert asset
+            if winner:
+                self.payouts[asset] = float(asset == winner)
+                self.edition += 1
+            else:
+                self.doubt([asset])

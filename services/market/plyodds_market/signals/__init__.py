@@ -1,0 +1,1 @@
+"""Deciding each contract's signal. No I/O."""

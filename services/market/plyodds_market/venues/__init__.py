@@ -1,0 +1,1 @@
+"""Where order books come from."""

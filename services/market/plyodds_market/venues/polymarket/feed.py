@@ -1,0 +1,201 @@
+"""Keeping the venue current: Gamma for what is listed, sockets for books, REST to check them."""
+
+import asyncio
+import contextlib
+import json
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import ValidationError
+
+from plyodds_common.errors import PlyoddsError
+from plyodds_market import metrics
+from plyodds_market.model.contracts import CHESS_TAG, Listing, event_slug
+from plyodds_market.model.state import Venue
+from plyodds_market.settings import MarketSettings
+from plyodds_market.venues.polymarket.rest import Polymarket
+from plyodds_market.venues.polymarket.socket import MOST_ASSETS, Channel
+from plyodds_market.venues.polymarket.wire import (
+    Delta,
+    Frame,
+    Resolution,
+    Snapshot,
+    TickChange,
+    read_frame,
+)
+
+log = logging.getLogger(__name__)
+
+_SOONEST_AGAIN = 0.05  # of a routine interval: how soon news may bring a request forward
+_NOTHING_LISTED = 0.1  # of a routine interval: the wait after a failure at the start
+
+
+class LiveBooks:
+    """Follows the events at `addresses`, and every game that has Polymarket's chess tag."""
+
+    def __init__(self, addresses: Sequence[str], settings: MarketSettings) -> None:
+        self.venue = Venue()
+        self.news = asyncio.Event()
+        self._slugs = [s for s in dict.fromkeys(map(event_slug, addresses)) if s != CHESS_TAG]
+        self._settings = settings
+        self._channels: list[Channel] = []
+        self._relist_now, self._check_now = asyncio.Event(), asyncio.Event()
+        self._unheard: dict[str, datetime] = {}  # by asset: when REST showed what no socket had
+        self._failing: set[str] = set()
+        self._mentioned: set[str] = set()
+
+    async def run(self) -> None:
+        metrics.BOOK_AGE.set_function(lambda: self.venue.stalest(datetime.now(UTC)))
+        async with Polymarket(self._settings) as polymarket, asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._keep_checking(polymarket))
+            while True:
+                self._relist_now.clear()
+                self.venue.relist(await self._listings(polymarket))
+                self._share_out(tasks)
+                self._check_now.set()
+                self.news.set()
+                hurry = 1 if self.venue.listings or not self._failing else _NOTHING_LISTED
+                await _rest(self._relist_now, hurry * self._settings.relist_seconds)
+
+    async def _listings(self, polymarket: Polymarket) -> Iterable[Listing]:
+        """What cannot be read just now stays as it was."""
+        listings = dict(self.venue.listings)
+        tagged: list[Listing] = []
+        with self._trying("chess events"):
+            tagged = await polymarket.chess_events()
+            listings = {slug: each for slug, each in listings.items() if each.chosen}
+            listings |= {e.slug: e for e in tagged if e.is_game and e.slug not in self._slugs}
+        for slug in self._slugs:
+            with self._trying(slug):
+                listings[slug] = replace(await polymarket.event(slug), slug=slug)
+        others = {e.slug for e in tagged if not e.is_game} - {*self._slugs, *self._mentioned}
+        if others:
+            self._mentioned |= others
+            log.info("Chess events on Polymarket, not followed: %s", ", ".join(sorted(others)))
+        chosen = [listings[slug] for slug in self._slugs if slug in listings]
+        return [*chosen, *(each for each in listings.values() if not each.chosen)]
+
+    def _share_out(self, tasks: asyncio.TaskGroup) -> None:
+        trading = set(self.venue.trading())
+        new = sorted(trading.difference(*(channel.assets for channel in self._channels)))
+        while len(trading) > MOST_ASSETS * len(self._channels):
+            self._channels.append(Channel(self._settings, self.hear, self._on_state))
+            tasks.create_task(self._channels[-1].run())
+        for channel in self._channels:
+            kept = channel.assets & trading
+            room = MOST_ASSETS - len(kept)
+            channel.follow([*kept, *new[:room]])
+            new = new[room:]
+        self._unheard = {a: at for a, at in self._unheard.items() if a in trading}
+        self._note_connection()
+
+    def hear(self, channel: Channel, text: str | bytes) -> None:
+        """Take one frame of a socket."""
+        try:
+            value = json.loads(text)
+        except (ValueError, RecursionError):
+            if text.lstrip()[:1] in ("{", "[", b"{", b"["):  # else it is PONG, or the like
+                self._resync(channel.assets, "broken_message")
+            return
+        at = datetime.now(UTC)
+        for message in value if isinstance(value, list) else [value]:
+            if not isinstance(message, dict):
+                continue
+            try:
+                frame = read_frame(message)
+            except ValidationError:
+                named = [asset for asset in channel.assets if f"'{asset}'" in repr(message)]
+                self._resync(named or channel.assets, "broken_message")
+                continue
+            if frame:
+                self._take(frame, at)
+            elif message.get("event_type") == "new_market" and self._concerns_us(message):
+                self._relist_now.set()
+
+    def _take(self, frame: Frame, at: datetime) -> None:
+        venue, heard = self.venue, []
+        if isinstance(frame, Delta):
+            heard = [c.asset_id for c in frame.price_changes if c.asset_id in venue.contracts]
+        elif isinstance(frame, Snapshot) and frame.asset_id in venue.contracts:
+            heard = [frame.asset_id]
+        sound = [asset for asset in heard if venue.in_sync(asset)]
+        venue.apply(frame, at)
+        metrics.FRAMES.inc()
+        self.news.set()
+        for asset in heard:
+            self._unheard.pop(asset, None)
+            if not venue.in_sync(asset):
+                self._check_now.set()
+                metrics.RESYNCS.labels("lost_message").inc(asset in sound)
+        if isinstance(frame, TickChange) and frame.asset_id in venue.contracts:
+            self._resync([frame.asset_id], "tick_change")
+        elif isinstance(frame, Resolution) and venue.contracts.keys() & {*(frame.assets_ids or ())}:
+            self._relist_now.set()
+
+    def _concerns_us(self, new_market: dict[str, Any]) -> bool:
+        """The socket announces every new market there is."""
+        words = json.dumps(new_market).lower()
+        return CHESS_TAG in words or any(slug.lower() in words for slug in self._slugs)
+
+    def _on_state(self, channel: Channel) -> None:
+        if not channel.open:
+            self._resync(channel.assets, "disconnected")
+        for asset in channel.assets:
+            self._unheard.pop(asset, None)
+        self._check_now.set()  # the opening snapshots do not always come
+        self._note_connection()
+
+    def _note_connection(self) -> None:
+        in_use = [channel for channel in self._channels if channel.assets]
+        self.venue.connected = bool(in_use) and all(channel.open for channel in in_use)
+        metrics.CONNECTED.set(self.venue.connected)
+        self.news.set()
+
+    def _resync(self, assets: Iterable[str], reason: str) -> None:
+        self.venue.doubt(assets)
+        metrics.RESYNCS.labels(reason).inc()
+        self._check_now.set()
+        self.news.set()
+
+    async def _keep_checking(self, polymarket: Polymarket) -> None:
+        """A stalled socket looks just like a quiet market: only REST can tell them apart."""
+        while True:
+            await _rest(self._check_now, self._settings.book_check_seconds)
+            self._check_now.clear()
+            self._drop_stalled_sockets()
+            asked_at = datetime.now(UTC)
+            with self._trying("books"):
+                async for snapshot in polymarket.books(self.venue.trading()):
+                    if self.venue.check(snapshot, asked_at, datetime.now(UTC)):
+                        self._unheard.setdefault(snapshot.asset_id, asked_at)
+                        metrics.RESYNCS.labels("differs_from_rest").inc()
+            self.news.set()
+
+    def _drop_stalled_sockets(self) -> None:
+        now, patience = datetime.now(UTC), self._settings.book_check_seconds / 2
+        late = {a for a, at in self._unheard.items() if (now - at).total_seconds() > patience}
+        for channel in self._channels:
+            if channel.assets & late:
+                channel.reconnect("it has stalled: REST shows changes that it never sent")
+
+    @contextlib.contextmanager
+    def _trying(self, what: str) -> Iterator[None]:
+        """A failure is told once, and then put up with until it ends."""
+        try:
+            yield
+        except PlyoddsError as error:
+            if what not in self._failing:
+                log.warning("%s; trying again", error)
+            self._failing.add(what)
+        else:
+            self._failing.discard(what)
+
+
+async def _rest(hurry: asyncio.Event, seconds: float) -> None:
+    await asyncio.sleep(_SOONEST_AGAIN * seconds)
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout((1 - _SOONEST_AGAIN) * seconds):
+            await hurry.wait()

@@ -1,0 +1,152 @@
+"""A file of Polymarket's messages: Gamma's description of the markets, then books and changes."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from plyodds_common.errors import InputError
+from plyodds_common.files import read_text
+from plyodds_market.model.contracts import Contract, GammaEvent, GammaMarket, Listing, is_other
+from plyodds_market.model.state import AssumedBook, News
+from plyodds_market.settings import MarketSettings
+from plyodds_market.venues.polymarket.wire import (
+    Delta,
+    Frame,
+    History,
+    Resolution,
+    Snapshot,
+    first_fault,
+    read_frame,
+)
+
+_BETWEEN_MESSAGES = re.compile(r"(?:\s|PING|PONG)*")
+
+
+@dataclass(frozen=True)
+class Recording:
+    listings: tuple[Listing, ...]  # as they first stood
+    news: list[tuple[datetime, News]]  # in order of time
+
+
+def read_recording(path: Path, settings: MarketSettings) -> Recording:
+    reader = _Reader(settings)
+    for line, message in _messages(path):
+        try:
+            reader.read(message)
+        except ValidationError as error:
+            raise InputError(f"{path}, line {line}: {first_fault(error)}") from error
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from error
+    recording = reader.recording()
+    booked = {n.asset_id for _, n in recording.news if isinstance(n, Snapshot | AssumedBook)}
+    if not booked:
+        raise InputError(f"{path} holds no order book or price history in Polymarket's format")
+    if not any(c.asset in booked for listing in recording.listings for c in listing.contracts):
+        raise InputError(
+            f"{path} does not say which team any book is for: add Gamma's reply for the event, "
+            'or an "outcome" to each book'
+        )
+    return recording
+
+
+class _Reader:
+    def __init__(self, settings: MarketSettings) -> None:
+        self._half_spread = Decimal(str(settings.history_spread)) / 2
+        self._depth = Decimal(str(settings.history_depth))
+        self._listings: dict[str, Listing] = {}
+        self._loose: dict[str, Contract] = {}  # by asset: those of no event
+        self._news: list[tuple[int, News]] = []  # at times in epoch ms, or 0 if there is none
+        self._now = 0
+        self._latest: dict[str, int] = {}  # by asset
+
+    def read(self, message: dict[str, Any]) -> None:
+        if "markets" in message:
+            self._list(GammaEvent.model_validate(message).listing())
+        elif "clobTokenIds" in message or "positionIds" in message:
+            self._loose |= {c.asset: c for c in GammaMarket.model_validate(message).contracts()}
+        elif "history" in message:
+            self._add_history(History.model_validate(message))
+        elif frame := read_frame(message):
+            self._add_frame(frame)
+
+    def recording(self) -> Recording:
+        listings = list(self._listings.values())
+        listed = {contract.asset for listing in listings for contract in listing.contracts}
+        if loose := tuple(c for asset, c in self._loose.items() if asset not in listed):
+            listings.append(_before_the_result(Listing("unnamed", "", loose)))
+        start = min((ms for ms, _ in self._news if ms), default=0)
+        timed = ((datetime.fromtimestamp((ms or start) / 1000, UTC), n) for ms, n in self._news)
+        return Recording(tuple(listings), sorted(timed, key=lambda each: each[0]))
+
+    def _list(self, listing: Listing) -> None:
+        listing = _before_the_result(replace(listing, slug=listing.slug or "winner"))
+        if listing.slug in self._listings:
+            self._news.append((self._now, listing))
+        else:
+            self._listings[listing.slug] = listing
+
+    def _add_history(self, history: History) -> None:
+        if history.asset_id is None:
+            raise InputError('a price history needs an "asset_id" beside it, to say whose it is')
+        for point in history.history:
+            bid, ask = point.p - self._half_spread, point.p + self._half_spread
+            self._news.append(
+                (1000 * point.t, AssumedBook(history.asset_id, bid, ask, self._depth))
+            )
+
+    def _add_frame(self, frame: Frame) -> None:
+        if isinstance(frame, Snapshot) and (frame.outcome or not frame.asset_id.isdigit()):
+            label = frame.outcome or frame.asset_id
+            self._loose.setdefault(
+                frame.asset_id, Contract(frame.asset_id, label, other=is_other(label))
+            )
+        assets = _assets_of(frame)
+        # A snapshot bears the time of its last change, so it can seem older than a delta before it.
+        earlier = (self._latest.get(asset, 0) for asset in assets)
+        self._now = max(frame.timestamp or self._now, *earlier, 0)
+        self._latest |= dict.fromkeys(assets, self._now)
+        self._news.append((self._now, frame))
+
+
+def _before_the_result(listing: Listing) -> Listing:
+    """Gamma's reply may have been saved afterwards, and a replay must not learn from it."""
+    contracts = (
+        replace(c, open=bool(c.asset) and c.active, payout=None) for c in listing.contracts
+    )
+    return replace(listing, contracts=tuple(contracts))
+
+
+def _assets_of(frame: Frame) -> list[str]:
+    if isinstance(frame, Delta):
+        return [change.asset_id for change in frame.price_changes]
+    return list(frame.assets_ids or ()) if isinstance(frame, Resolution) else [frame.asset_id]
+
+
+def _messages(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    """JSON values one after another, on one line each or not; an array is several messages."""
+    text, decoder = read_text(path), json.JSONDecoder()
+    if not text.strip():
+        raise InputError(f"{path} is empty")
+    at = counted = 0
+    line = 1
+    while (gap := _BETWEEN_MESSAGES.match(text, at)) and gap.end() < len(text):
+        line += text.count("\n", counted, gap.end())
+        counted = gap.end()
+        try:
+            value, at = decoder.raw_decode(text, counted)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{path}, line {error.lineno}: not JSON: {error.msg}") from error
+        except (RecursionError, ValueError) as error:
+            raise InputError(f"{path}, line {line}: not a message of Polymarket's") from error
+        if isinstance(value, dict) and value.keys() <= {"events", "next_cursor", "pagination"}:
+            value = value.get("events")  # a page of Gamma's
+        for message in value if isinstance(value, list) else [value]:
+            if isinstance(message, dict):
+                yield line, message

@@ -1,0 +1,1 @@
+"""A game as the model sees it: positions, history and players. No I/O."""

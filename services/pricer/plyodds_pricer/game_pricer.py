@@ -1,0 +1,244 @@
+"""Joining one game with its analyses, and deciding which prices are due.
+
+A ply is priced as soon as it has an analysis. If earlier plies have none yet, the price is
+flagged, and made again once they do; so each ply's last probe price never depends on timing.
+"""
+
+import zlib
+from datetime import datetime
+
+from plyodds_common.chess.line_hash import line_hashes
+from plyodds_common.messages import Analysis, Game, NetView, Price, Search, Stamp, Status, Wdl
+from plyodds_common.ratings.model import RatingsModel
+from plyodds_common.tournament.model import POINTS
+from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.models.full import Models
+from plyodds_pricer.quote import Quote, Quoter
+
+PARTIAL_HISTORY = "partial_history"
+
+_ENGINE_TIERS = ("light", "full")
+_THINKING_STEP_SECONDS = 15
+_WORTH_REPRICING = 0.01
+# Past these, the feed is likelier to be stuck than the player to be thinking.
+_LONGEST_THINK_SECONDS = 3600
+_FLAG_MARGIN_SECONDS = 5
+
+
+class Desk:
+    _record: GameRecord  # these two exist once there is a game
+    _quoter: Quoter
+
+    def __init__(self, models: Models, ratings: RatingsModel, feed: int) -> None:
+        self.feed = feed
+        self.game: Game | None = None
+        self._models, self._ratings = models, ratings
+        self._analyses: dict[str, Analysis] = {}  # by line; some may be ahead of the game
+        self._views: dict[str, NetView] = {}  # likewise
+        self._lines: list[str] = []
+        self._priced: dict[int, bool] = {}  # by ply: whether its history was whole
+        self._current: Price | None = None
+        self._from_net: Wdl = (0, 0, 0)  # in the current price
+        self._moved_at: datetime | None = None
+        self._thought = 0.0
+
+    @property
+    def tier(self) -> str | None:
+        return self._current.tier if self._current else None
+
+    @property
+    def closed(self) -> bool:
+        """Whether the game is over and nothing more is owed."""
+        settled = self._current is not None and self._current.result != "*"
+        return settled and sum(self._priced.values()) == len(self._lines)
+
+    @property
+    def probes(self) -> list[Analysis]:
+        return list(self._analyses.values())
+
+    def on_game(self, game: Game) -> list[Price]:
+        known = self.game
+        if known and game.revision <= known.revision:
+            return []
+        if known and _setting(known) == _setting(game):
+            changed_from = self._record.follow(game)
+        else:
+            self._record, changed_from = GameRecord(game), 0
+            self._quoter = Quoter(self._models, self._ratings, self._record)
+        if known and (changed_from < len(self._lines) or known.result not in ("*", game.result)):
+            # A correction: the game's last ply is priced again, even if it is an old one.
+            changed_from, self._current = min(changed_from, len(game.moves)), None
+        if known and known.flags != game.flags:
+            changed_from = min(changed_from, len(game.moves))
+        if not known or known.moves != game.moves:
+            self._moved_at, self._thought = game.event_time, 0
+        self._priced = {ply: whole for ply, whole in self._priced.items() if ply < changed_from}
+        self.game, self._lines = game, line_hashes(game.start_fen, game.moves)
+        return self._due(game) + self._settlement(game)
+
+    def holds(self, analysis: Analysis) -> bool:
+        """Whether it is the probe that its ply is priced from."""
+        return self._analyses.get(analysis.line) is analysis
+
+    def on_analysis(self, analysis: Analysis) -> list[Price]:
+        if analysis.net:
+            return self._add_view(analysis, analysis.net)
+        if analysis.search and analysis.deep:
+            return self._refine(analysis, analysis.search)
+        known = self._analyses.get(analysis.line)
+        if known and (known.search or not analysis.search):
+            return []
+        self._analyses[analysis.line] = analysis
+        if known:  # an engine has been found since
+            self._priced = {ply: w for ply, w in self._priced.items() if ply < analysis.ply}
+        return self._due(self.game) if self.game else []
+
+    def on_heartbeat(self, status: Status) -> list[Price]:
+        """A running clock is news without a move, for as long as the feed can be believed."""
+        game, current = self.game, self._current
+        if not (game and current and self._moved_at and status.alive and status.paced):
+            return []
+        thinking = (status.event_time - self._moved_at).total_seconds()
+        waiting = current.tier in _ENGINE_TIERS and current.ply == len(game.moves)
+        if not waiting or _step(game, thinking) <= _step(game, self._thought):
+            return []
+        self._thought = thinking
+        history = self._record.history(current.ply)
+        mover = history.clocks.white if history.position.white_to_move else history.clocks.black
+        left = history.clocks.time_left(mover) or 0
+        if thinking > min(left - _FLAG_MARGIN_SECONDS, _LONGEST_THINK_SECONDS):
+            return []
+        quote = self._quote(current.ply, current.nodes, thinking)
+        if max(map(abs, _minus(quote.odds, _odds(current)))) < _WORTH_REPRICING:
+            return []
+        return [self._show(game, status.stamp(), current.ply, quote, thinking)]
+
+    def _refine(self, analysis: Analysis, search: Search) -> list[Price]:
+        """A deeper search reprices the current ply. For an earlier one, it is only history."""
+        ply, on_show = analysis.ply, self._on_show(analysis)
+        if self._lines[ply : ply + 1] != [analysis.line]:
+            return []
+        if on_show and search.nodes <= on_show.nodes:
+            return []
+        self._quoter.add_search(ply, search, analysis.engine)
+        return self._again(analysis, on_show, search.nodes) if on_show else []
+
+    def _add_view(self, analysis: Analysis, view: NetView) -> list[Price]:
+        """It is used if it comes before the probe, and reprices the ply if it comes after."""
+        if self._views.get(analysis.line) == view:
+            return []
+        self._views[analysis.line] = view
+        on_show = self._on_show(analysis)
+        return self._again(analysis, on_show, on_show.nodes) if on_show else []
+
+    def _on_show(self, analysis: Analysis) -> Price | None:
+        current = self._current
+        if current and current.line == analysis.line and current.tier in _ENGINE_TIERS:
+            return current if current.line in self._lines else None
+        return None
+
+    def _again(self, cause: Analysis, on_show: Price, nodes: int) -> list[Price]:
+        assert self.game
+        stamp = cause.stamp()
+        stamp["event_time"] = on_show.event_time
+        quote = self._quote(on_show.ply, nodes, on_show.thinking)
+        return [self._show(self.game, stamp, on_show.ply, quote, on_show.thinking)]
+
+    def _quote(self, ply: int, nodes: int = 0, thinking: float = 0) -> Quote:
+        line = self._lines[ply]
+        if self._analyses[line].engine is None:
+            return self._quoter.from_ratings(ply, self._views.get(line))
+        return self._quoter.quote(ply, nodes, thinking, view=self._views.get(line))
+
+    def _show(self, game: Game, stamp: Stamp, ply: int, quote: Quote, thinking: float = 0) -> Price:
+        """Make a quote the game's current price."""
+        news = {"thinking": thinking, "tier_shift": self._tier_shift(quote)}
+        self._current = self._price(game, stamp, ply, quote, current=True).model_copy(update=news)
+        self._from_net = quote.from_net
+        return self._current
+
+    def _tier_shift(self, quote: Quote) -> Wdl | None:
+        """To or from ratings alone, nothing can be told about the move itself."""
+        before = self._current
+        if before is None or before.tier == quote.tier or before.ply == 0:
+            return None
+        if "ratings" in (before.tier, quote.tier):
+            return _minus(quote.odds, _odds(before))
+        return _minus(quote.from_net, self._from_net)
+
+    def _due(self, game: Game) -> list[Price]:
+        due, whole = [], True
+        for ply, line in enumerate(self._lines):
+            analysis = self._analyses.get(line)
+            if analysis is None:
+                whole = False
+            elif ply not in self._priced or (whole and not self._priced[ply]):
+                if analysis.search and ply not in self._record.probes:
+                    self._quoter.add_search(ply, analysis.search, analysis.engine)
+                self._priced[ply] = whole
+                due.append(analysis)
+        prices = []
+        for analysis in due:
+            ply, stamp, quote = analysis.ply, analysis.stamp(), self._quote(analysis.ply)
+            newest = analysis is due[-1] and ply >= (self._current.ply if self._current else 0)
+            if newest and game.result == "*":
+                prices.append(self._show(game, stamp, ply, quote))
+            else:
+                prices.append(self._price(game, stamp, ply, quote, current=False))
+        return prices
+
+    def _settlement(self, game: Game) -> list[Price]:
+        if game.result == "*":
+            return []
+        white, black = POINTS[game.result]
+        odds: Wdl = (float(white == 1), float(max(white, black) < 1), float(black == 1))
+        quote = Quote(odds, odds, "result", "result")
+        price = self._price(game, game.stamp(), len(game.moves), quote, current=True)
+        self._current = price.model_copy(update={"result": game.result})
+        return [self._current]
+
+    def _price(self, game: Game, stamp: Stamp, ply: int, quote: Quote, current: bool) -> Price:
+        partial = quote.tier in _ENGINE_TIERS and not self._priced.get(ply, True)
+        return Price(
+            **stamp,
+            game=game.game,
+            ply=ply,
+            line=self._lines[ply],
+            move=self._record.sans[ply],
+            white=quote.odds[0],
+            draw=quote.odds[1],
+            black=quote.odds[2],
+            anchor_white=quote.anchor[0],
+            anchor_draw=quote.anchor[1],
+            anchor_black=quote.anchor[2],
+            lc0=quote.lc0,
+            tier=quote.tier,
+            model=quote.model,
+            nodes=quote.nodes,
+            current=current,
+            revision=game.revision,
+            factors=quote.factors,
+            flags=(
+                *quote.flags,
+                *(game.flags if ply == len(game.moves) else ()),
+                *([PARTIAL_HISTORY] if partial else []),
+            ),
+        )
+
+
+def _step(game: Game, thinking: float) -> float:
+    """Each game has its own beat, or boards that moved together would all be repriced together."""
+    offset = zlib.crc32(game.game.encode()) % _THINKING_STEP_SECONDS
+    return (thinking + offset) // _THINKING_STEP_SECONDS
+
+
+def _odds(price: Price) -> Wdl:
+    return price.white, price.draw, price.black
+
+
+def _minus(a: Wdl, b: Wdl) -> Wdl:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+def _setting(game: Game) -> tuple[object, ...]:
+    return game.white, game.black, game.year, game.start_fen

@@ -1,0 +1,1 @@
+"""Round robins and matches, whose pairings do not depend on results."""

@@ -1,0 +1,1 @@
+"""The Olympiad: a team Swiss by FIDE's rules."""

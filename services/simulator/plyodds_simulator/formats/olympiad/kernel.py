@@ -1,0 +1,193 @@
+"""Playing out the rest of an Olympiad, many times over.
+
+Every random number is a hash of the seed, the run, the round and a team. So the answer does not
+depend on how runs are shared among threads, and a fresh run differs from the last only by news.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from plyodds_simulator.formats.olympiad.pairing import pair_round
+from plyodds_simulator.formats.olympiad.state import (
+    NOBODY,
+    Swiss,
+    close_round,
+    open_round,
+    record_bye,
+    record_match,
+)
+from plyodds_simulator.formats.olympiad.tiebreaks import write_final_order
+from plyodds_simulator.model.match_odds import SCORES
+from plyodds_simulator.monte_carlo.jit import ZERO, compiled, inner, small
+
+ANY_SCORE = 2**SCORES - 1
+NORMAL_BITS = 12
+_FORM, _LOTS = 62, 63  # in place of a round number
+
+
+class Inputs(NamedTuple):
+    """The current round has known pairings and odds; later rounds are paired in each run."""
+
+    start: Any  # the Swiss before the current round
+    rounds: int
+    pairs: Any  # [match, white or black]
+    byes: Any
+    totals: Any  # [match]: the halves that its teams share
+    thresholds: Any  # [match, score]: the cumulative odds that it is drawn from
+    weights: Any  # [match, score]: its true odds over those it is drawn from
+    form_mean: Any  # [team, its halves in the current round]
+    form_sd: Any
+    normals: Any  # evenly spaced quantiles
+    score_odds: Any  # [white team, black team, score], before form
+    allowed: Any  # [round, team]: a bit for each of its scores that no pin rules out
+    pinned: Any  # [round]
+
+
+class Outputs(NamedTuple):
+    weight: Any  # [run]
+    scores: Any  # [run, match]
+    order: Any  # [run, rank]
+    shared: Any  # [run]: how many teams have the most match points
+    path: Any  # [round, team, match points], weighted, as are the next two
+    ranks: Any  # [team, rank]
+    opponents: Any  # [team, opponent] in the round after the current
+
+
+@compiled
+def play_out(state: Any, given: Inputs, seed: int, first_run: int, out: Outputs) -> bool:
+    """Play `len(out.weight)` runs. False if a round of one could not be paired."""
+    s, start = state[0], given.start[0]
+    for run in range(len(out.weight)):
+        key = _mix(_mix(np.uint64(seed)) + np.uint64(first_run + run))
+        _rewind(s, start)
+        weight = 1.0
+        if s.rounds < given.rounds:
+            weight = _play_current_round(s, given, key, out.scores[run])
+        if s.rounds < given.rounds:
+            _draw_form(s, given, key)
+        while s.rounds < given.rounds:
+            if not pair_round(s):
+                return False
+            weight *= _play_paired_round(s, given, key)
+        lots = np.int64(_random(key, np.int64(_LOTS), ZERO) * NOBODY)
+        out.shared[run] = write_final_order(s, lots, out.order[run])  # type: ignore[arg-type]
+        out.weight[run] = weight
+        _tally(s, start.rounds, out.order[run], weight, out)
+    return True
+
+
+@small
+def _mix(x: Any) -> Any:
+    """SplitMix64's output function."""
+    x = (x + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+@small
+def _random(key: Any, round_index: Any, team: Any) -> Any:
+    bits = _mix(key + np.uint64(round_index * NOBODY + team))
+    return np.int64(bits >> np.uint64(11)) * 2.0**-53
+
+
+@inner
+def _rewind(s: Swiss, start: Swiss) -> None:
+    for played in range(start.rounds, s.rounds):
+        for team in range(s.teams):
+            byte = s.opponent[played, team] % NOBODY >> 3
+            s.met[team, byte] = start.met[team, byte]
+    s.rounds = start.rounds
+    for team in range(s.teams):
+        s.points[team], s.had_free_point[team] = start.points[team], start.had_free_point[team]
+        s.colours[team], s.coloured[team] = start.colours[team], start.coloured[team]
+        s.balance[team], s.barred[team] = start.balance[team], start.barred[team]
+
+
+@inner
+def _play_current_round(s: Swiss, given: Inputs, key: Any, scores: Any) -> float:
+    open_round(s)
+    weight = 1.0
+    for match in range(len(given.pairs)):
+        white, black = given.pairs[match, 0], given.pairs[match, 1]
+        chance, score = _random(key, s.rounds, white), ZERO
+        for lower in range(SCORES - 1):
+            score += chance >= given.thresholds[match, lower]
+        scores[match] = score
+        weight *= given.weights[match, score]
+        record_match(s, s.rounds, white, black, score, given.totals[match] - score)
+    for team in given.byes:
+        record_bye(s, team)
+    close_round(s)
+    return weight
+
+
+@inner
+def _draw_form(s: Swiss, given: Inputs, key: Any) -> None:
+    """How much better than its ratings each team is in this run, given the round just drawn."""
+    for team in range(s.teams):
+        halves = s.halves[s.rounds - 1, team]
+        normal = given.normals[int(_random(key, np.int64(_FORM), team) * 2**NORMAL_BITS)]
+        s.form[team] = math.exp(
+            given.form_mean[team, halves] + given.form_sd[team, halves] * normal
+        )
+
+
+@inner
+def _play_paired_round(s: Swiss, given: Inputs, key: Any) -> float:
+    """Return the chance that the round would have met the pins by itself."""
+    now, pairs, score_odds = s.rounds, s.pairs, given.score_odds
+    for pair in range(pairs):
+        white, black = s.white[pair], s.black[pair]
+        s.tilt[pair], s.chance[pair] = s.form[white] / s.form[black], _random(key, now, white)
+        for score in range(SCORES):
+            s.odds[score, pair] = score_odds[white, black, score]
+    weight = _apply_pins(s, given.allowed[now]) if given.pinned[now] else 1.0
+    for pair in range(pairs):  # apart from the look-ups, so that it is vectorised
+        tilt, factor, total = s.tilt[pair], np.float32(1), np.float32(0)
+        for score in range(SCORES):
+            total += s.odds[score, pair] * factor
+            s.odds[score, pair] = total
+            factor *= tilt
+        chance, drawn = s.chance[pair] * total, np.int32(0)
+        for lower in range(SCORES - 1):
+            drawn = np.int32(drawn + (chance > s.odds[lower, pair]))
+        s.score[pair] = drawn
+    open_round(s)
+    for pair in range(pairs):
+        halves = s.score[pair]
+        record_match(s, now, s.white[pair], s.black[pair], halves, SCORES - 1 - halves)
+    if s.bye != NOBODY:
+        record_bye(s, s.bye)
+    close_round(s)
+    return weight
+
+
+@inner
+def _apply_pins(s: Swiss, allowed: Any) -> float:
+    weight = 1.0 if s.bye == NOBODY or allowed[s.bye] == ANY_SCORE else 0.0
+    for pair in range(s.pairs):
+        white_may, black_may = allowed[s.white[pair]], allowed[s.black[pair]]
+        factor, total, kept = 1.0, 0.0, 0.0
+        for score in range(SCORES):
+            total += s.odds[score, pair] * factor
+            s.odds[score, pair] *= (white_may >> score) & (black_may >> (SCORES - 1 - score)) & 1
+            kept += s.odds[score, pair] * factor
+            factor *= s.tilt[pair]
+        weight *= kept / total
+    return weight
+
+
+@inner
+def _tally(s: Swiss, known: int, order: Any, weight: float, out: Outputs) -> None:
+    for played in range(known, s.rounds):
+        for team in range(s.teams):
+            out.path[played, team, s.points_after[played, team]] += weight
+    for rank in range(s.teams):
+        out.ranks[order[rank], rank] += weight
+    if known + 1 < s.rounds:
+        for team in range(s.teams):
+            if s.opponent[known + 1, team] != NOBODY:
+                out.opponents[team, s.opponent[known + 1, team]] += weight

@@ -1,0 +1,42 @@
+"""Comparing our pairings and ranks with the published ones."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from plyodds_common.tournament.model import Tournament
+from plyodds_simulator.formats.olympiad.pairing import pair_next_round
+from plyodds_simulator.formats.standings import standings
+
+
+@dataclass(frozen=True)
+class PairingCheck:
+    matches: int
+    same_opponents: int
+    same_colours: int
+    same_bye: bool
+    differing: tuple[str, ...]  # the published matches that we did not get
+
+
+def check_pairings(tournament: Tournament, number: int) -> PairingCheck:
+    """Pair a round from the rounds before it and the teams that were really there."""
+    published = tournament.rounds[number - 1]
+    ours = pair_next_round(tournament, number - 1, published.present)
+    pairs = {(match.white, match.black) for match in ours.matches}
+    differing = tuple(
+        f"{m.white} - {m.black}"
+        for m in published.matches
+        if not {(m.white, m.black), (m.black, m.white)} & pairs
+    )
+    return PairingCheck(
+        matches=len(published.matches),
+        same_opponents=len(published.matches) - len(differing),
+        same_colours=sum((match.white, match.black) in pairs for match in published.matches),
+        same_bye=set(ours.byes) == set(published.byes),
+        differing=differing,
+    )
+
+
+def same_ranks(tournament: Tournament, number: int, published: Mapping[str, int]) -> int:
+    """How many teams we put in their published place after a round."""
+    ours = standings(tournament.after_round(number))
+    return sum(published.get(row.team) == row.rank for row in ours)

@@ -1,0 +1,1 @@
+"""Keeping title odds current while a round is played."""

@@ -1,0 +1,79 @@
+"""The simulator's slow work, each piece from plain inputs to messages, fit to run on a thread."""
+
+from dataclasses import dataclass
+
+from plyodds_common.errors import InputError
+from plyodds_common.messages import Focus, Forecast, Projection, Reply, Request, Stamp
+from plyodds_common.ratings.model import RatingsModel
+from plyodds_common.settings import Settings
+from plyodds_common.tournament.model import Player, Rules, Team, Tournament
+from plyodds_simulator.formats.standings import points_step
+from plyodds_simulator.live.title_race import Snapshot
+from plyodds_simulator.model.scenario import Scenario
+from plyodds_simulator.monte_carlo.projection import (
+    leverages,
+    match_projections,
+    team_odds,
+    team_projections,
+)
+from plyodds_simulator.monte_carlo.simulate import Simulation, simulate
+
+
+@dataclass(frozen=True)
+class FreshRun:
+    simulation: Simulation
+    projection: Projection
+    focus: Focus
+
+
+def warm_up(model: RatingsModel) -> None:
+    """Compile the hot loop, or load it from the cache, by playing a toy event."""
+    squad = (Player(name="", rating=2400),) * 4
+    teams = tuple(Team(name=str(number), number=number, squad=squad) for number in range(4))
+    simulate(Scenario.of(Tournament(Rules(rounds=2), teams, ()), model), runs=1)
+
+
+def fresh_run(snapshot: Snapshot, model: RatingsModel, settings: Settings) -> FreshRun:
+    scenario = Scenario.of(snapshot.tournament, model)
+    simulation = simulate(scenario, settings.runs, settings.seed, prices=snapshot.prices)
+    focus = Focus(**snapshot.stamp, boards=tuple(leverages(simulation)[: settings.focus_boards]))
+    return FreshRun(simulation, projection_of(simulation, snapshot.stamp), focus)
+
+
+def projection_of(simulation: Simulation, stamp: Stamp) -> Projection:
+    scenario = simulation.scenario
+    tournament, last = scenario.tournament, scenario.tournament.rules.rounds
+    return Projection(
+        **stamp,
+        state=scenario.state,
+        points_step=points_step(tournament),
+        round=tournament.completed + 1 if tournament.completed < last else None,
+        opponents_round=scenario.opponents_round,
+        teams=team_projections(simulation),
+        matches=match_projections(simulation),
+    )
+
+
+def earlier_forecast(
+    tournament: Tournament, stamp: Stamp, model: RatingsModel, runs: int, seed: int
+) -> Forecast:
+    """The forecast as it stood when `tournament` was all that was known."""
+    scenario = Scenario.of(tournament, model)
+    estimate = simulate(scenario, runs, seed).estimate
+    return Forecast(
+        **stamp,
+        state=scenario.state,
+        backfill=True,
+        runs=runs,
+        effective_runs=estimate.effective_runs,
+        teams=team_odds(tournament, estimate),
+    )
+
+
+def what_if(request: Request, snapshot: Snapshot, model: RatingsModel, seed: int) -> Reply:
+    try:
+        scenario = Scenario.of(snapshot.tournament, model, request.pins)
+        estimate = simulate(scenario, request.runs, seed, prices=snapshot.prices).estimate
+    except InputError as error:
+        return Reply(**snapshot.stamp, id=request.id, error=str(error))
+    return Reply(**snapshot.stamp, id=request.id, teams=team_odds(snapshot.tournament, estimate))

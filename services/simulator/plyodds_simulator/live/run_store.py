@@ -1,0 +1,36 @@
+"""The runs in the snapshot store, from which a restarted simulator goes on."""
+
+import json
+import logging
+import zipfile
+from dataclasses import dataclass
+
+from plyodds_common.store.base import Store, store_key
+from plyodds_simulator.monte_carlo.runs import Runs
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SavedRuns:
+    feed: int
+    revision: int  # of the latest round that they knew
+    setting: str
+    runs: Runs
+
+
+async def save_runs(store: Store, event: str, saved: SavedRuns) -> None:
+    heading = json.dumps({"feed": saved.feed, "revision": saved.revision, "setting": saved.setting})
+    await store.put(store_key(event, "runs"), heading.encode() + b"\n" + saved.runs.to_bytes())
+
+
+async def load_runs(store: Store, event: str) -> SavedRuns | None:
+    content = await store.get(store_key(event, "runs"))
+    if content is None:
+        return None
+    heading, _, arrays = content.partition(b"\n")
+    try:
+        return SavedRuns(**json.loads(heading), runs=Runs.from_bytes(arrays))
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        log.warning("The saved runs of %s cannot be read, so they are drawn again", event)
+        return None

@@ -1,0 +1,277 @@
+"""One event's title race while it is played: what is known, and the runs that stand for it."""
+
+import hashlib
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import IntEnum
+
+import numpy as np
+
+from plyodds_common.messages import Forecast, Mover, Price, Round, Stamp, Wdl
+from plyodds_common.ratings.model import Floats
+from plyodds_common.tournament.model import Tournament
+from plyodds_simulator.model.scenario import Scenario
+from plyodds_simulator.monte_carlo.projection import team_odds
+from plyodds_simulator.monte_carlo.runs import Estimate, Runs
+
+_POOR_WEIGHTS = 0.25  # of the effective runs that there were when they were drawn
+_WORTH_PUBLISHING = 0.0005
+_CANNOT_WAIT = 0.005
+_MOVERS = 5
+
+
+class Need(IntEnum):
+    """How badly a fresh run is wanted."""
+
+    NONE = 0
+    ROUTINE = 1  # the timer has run out, or a board has finished
+    URGENT = 2  # the weights are poor
+    ESSENTIAL = 3  # there are no runs for this round, or it has just ended
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """What a fresh run starts from."""
+
+    tournament: Tournament
+    prices: Mapping[str, Price]
+    stamp: Stamp
+    setting: str
+    results: int
+    news: int
+
+
+@dataclass
+class _Drawn:
+    snapshot: Snapshot
+    scenario: Scenario
+    runs: Runs
+    odds: Floats  # of the key matches, now
+    key_of_game: dict[str, int]
+    fresh_effective_runs: float
+
+
+@dataclass(frozen=True)
+class _Swing:
+    """What one game has done to each team's odds since the last forecast."""
+
+    price: Price
+    change: Floats
+    by_move: Floats  # the part that came from the first price of its latest move
+
+
+class Race:
+    def __init__(self, stamp: Stamp, rerun_after: timedelta) -> None:
+        self.stamp = stamp  # of the latest news
+        self.revision = 0
+        self.rounds: dict[int, Round] = {}
+        self.tournament: Tournament | None = None
+        self._rerun_after = rerun_after
+        self._setting = ""
+        self._prices: dict[str, Price] = {}
+        self._results = self._news = 0  # counts, to tell what a run has not seen
+        self._drawn: _Drawn | None = None
+        self.estimate: Estimate | None = None
+        self._published: Estimate | None = None
+        self._swings: dict[str, _Swing] = {}  # by game
+
+    def on_round(self, message: Round) -> None:
+        known = self.rounds.get(message.round)
+        if known and message.revision <= known.revision:
+            return
+        self.rounds[message.round] = message
+        self.revision = max(self.revision, message.revision)
+        self._note(message.stamp())
+        self._results += 1
+        self.tournament = self._assembled()
+        self._setting = _setting(self.tournament) if self.tournament else ""
+        if self._drawn and self._drawn.snapshot.setting != self._setting:
+            self._drawn = self.estimate = None
+        self._forget_old_prices()
+        self._reweigh_all()
+
+    def on_price(self, price: Price) -> None:
+        known = self._prices.get(price.game)
+        if not price.current or (known and _age(price) < _age(known)):
+            return
+        self._prices[price.game] = price
+        self._note(price.stamp())
+        self._results += price.result != (known.result if known else "*")
+        drawn, before = self._drawn, self.estimate
+        if not drawn or price.game not in drawn.key_of_game:
+            return
+        # A change of tier moves the odds, but is no swing in the game.
+        shift = price.tier_shift
+        unshifted = self._reweigh(drawn, _at_its_old_tier(price, shift)) if shift else None
+        self.estimate = self._reweigh(drawn, price)
+        moved = unshifted if shift else self.estimate
+        if before and moved:
+            step = moved.p_win - before.p_win
+            so_far = self._swings.get(price.game, _Swing(price, 0 * step, 0 * step))
+            played = known is None or (known.line, known.result) != (price.line, price.result)
+            by_move = step if played else so_far.by_move
+            self._swings[price.game] = _Swing(price, so_far.change + step, by_move)
+
+    def _reweigh(self, drawn: _Drawn, price: Price) -> Estimate | None:
+        key, prices = drawn.key_of_game[price.game], ChainMap({price.game: price}, self._prices)
+        drawn.odds[key] = drawn.scenario.match_odds(drawn.runs.key_matches[key], prices)
+        return drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
+
+    @property
+    def need(self) -> Need:
+        drawn = self._drawn
+        if self.tournament is None:
+            return Need.NONE
+        if drawn is None:
+            return Need.ESSENTIAL
+        if drawn.snapshot.news == self._news:
+            return Need.NONE
+        effective_runs = self.estimate.effective_runs if self.estimate else 0
+        if effective_runs < _POOR_WEIGHTS * drawn.fresh_effective_runs:
+            return Need.URGENT
+        overdue = self.stamp["event_time"] - drawn.snapshot.stamp["event_time"] >= self._rerun_after
+        return Need.ROUTINE if overdue or drawn.snapshot.results != self._results else Need.NONE
+
+    def snapshot(self) -> Snapshot:
+        assert self.tournament
+        return Snapshot(
+            self.tournament,
+            dict(self._prices),
+            self.stamp,
+            self._setting,
+            self._results,
+            self._news,
+        )
+
+    def adopt(self, snapshot: Snapshot, scenario: Scenario, runs: Runs) -> bool:
+        """Take fresh runs, and catch up with the prices since. False if the round has moved on."""
+        if snapshot.setting != self._setting:
+            return False
+        matches = scenario.current.matches
+        key_of_game = {
+            board.game: key for key, m in enumerate(runs.key_matches) for board in matches[m].boards
+        }
+        effective_runs = runs.weights.sum() ** 2 / (runs.weights**2).sum()
+        self._drawn = _Drawn(
+            snapshot, scenario, runs, runs.odds.copy(), key_of_game, effective_runs
+        )
+        self._reweigh_all()
+        self.announce_again()
+        return True
+
+    def announce_again(self) -> None:
+        self._published = None
+
+    @property
+    def has_news(self) -> bool:
+        if self.estimate is None or self._published is None:
+            return self.estimate is not None
+        return _apart(self.estimate, self._published) >= _WORTH_PUBLISHING
+
+    @property
+    def moved_by_play(self) -> bool:
+        return any(np.abs(s.by_move).max() >= _WORTH_PUBLISHING for s in self._swings.values())
+
+    @property
+    def pressing(self) -> bool:
+        """Small refinements wait, or they would use up the forecasts that a move's news needs."""
+        if self.estimate is None or self._published is None:
+            return self.has_news
+        return self.moved_by_play or _apart(self.estimate, self._published) >= _CANNOT_WAIT
+
+    def forecast(self) -> Forecast:
+        """The current odds, and what has moved them since this was last called."""
+        assert self.tournament and self._drawn and self.estimate
+        names = self._drawn.scenario.names
+        movers = [
+            Mover(
+                game=game,
+                ply=swing.price.ply,
+                team=names[team],
+                change=swing.change[team],
+                by_move=swing.by_move[team],
+            )
+            for game, swing in self._swings.items()
+            for team in {int(swing.change.argmax()), int(swing.change.argmin())}
+            if abs(swing.change[team]) >= _WORTH_PUBLISHING / _MOVERS
+        ]
+        movers.sort(key=lambda mover: -abs(mover.change))
+        stamp = self.stamp.copy()
+        if movers:
+            stamp["observed_at"] = self._swings[movers[0].game].price.observed_at
+        self._published, self._swings = self.estimate, {}
+        return Forecast(
+            **stamp,
+            state=self._drawn.scenario.state,
+            runs=len(self.estimate.weights),
+            effective_runs=self.estimate.effective_runs,
+            teams=team_odds(self.tournament, self.estimate),
+            movers=tuple(movers[: 2 * _MOVERS]),
+        )
+
+    def _note(self, stamp: Stamp) -> None:
+        self._news += 1
+        if stamp["event_time"] >= self.stamp["event_time"]:
+            self.stamp = stamp
+
+    def _forget_old_prices(self) -> None:
+        """Those of the last round to end are kept, as a result of it may yet be taken back."""
+        sheets = self.tournament.rounds[: self.tournament.completed][:-1] if self.tournament else ()
+        for board in (board for sheet in sheets for m in sheet.matches for board in m.boards):
+            self._prices.pop(board.game, None)
+
+    def _assembled(self) -> Tournament | None:
+        """None until every round that the source has is here."""
+        latest = max(self.rounds.values(), key=lambda message: message.revision).latest_round
+        if not all(number in self.rounds for number in range(latest + 1)):
+            return None
+        field = self.rounds[0]
+        sheets = tuple(self.rounds[number] for number in range(1, latest + 1))
+        return Tournament(field.rules, field.teams, sheets) if field.rules else None
+
+    def _reweigh_all(self) -> None:
+        drawn = self._drawn
+        if drawn and self.tournament:
+            if under_way := self.tournament.rounds[self.tournament.completed :]:
+                drawn.scenario = drawn.scenario.with_results(under_way[0])
+            for key, match in enumerate(drawn.runs.key_matches):
+                drawn.odds[key] = drawn.scenario.match_odds(match, self._prices)
+            self.estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
+
+
+def _apart(one: Estimate, other: Estimate) -> float:
+    return float(np.abs(one.p_win - other.p_win).max())
+
+
+def _at_its_old_tier(price: Price, shift: Wdl) -> Price:
+    odds = np.maximum(np.subtract((price.white, price.draw, price.black), shift), 1e-6)
+    return price.model_copy(
+        update=dict(zip(("white", "draw", "black"), odds / odds.sum(), strict=True))
+    )
+
+
+def _age(price: Price) -> tuple[int, int, float, int]:
+    return price.revision, price.ply, price.thinking, price.nodes
+
+
+def _setting(tournament: Tournament) -> str:
+    """A name for all that runs depend on, but for the results of the round under way."""
+    done = tournament.completed
+    finished = [
+        ([(m.white, m.black, m.white_gp, m.black_gp, m.forfeit) for m in sheet.matches], sheet.byes)
+        for sheet in tournament.rounds[:done]
+    ]
+    paired = [
+        (
+            [
+                (m.white, m.black, [(b.game, b.white, b.black) for b in m.boards])
+                for m in sheet.matches
+            ],
+            sheet.byes,
+        )
+        for sheet in tournament.rounds[done:]
+    ]
+    everything = repr((tournament.rules, tournament.teams, finished, paired))
+    return hashlib.sha256(everything.encode()).hexdigest()[:16]

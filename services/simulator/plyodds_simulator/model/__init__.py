@@ -1,0 +1,1 @@
+"""The odds of what is still to be played. No I/O."""

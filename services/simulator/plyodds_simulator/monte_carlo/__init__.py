@@ -1,0 +1,1 @@
+"""Drawing runs, and reading odds from them. No I/O."""

@@ -1,0 +1,144 @@
+"""One behaviour suite for the bus and the store, run on both transports."""
+
+import asyncio
+import uuid
+
+import pytest
+
+from plyodds_common.bus.kafka import KafkaBus
+from plyodds_common.bus.memory import MemoryBus
+from plyodds_common.errors import UnreachableError
+from plyodds_common.messages import Focus, Leverage, topics
+from plyodds_common.settings import Settings
+from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.redis import RedisStore
+from tests.support.builders import collect, game, stamp, started, until
+from tests.support.servers import free_ports, redis_server
+
+
+@pytest.fixture(params=["memory", "kafka"])
+def new_bus(request):
+    if request.param == "memory":
+        return MemoryBus
+    address = request.getfixturevalue("kafka")
+    return lambda: KafkaBus(Settings(kafka=address))
+
+
+@pytest.fixture
+def name():
+    return uuid.uuid4().hex
+
+
+async def test_every_group_gets_each_game_in_order(new_bus, name):
+    bus = new_bus()
+    inboxes = [collect(bus, topics.GAMES, f"{name}-{n}", name) for n in range(2)]
+    sent = [game(revision=revision, event=name, game=str(revision % 7)) for revision in range(70)]
+    async with started(bus):
+        for message in sent:
+            await bus.publish(topics.GAMES, message)
+        await until(lambda: all(len(inbox) == len(sent) for inbox in inboxes))
+    for inbox in inboxes:
+        assert sorted(inbox, key=lambda m: m.game) == sorted(sent, key=lambda m: m.game)
+
+
+async def test_a_subscription_from_now_misses_nothing_sent_after_the_start(new_bus, name):
+    bus = new_bus()
+    inbox = collect(bus, topics.GAMES, name, name, start="now")
+    async with started(bus):
+        await bus.publish(topics.GAMES, game(event=name))
+        await until(lambda: inbox)
+    assert len(inbox) == 1
+
+
+async def test_what_cannot_be_parsed_or_handled_is_set_aside_and_the_rest_moves_on(new_bus, name):
+    bus, handled = new_bus(), []
+
+    async def handle(message):
+        if message.event == name:
+            handled.append(1 // (message.revision - 2))
+
+    bus.subscribe(name).on(topics.GAMES, handle)
+    letters = collect(bus, topics.DEAD_LETTERS, f"{name}-letters")
+    async with started(bus):
+        await bus.send(topics.GAMES, f"{name}/g", b"not json \xff" + name.encode())
+        for revision in (1, 2, 3):
+            await bus.publish(topics.GAMES, game(revision=revision, event=name))
+        await until(lambda: len(handled) == 2 and sum(name in each.body for each in letters) == 2)
+    unparsed, unhandled = (letter for letter in letters if name in letter.body)
+    assert (unparsed.topic, unparsed.group) == ("plyodds.games.v1", name)
+    assert "Invalid JSON" in unparsed.error
+    assert "ZeroDivisionError" in unhandled.error
+    assert handled == [-1, 1]
+
+
+async def test_a_kafka_group_gets_a_message_again_if_it_died_handling_it(kafka, name):
+    async def fail_on_the_second(message):
+        if message.event == name and message.revision == 2:
+            raise UnreachableError("the disk is full")
+
+    first = KafkaBus(Settings(kafka=kafka))
+    first.subscribe(name).on(topics.GAMES, fail_on_the_second)
+    await first.start()
+    for revision in (1, 2, 3):
+        await first.publish(topics.GAMES, game(revision=revision, event=name))
+    with pytest.raises(UnreachableError, match="disk is full"):
+        await first.run()
+    await first.stop()
+    second = KafkaBus(Settings(kafka=kafka))
+    inbox = collect(second, topics.GAMES, name, name)
+    async with started(second):
+        await until(lambda: inbox and inbox[-1].revision == 3)
+    assert [message.revision for message in inbox][-2:] == [2, 3]
+
+
+async def test_a_full_queue_holds_up_games_but_never_focus():
+    bus, focus = MemoryBus(capacity=2), []
+
+    async def keep(message):
+        focus.append(message)
+
+    bus.subscribe("slow").on(topics.GAMES, lambda _: asyncio.sleep(0)).on(topics.FOCUS, keep)
+    await bus.start()
+    for _ in range(2):
+        await bus.publish(topics.GAMES, game())
+    third = asyncio.create_task(bus.publish(topics.GAMES, game()))
+    for number in range(50):
+        await bus.publish(
+            topics.FOCUS, Focus(**stamp(), boards=(Leverage(game="g", leverage=number),))
+        )
+    await asyncio.sleep(0)
+    assert not third.done()
+    delivering = asyncio.create_task(bus.run())
+    await third
+    await until(lambda: bus.drained)
+    delivering.cancel()
+    assert [message.boards[0].leverage for message in focus] == [49]
+
+
+@pytest.mark.parametrize("kind", ["memory", "redis"])
+async def test_the_store_keeps_values_and_hashes(kind, redis_port):
+    store = MemoryStore() if kind == "memory" else RedisStore(f"redis://127.0.0.1:{redis_port}")
+    await store.start()
+    await store.put("value", b"\x00\xff")
+    for field in "ab":
+        await store.put_field("hash", field, field.encode())
+    await store.delete_field("hash", "a")
+    assert await store.get("value") == b"\x00\xff"
+    assert await store.get_fields("hash", ["a", "b"]) == [None, b"b"]
+    assert await store.get_all("hash") == {"b": b"b"}
+    await store.delete("hash")
+    assert (await store.get_all("hash"), await store.get("nothing")) == ({}, None)
+    await store.stop()
+
+
+async def test_a_write_waits_for_redis_to_come_back(tmp_path):
+    (port,) = free_ports(1)
+    store = RedisStore(f"redis://127.0.0.1:{port}")
+    with redis_server(tmp_path, port):
+        await store.start()
+    writing = asyncio.create_task(store.put("key", b"kept"))
+    assert not await store.healthy()
+    with redis_server(tmp_path, port):
+        await writing
+        assert await store.get("key") == b"kept"
+        await store.stop()

@@ -1,0 +1,203 @@
+"""Stockfish, its faults, and the worker around it."""
+
+import asyncio
+import shutil
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+from plyodds_common.bus.memory import MemoryBus
+from plyodds_common.errors import InputError
+from plyodds_common.messages import MATE, topics
+from plyodds_common.settings import Settings
+from plyodds_common.store.base import MemoryStore
+from plyodds_engine.stockfish.engine import Stockfish
+from plyodds_engine.stockfish.handover import Handover
+from plyodds_engine.stockfish.locate import NoEngineError, check_tables, find_stockfish
+from plyodds_engine.stockfish.pool import Pool
+from plyodds_engine.stockfish.worker import Engine
+from plyodds_engine.uci.parse import read_search
+from plyodds_ingest.pgn.game import read_pgn
+from plyodds_lab.data.probes import searches_from
+from plyodds_pricer.service import Pricer
+from tests.support.builders import MODEL, collect, game, heartbeat, started, uci, until
+from tests.support.servers import running, wait_for
+
+SHALLOW = Settings(deep_nodes=())
+
+
+async def test_a_probe_repeats_exactly_and_speaks_for_the_side_to_move(stockfish):
+    async with Pool(stockfish, 1) as pool:
+        first = await pool.search(None, uci("e4 e5"))
+        await pool.search(None, uci("d4"), nodes=30_000)
+        assert await pool.search(None, uci("e4 e5")) == first
+        mating = await pool.search(None, uci("f3 e5 g4"))
+    assert len(first.scores) == 3
+    assert (mating.scores[0], mating.moves[0]) == (MATE - 1, "d8h4")
+
+
+async def test_probes_equal_those_that_the_model_was_trained_on(stockfish, data):
+    name = "train/2023_norway-chess-2023.pgn.zst"
+    table = pl.read_parquet(data / "games/probes.parquet").filter(file=name)
+    number = table["game"].min()
+    moves = (
+        next(g for g in read_pgn(data / "games" / name) if g.number == number).parse().play.moves
+    )
+    async with Pool(stockfish, 2) as pool:
+        if pool.name != "Stockfish 15.1":
+            pytest.skip(f"the table is Stockfish 15.1's, and this is {pool.name}")
+        ours = await asyncio.gather(*(pool.search(None, moves[:ply]) for ply in range(len(moves))))
+    assert ours == searches_from(table.filter(game=number).sort("ply"))[: len(moves)]
+
+
+FAULTS = {
+    "exits": "read line; exit",
+    "hangs": "read line; exec sleep 600",
+    "prints rubbish": "read line; echo 'info depth x ?'; echo bestmove zz; cat",
+    "floods": "read line; exec yes info string no",
+}
+
+
+def faulty(folder, stockfish, fault):
+    """A program that misbehaves at its first search for as long as `broken` exists."""
+    (folder / "broken").touch()
+    program = folder / "faulty"
+    program.write_text(
+        f"#!/bin/sh\n[ -e {folder}/broken ] || exec {stockfish}\necho $$ >> {folder}/pids\n"
+        "trap '' TERM INT HUP; read line; echo uciok\n"
+        'while read line; do [ "$line" = isready ] && break; done; echo readyok\n'
+        f"{FAULTS[fault]}\n"
+    )
+    program.chmod(0o755)
+    return str(program)
+
+
+def survivors(folder):
+    states = (
+        subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout
+        for pid in (folder / "pids").read_text().split()
+    )
+    return [state for state in states if state.strip()[:1] not in ("", "Z")]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+async def test_a_faulty_engine_is_killed_rested_and_replaced(stockfish, tmp_path, fault):
+    engine = Stockfish(faulty(tmp_path, stockfish, fault), seconds=0.5 if fault == "hangs" else 30)
+    try:
+        for _ in range(3):
+            assert await engine.search(None, (), nodes=100) is None
+        assert len((tmp_path / "pids").read_text().split()) < 6  # it was left to rest
+        assert not survivors(tmp_path)
+        (tmp_path / "broken").unlink()
+        while not (found := await engine.search(None, ())):
+            await asyncio.sleep(0.1)
+        assert found.depth > 1
+    finally:
+        await engine.stop()
+
+
+@pytest.mark.skipif(not shutil.which("setpriv"), reason="it takes util-linux's setpriv")
+def test_a_hung_engine_does_not_outlive_a_worker_that_is_killed(stockfish, tmp_path):
+    script = (
+        "import asyncio, sys; from plyodds_engine.stockfish import Stockfish\n"
+        "asyncio.run(Stockfish(sys.argv[1], seconds=600).search(None, ()))"
+    )
+    command = [sys.executable, "-c", script, faulty(tmp_path, stockfish, "hangs")]
+    with running(command, tmp_path / "log"):
+        wait_for(lambda: (tmp_path / "pids").exists() and survivors(tmp_path), "the engine")
+    wait_for(lambda: not survivors(tmp_path), "the engine to die", seconds=30)
+
+
+async def test_a_board_drops_a_tier_while_its_engine_is_down_and_then_recovers(
+    stockfish, tmp_path, models
+):
+    bus, store = MemoryBus(), MemoryStore()
+    engine = Engine(bus, store, Pool(faulty(tmp_path, stockfish, "exits"), 2), SHALLOW)
+    prices = collect(bus, topics.PRICES)
+    async with started(bus, engine, Pricer(bus, store, models, MODEL)):
+        await bus.publish(topics.GAMES, game("e4 e5"))
+        await until(lambda: len(prices) >= 3)
+        assert {price.tier for price in prices} == {"ratings"}
+        (tmp_path / "broken").unlink()
+        await until(lambda: prices[-1].tier == "light" and bus.drained and not engine.busy)
+    tiers = {price.ply: (price.tier, price.flags) for price in prices}
+    assert (tiers[1], tiers[2]) == (("light", ()), ("light", ()))
+
+
+async def test_only_deeper_searches_are_given_tables_and_a_table_win_is_no_mate(
+    stockfish, tmp_path
+):
+    with pytest.raises(InputError, match="no Syzygy tables"):
+        check_tables(Settings(syzygy=str(tmp_path)))
+    for background in (False, True):
+        async with Pool(overheard(stockfish, tmp_path), 1, background, str(tmp_path)) as pool:
+            await pool.search(None, ())
+        assert (f"SyzygyPath value {tmp_path}" in (tmp_path / "heard").read_text()) == background
+    line = "info depth 9 seldepth 9 multipv 1 score cp -19990 nodes 50 nps 9 tbhits 4 pv a1a2\n"
+    assert read_search(line, 100).scores == (-1000,)
+
+
+def overheard(stockfish, folder):
+    program = folder / "overheard"
+    listen = f'while read -r line; do echo "$line" >> {folder}/heard; echo "$line"; done'
+    program.write_text(f"#!/bin/sh\n{listen} | {stockfish}\n")
+    program.chmod(0o755)
+    return str(program)
+
+
+async def test_an_opening_that_games_share_is_searched_once(stockfish, tmp_path):
+    bus = MemoryBus()
+    analyses = collect(bus, topics.ANALYSES)
+    engine = Engine(bus, MemoryStore(), Pool(overheard(stockfish, tmp_path), 2), SHALLOW)
+    async with started(bus, engine):
+        for name in "abcd":
+            await bus.publish(topics.GAMES, game("e4 e5", game=name))
+        await until(lambda: len(analyses) == 12)
+    assert (tmp_path / "heard").read_text().count("go nodes") == 3
+
+
+def test_with_no_engine_to_be_had_the_message_says_how_to_get_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    with pytest.raises(NoEngineError, match=r"no apt-get.*brew install"):
+        find_stockfish(Settings(cache=tmp_path, stockfish=None))
+
+
+async def test_a_finished_position_never_reaches_the_engine_and_an_illegal_game_is_set_aside(
+    stockfish,
+):
+    bus = MemoryBus()
+    engine = Engine(bus, MemoryStore(), Pool(stockfish, 2), SHALLOW)
+    analyses, letters = collect(bus, topics.ANALYSES), collect(bus, topics.DEAD_LETTERS, "letters")
+    async with started(bus, engine):
+        await bus.publish(topics.GAMES, game("e4", game="bad", moves=("e2e5",)))
+        await bus.publish(topics.GAMES, game("f3 e5 g4 Qh4#"))
+        await until(lambda: bus.drained and not engine.busy)
+    assert {each.ply: each.search is not None for each in analyses} == {n: n < 4 for n in range(5)}
+    assert "illegal" in letters[0].error
+
+
+async def test_a_worker_finishes_what_a_dead_one_had_acknowledged(stockfish):
+    store, bus = MemoryStore(), MemoryBus()
+    Engine(bus, store, Pool(stockfish, 1), SHALLOW)  # takes the game, and dies before any work
+    async with started(bus):
+        await bus.publish(topics.GAMES, game("e4 e5"))
+        await until(lambda: bus.drained)
+    bus = MemoryBus()
+    analyses = collect(bus, topics.ANALYSES)
+    heir = Engine(bus, store, Pool(stockfish, 1), SHALLOW, Handover(store, silent_seconds=0))
+    async with started(bus, heir):
+        await until(lambda: len(analyses) == 3)
+    assert sorted(each.ply for each in analyses) == [0, 1, 2]
+
+
+async def test_the_newest_position_is_searched_deeper_after_the_probes(stockfish):
+    bus = MemoryBus()
+    analyses = collect(bus, topics.ANALYSES)
+    settings = Settings(deep_nodes=(30_000,))
+    async with started(bus, Engine(bus, MemoryStore(), Pool(stockfish, 1), settings)):
+        await bus.publish(topics.STATUS, heartbeat(0))
+        await bus.publish(topics.GAMES, game("e4 e5"))
+        await until(lambda: len(analyses) == 4)
+    assert [(each.ply, each.search.nodes) for each in analyses[::3]] == [(2, 10_000), (2, 30_000)]

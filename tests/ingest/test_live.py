@@ -1,0 +1,284 @@
+"""The live source, over real sockets, against stand-ins for Lichess and Chess-Results."""
+
+import logging
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from prometheus_client import generate_latest
+
+from plyodds.runtime.sources import running_event
+from plyodds_common.bus.memory import MemoryBus
+from plyodds_common.messages import topics
+from plyodds_common.store.base import MemoryStore
+from plyodds_ingest.event.overrides import with_results
+from plyodds_ingest.games import tracker
+from tests.support.builders import collect, plyodds, rows_of, started, swiss, uci, until
+from tests.support.builders import with_round_under_way as under_way
+from tests.support.mocks.lichess import pgn
+from tests.support.mocks.polymarket import contract
+
+TOUR, OTHER_TOUR = "TourOne1", "TourTwo2"
+ROUND, NEXT_ROUND, OTHER_ROUND = "Round001", "Round002", "Other001"
+GAME, OTHER_GAME = "Game0001", "Game0002"
+ADDRESS = f"https://lichess.org/broadcast/open/round-1/{ROUND}"
+
+
+class Following:
+    def __init__(self, path):
+        self.bus = MemoryBus()
+        self.source = running_event(path).source(self.bus, MemoryStore())
+        self.games, self.rounds, self.beats = (
+            collect(self.bus, topic, topic.short_name)
+            for topic in (topics.GAMES, topics.ROUNDS, topics.STATUS)
+        )
+
+    def game(self, name=GAME):
+        return next((each for each in reversed(self.games) if each.game == name), None)
+
+    async def shows(self, sans, name=GAME, **fields):
+        wanted = {"moves": uci(sans), **fields}.items()
+        await until(lambda: (game := self.game(name)) and wanted <= dict(game).items())
+        return self.game(name)
+
+    def top_match(self):
+        sheet = next((each for each in reversed(self.rounds) if each.round == 1), None)
+        return sheet and sheet.matches[0]
+
+
+@pytest.fixture
+def event(tmp_path, lichess):
+    lichess.add_tour(TOUR, "Open | Matches 1-2", [ROUND, NEXT_ROUND])
+    lichess.begin(ROUND)
+    (tmp_path / "event.toml").write_text(f'id = "open"\nlichess = ["{TOUR}"]\n')
+    return tmp_path / "event.toml"
+
+
+@pytest.fixture
+def olympiad(event, chess_results, set_env):
+    set_env(look_up_ages=False)
+    chess_results.tournament = under_way(swiss(24))
+    event.write_text(event.read_text() + "chess_results = 1\n")
+    return chess_results.tournament.rounds[0].matches[0]
+
+
+@asynccontextmanager
+async def following(path):
+    seen = Following(path)
+    async with started(seen.bus, seen.source):
+        yield seen
+
+
+def on_board(board, movetext, result="*", swapped=False, **tags):
+    white, black = (board.black, board.white) if swapped else (board.white, board.black)
+    teams = {"WhiteTeam": white.team, "BlackTeam": black.team}
+    return pgn(movetext, result, white.name, black.name, **teams | tags)
+
+
+def make_official(chess_results, results):
+    sheet = chess_results.tournament.rounds[0]
+    matches = tuple(with_results(match, results) for match in sheet.matches)
+    rounds = (sheet.model_copy(update={"matches": matches}),)
+    chess_results.tournament = replace(chess_results.tournament, rounds=rounds)
+
+
+async def test_a_game_follows_each_push_through_withdrawn_and_corrected_moves(event, lichess):
+    async with following(event) as seen:
+        for text, sans in (
+            ("1. e4 e5 2. Nf3", "e4 e5 Nf3"),
+            ("1. e4 e5", "e4 e5"),
+            ("1. e4 e5 2. Bc4 Nf6", "e4 e5 Bc4 Nf6"),
+            ("1. e4 e5 2. Bb5 Nf6", "e4 e5 Bb5 Nf6"),
+        ):
+            lichess.push(ROUND, GAME, pgn(text))
+            await seen.shows(sans, origin="live")
+    revisions = [each.revision for each in seen.games]
+    assert revisions == sorted(set(revisions))
+    assert {"withdrawn_move", "corrected_move"} <= seen.source.ledger.repairs.counts.keys()
+
+
+async def test_an_illegal_move_flags_its_own_board_and_a_missing_clock_is_unknown(event, lichess):
+    lichess.push(ROUND, GAME, pgn("1. e4 e5 2. Ke3 Nc6"))
+    clocked = "1. d4 {[%clk 1:59:00]} d5 {[%clk 1:59:50]} 2. c4 e6"
+    lichess.push(ROUND, OTHER_GAME, pgn(clocked, white="C", black="D"))
+    async with following(event) as seen:
+        assert (await seen.shows("e4 e5")).flags == ("illegal_move",)
+        good = await seen.shows("d4 d5 c4 e6", OTHER_GAME)
+    assert (good.flags, good.clocks) == ((), (7140, 7190, None, None))
+
+
+async def test_a_king_put_in_the_centre_is_not_published_but_a_real_king_move_is(
+    event, lichess, monkeypatch
+):
+    monkeypatch.setattr(tracker, "KING_HOLD", timedelta(seconds=0.1))
+    sans = "e4 e5 Ke2 Ke7 Kd3 Kd6 Ke3 Kc6 f4 exf4+"
+    clocked = " ".join(f"{san} {{[%clk 1:00:{59 - n}]}}" for n, san in enumerate(sans.split()))
+    lichess.push(ROUND, GAME, pgn(f"{clocked} Kd4"))
+    lichess.push(ROUND, OTHER_GAME, pgn(f"{clocked} Kd4 {{[%clk 0:59:00]}}", white="C", black="D"))
+    async with following(event) as seen:
+        await seen.shows(f"{sans} Kd4", OTHER_GAME)
+        await until(lambda: GAME in seen.beats[-1].suspect)
+        lichess.push(ROUND, GAME, pgn(f"{clocked} Kd4", "1/2-1/2"))
+        await seen.shows(sans, result="1/2-1/2")
+    assert {each.moves for each in seen.games if each.game == GAME} == {uci(sans)}
+
+
+@pytest.mark.parametrize("fault", ["dropped", "stalled", "closed", "refused"])
+async def test_moves_that_the_stream_does_not_bring_are_caught_up(event, lichess, fault):
+    lichess.push(ROUND, GAME, pgn("1. e4"))
+    async with following(event) as seen:
+        await seen.shows("e4")
+        await until(lambda: lichess.streams)
+        lichess.stalled = fault == "stalled"
+        lichess.refusals = {"stream": 403} if fault == "refused" else {}
+        if fault in ("closed", "refused"):
+            lichess.hang_up()
+            await until(lambda: lichess.asked("stream") > 1)
+        lichess.push(ROUND, GAME, pgn("1. e4 c5"), dropped=fault == "dropped")
+        await seen.shows("e4 c5")
+    assert [len(each.moves) for each in seen.games] == [1, 2]
+
+
+async def test_status_gives_the_delay_and_says_when_the_feed_is_down(event, lichess, caplog):
+    caplog.set_level(logging.DEBUG)
+    lichess.begin(ROUND, delay=900)
+    lichess.push(ROUND, GAME, pgn("1. e4"))
+    async with following(event) as seen:
+        await until(lambda: seen.beats and seen.beats[-1].alive)
+        assert seen.beats[-1].delay_seconds == 900
+        lichess.refusals = {"": 401}
+        lichess.hang_up()
+        await until(lambda: not seen.beats[-1].alive)
+        assert "PLYODDS_LICHESS_TOKEN is not valid" in seen.beats[-1].problems[0]
+        lichess.refusals = {}
+        await until(lambda: seen.beats[-1].alive)
+    assert {token for _, token in lichess.requests} == {"Bearer lip_secret"}
+    assert "lip_secret" not in caplog.text + repr(seen.beats) + generate_latest().decode()
+
+
+async def test_nothing_is_asked_for_a_while_after_a_429(event, lichess):
+    lichess.refusals = {"": 429}
+    async with following(event) as seen:
+        await until(lambda: len(seen.beats) >= 3)
+    assert (len(lichess.requests), "slow down" in seen.beats[-1].problems[0]) == (1, True)
+
+
+async def test_it_moves_on_to_the_next_round_and_then_finishes(event, lichess):
+    lichess.push(ROUND, GAME, pgn("1. e4 e5", "1-0"))
+    async with following(event) as seen:
+        await seen.shows("e4 e5", result="1-0", provisional=True)
+        lichess.end(ROUND)
+        lichess.begin(NEXT_ROUND)
+        lichess.push(NEXT_ROUND, OTHER_GAME, pgn("1. d4 d5", "0-1"))
+        await seen.shows("d4 d5", OTHER_GAME, round=2)
+        assert not seen.beats[-1].finished
+        lichess.end(NEXT_ROUND)
+        await until(lambda: seen.beats[-1].finished)
+
+
+async def test_a_round_spread_over_more_tours_than_streams_is_followed_whole(
+    event, lichess, set_env
+):
+    set_env(lichess_streams=1)
+    lichess.add_tour(OTHER_TOUR, "Open | Matches 3-4", [OTHER_ROUND])
+    lichess.add_tour("Women001", "Women | Matches 1-2", ["WomenR01"])
+    for number, each in enumerate((ROUND, OTHER_ROUND, "WomenR01"), start=1):
+        lichess.begin(each)
+        lichess.push(each, f"Game000{number}", pgn("1. e4", white=each, black=each[::-1]))
+    async with following(Path(ADDRESS)) as seen:
+        await seen.shows("e4")
+        await seen.shows("e4", OTHER_GAME)
+        await until(lambda: lichess.streams)
+        assert len(lichess.streams) == 1
+    assert {each.game for each in seen.games} == {GAME, OTHER_GAME}
+
+
+async def test_birth_years_are_looked_up_once(event, lichess):
+    lichess.push(ROUND, GAME, pgn("1. e4", WhiteFideId=123))
+    for _ in range(2):
+        async with following(event) as seen:
+            await until(lambda: seen.game() and seen.game().white.birth_year == 2010)
+    assert lichess.asked("fide/player/123") == 1
+
+
+async def test_a_result_is_provisional_until_official_and_an_override_wins(
+    event, lichess, chess_results, olympiad
+):
+    first, second = olympiad.boards[:2]
+    lichess.push(ROUND, GAME, on_board(first, "1. e4 e5", "1-0"))
+    lichess.push(ROUND, OTHER_GAME, on_board(second, "1. d4 d5"))
+    async with following(event) as seen:
+        await seen.shows("e4 e5", "1.1.1", result="1-0", provisional=True)
+        make_official(chess_results, {"1.1.1": "0-1", "1.1.2": "1-0"})
+        await seen.shows("d4 d5", "1.1.2", result="1-0", provisional=False)
+        await seen.shows("e4 e5", "1.1.1", result="0-1", provisional=False)
+        assert seen.beats[-1].disputed == ("1.1.1",)
+        event.write_text(event.read_text() + '[overrides]\n"1.1.1" = "1/2-1/2"\n')
+        await seen.shows("e4 e5", "1.1.1", result="1/2-1/2")
+        assert seen.beats[-1].disputed == ()
+        assert [board.result for board in seen.top_match().boards] == ["1/2-1/2", "1-0", "*", "*"]
+
+
+async def test_swapped_colours_keep_the_board_and_leave_an_orphan(event, lichess, olympiad):
+    board = olympiad.boards[0]
+    lichess.push(ROUND, GAME, on_board(board, "1. e4"))
+    async with following(event) as seen:
+        await seen.shows("e4", "1.1.1")
+        lichess.push(ROUND, OTHER_GAME, on_board(board, "1. e4 e5 2. Nf3", swapped=True))
+        game = await seen.shows("e4 e5 Nf3", "1.1.1")
+        assert game.white.name == seen.top_match().boards[0].white.name == board.black.name
+    assert {"swapped_colours", "orphaned_board"} <= seen.source.ledger.repairs.counts.keys()
+
+
+async def test_a_stranger_is_priced_but_moves_no_title_odds_until_given_an_alias(
+    event, lichess, olympiad
+):
+    board = olympiad.boards[2]
+    lichess.push(ROUND, GAME, pgn("1. c4 c5", white="Nick", black="Name"))
+    async with following(event) as seen:
+        await seen.shows("c4 c5")
+        await until(lambda: any("Nick - Name" in text for text in seen.beats[-1].problems))
+        event.write_text(event.read_text() + f'[aliases]\nNick = "{board.white.name}"\n')
+        await until(lambda: not seen.beats[-1].problems)
+        assert seen.top_match().boards[2].game in {e.game for e in seen.games if e.moves}
+
+
+def test_live_and_replay_price_a_broadcast_from_its_address_alone(event, lichess, tmp_path):
+    for each, text in ((ROUND, "1. e4 e5 2. Nf3"), (NEXT_ROUND, "1. d4 d5")):
+        lichess.push(each, f"G{each[1:]}", pgn(text, "1-0"))
+        lichess.end(each)
+    for command, moves, origin in (("live", "d4 d5", "live"), ("replay", "e4 e5 Nf3", "replay")):
+        more = ["--speed", "max"] * (command == "replay")
+        done = plyodds(command, ADDRESS, "--no-serve", "--data", tmp_path / command, *more)
+        assert done.returncode == 0, done.stderr
+        rows = rows_of("export", "prices", "--data", tmp_path / command)
+        assert {(row["move"], row["origin"]) for row in rows if row["move"]} == {
+            (move, origin) for move in moves.split()
+        }
+
+
+def test_init_writes_a_file_that_works_and_doctor_asks_each_source(
+    event, lichess, olympiad, polymarket, tmp_path
+):
+    lichess.push(ROUND, GAME, on_board(olympiad.boards[0], "1. e4"))
+    polymarket.list_event("winner", contract(olympiad.white, "1"), contract("Atlantis", "2"))
+    polymarket.set_book("1", ["0.4"], ["0.5"])
+    addresses = (
+        ADDRESS,
+        "https://chess-results.com/tnr1.aspx",
+        "https://polymarket.com/event/winner",
+    )
+    done = plyodds("init", *addresses, "--output", tmp_path / "new.toml")
+    assert (done.returncode, "'Atlantis' matches nothing" in done.stderr) == (0, True), done.stderr
+    file = running_event(tmp_path / "new.toml").file
+    assert (file.lichess, file.chess_results, file.polymarket) == ((TOUR,), 1, ("winner",))
+    assert len(rows_of("standings", tmp_path / "new.toml")) == 24
+    report = plyodds("doctor", "--format", "csv")
+    problems = [line.split(",")[0] for line in report.stdout.splitlines() if ",problem," in line]
+    assert (report.returncode, problems, "Polymarket socket,ok" in report.stdout) == (
+        1,
+        ["FIDE"],
+        True,
+    )

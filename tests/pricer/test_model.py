@@ -1,0 +1,242 @@
+"""How the shipped model must behave. The games are the demo's, so this shows no accuracy."""
+
+import asyncio
+import math
+
+import chess
+import numpy as np
+import pytest
+
+from plyodds_common.chess.board import certain_result
+from plyodds_common.messages import Play
+from plyodds_common.tournament.model import Player
+from plyodds_engine.stockfish.pool import Pool
+from plyodds_ingest.pgn.game import read_pgn
+from plyodds_lab.data.probes import ProbeTable, searches_from
+from plyodds_pricer.game.matchup import draw_tendency, player_key
+from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.models.full import Models
+from plyodds_pricer.quote import Quoter
+from tests.support.builders import MODEL, demo_games, uci
+
+NOTICEABLE = 0.01  # of expected score
+
+
+async def probe_all(stockfish, plays):
+    async with Pool(stockfish, 2) as pool:
+        return [
+            await asyncio.gather(
+                *(pool.search(None, play.moves[:ply]) for ply in range(len(play.moves)))
+            )
+            for play in plays
+        ]
+
+
+@pytest.fixture(scope="module")
+def games(stockfish):
+    plays = [game.parse().play for game in demo_games(3)]
+    return list(zip(plays, asyncio.run(probe_all(stockfish, plays)), strict=True))
+
+
+def quoter(model, play, probes, deep=None, **changes):
+    record = GameRecord(play.model_copy(update=changes))
+    for ply, probe in enumerate(probes[: len(record.positions)]):
+        if probe:
+            record.add_probe(ply, probe)
+    for ply, score in (deep or {}).items():
+        record.add_deep_score(ply, score)
+    return Quoter(Models(model), MODEL, record)
+
+
+def expected(quote):
+    return quote.odds[0] + quote.odds[1] / 2
+
+
+def every_few_plies(games):
+    return ((play, probes, ply) for play, probes in games for ply in range(9, len(probes), 5))
+
+
+def test_odds_sum_to_one_and_the_factors_lead_from_the_anchor_to_the_price(model, games):
+    for play, probes, ply in every_few_plies(games):
+        quote = quoter(model, play, probes).quote(ply)
+        assert (sum(quote.odds), sum(quote.anchor)) == pytest.approx((1, 1))
+        said = np.sum([(f.white, f.draw, f.black) for f in quote.factors], axis=0)
+        unsaid = 0.01 * (6 - len(quote.factors)) + 0.001  # factors under a point are left out
+        assert np.add(quote.anchor, said) == pytest.approx(quote.odds, abs=unsaid)
+        assert all(factor.text.endswith(" likely.") for factor in quote.factors)
+
+
+def test_a_price_uses_nothing_later_than_its_ply(model, games):
+    for play, probes, ply in every_few_plies(games):
+        so_far = quoter(model, play, probes, moves=play.moves[:ply], clocks=play.clocks[:ply])
+        assert so_far.quote(ply) == quoter(model, play, probes).quote(ply)
+
+
+def test_a_last_move_with_no_clock_does_not_say_that_the_game_is_over(model, games):
+    changes = []
+    for play, probes, ply in every_few_plies(games):
+        untimed = quoter(
+            model, play, probes, clocks=(*play.clocks[: ply - 1], None, *play.clocks[ply:])
+        )
+        changes.append(untimed.quote(ply).odds[1] - quoter(model, play, probes).quote(ply).odds[1])
+    assert abs(np.mean(changes)) < 0.01
+
+
+def test_play_begins_at_the_ratings_odds_and_does_not_jump(model, games):
+    for play, probes in games:
+        priced = quoter(model, play, probes)
+        assert priced.quote(0).odds == MODEL.before_play(play)
+        assert priced.quote(1).odds == pytest.approx(MODEL.before_play(play), abs=0.025)
+
+
+@pytest.mark.parametrize("gain", [20, 150])
+def test_a_better_score_does_not_hurt(model, games, gain):
+    for play, probes, ply in every_few_plies(games):
+        sign, probe = (-1) ** ply, probes[ply]
+        raised = {
+            name: tuple(s + sign * gain for s in getattr(probe, name))
+            for name in ("scores", "by_depth")
+        }
+        better = [*probes[:ply], probe.model_copy(update=raised)]
+        plain, helped = (
+            expected(quoter(model, play, each).quote(ply)) for each in (probes, better)
+        )
+        assert helped > plain - NOTICEABLE
+        scores = (sign * probe.scores[0], sign * probe.scores[0] + gain)
+        plain, helped = (
+            expected(quoter(model, play, probes, {ply: s}).quote(ply, 10**6)) for s in scores
+        )
+        assert helped > plain - NOTICEABLE
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_rout_that_has_held_is_all_but_won_and_a_sudden_one_is_doubted(model, games, sign):
+    def priced(play, probes, ply, score, plies):
+        routed = list(probes)
+        for at in range(ply + 1 - plies, ply + 1):
+            scores = (sign * (-1) ** at * score,) * 3
+            routed[at] = probes[at].model_copy(update={"scores": scores, "by_depth": scores})
+        return quoter(model, play, routed).quote(ply)
+
+    reasons = []
+    for play, probes in games:
+        for ply in (30, 31):
+            held, sudden = (
+                [priced(play, probes, ply, score, plies) for score in (550, 800, 1200, 31_999)]
+                for plies in (6, 1)
+            )
+            for quotes in (held, sudden):
+                wins = [quote.odds[1 - sign] for quote in quotes]
+                assert min(np.diff(wins)) > -NOTICEABLE
+                assert wins[-1] > 0.98
+            assert held[2].odds[1 - sign] > max(0.98, sudden[2].odds[1 - sign])
+            reasons += [factor.text for factor in (*held[2].factors, *sudden[2].factors)]
+    leader = "White" if sign > 0 else "Black"
+    for words in ("lead is as good as decisive", "winning score is new"):
+        assert any(text.startswith(f"{leader}'s {words}") for text in reasons)
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_less_time_does_not_help_and_on_the_whole_it_hurts(model, games, side):
+    losses = []
+    for play, probes, ply in every_few_plies(games):
+        short = tuple(
+            c / 5 if n % 2 == side and n >= ply - 6 else c for n, c in enumerate(play.clocks)
+        )
+        plain, hurried = (
+            expected(quoter(model, play, probes, clocks=c).quote(ply)) for c in (play.clocks, short)
+        )
+        losses.append((plain - hurried) * (-1) ** side)
+    assert min(losses) > -NOTICEABLE
+    assert np.mean(losses) > 0.01
+
+
+def test_missing_clocks_are_not_taken_for_time_trouble(model, games):
+    play, probes = games[0]
+    timed, untimed = (
+        quoter(model, play, probes, clocks=c).quote(12)
+        for c in (play.clocks, (None,) * len(play.moves))
+    )
+    assert untimed.odds == pytest.approx(timed.odds, abs=0.06)
+    assert "clocks" not in [factor.name for factor in untimed.factors]
+
+
+@pytest.mark.parametrize(("white", "black"), [(2750, 1950), (2300, 1500), (1900, 2700)])
+def test_a_gap_of_800_points_is_priced_sanely(model, games, white, black):
+    play, probes = games[0]
+    players = {"white": Player(name="A", rating=white), "black": Player(name="B", rating=black)}
+    sign = 1 if white > black else -1
+    level, lost = (
+        quoter(model, play, probes, {14: s}, **players).quote(14, 10**6) for s in (0, -sign * 900)
+    )
+    assert sign * (expected(level) - 0.5) > 0.35
+    assert sign * (expected(lost) - 0.5) < 0.2
+
+
+@pytest.mark.parametrize(
+    ("fen", "odds"),
+    [
+        ("7k/6Q1/6K1/8/8/8/8/8 b - - 0 70", (1, 0, 0)),
+        ("7k/5Q2/6K1/8/8/8/8/8 b - - 0 70", (0, 1, 0)),
+        ("7k/8/6K1/8/8/8/8/5B2 w - - 0 70", (0, 1, 0)),
+        ("7k/8/6K1/8/8/8/8/5R2 w - - 150 170", (0, 1, 0)),
+        ("4k3/8/8/p1p1p1p1/P1P1P1P1/8/8/4K3 w - - 0 70", (0, 1, 0)),
+        ("4k3/8/8/p1p1p3/P1P1P3/8/8/4K3 w - - 0 70", None),
+        ("7k/8/6K1/8/8/8/8/5R2 w - - 0 70", None),
+    ],
+)
+def test_mate_stalemate_and_dead_positions_are_certain(model, games, fen, odds):
+    assert certain_result(chess.Board(fen)) == odds
+    if odds:
+        quote = quoter(model, games[0][0], [], start_fen=fen, moves=(), clocks=()).quote(0)
+        assert quote.odds == quote.anchor == odds
+
+
+def test_repeating_moves_makes_a_draw_likelier(model, stockfish):
+    moves = uci(
+        "e4 e5 Nf3 Nc6 Bb5 Nf6 O-O Nxe4 d4 Nd6 dxe5 Nxb5 a4 Nbd4 Nxd4 d5 exd6 Nxd4 Qxd4 Qxd6 "
+        + "Qe4+ Qe6 Qd4 Qd6 " * 2
+        + "Qe4+"
+    )
+    rated = Player(name="A", rating=2600)
+    play = Play(white=rated, black=rated, moves=moves, clocks=(None,) * len(moves))
+    priced = quoter(model, play, asyncio.run(probe_all(stockfish, [play]))[0])
+    assert priced.quote(28).odds[1] > priced.quote(20).odds[1] + 0.1
+    assert "three times" in next(f.text for f in priced.quote(28).factors if f.name == "repetition")
+
+
+@pytest.mark.parametrize(("seconds", "flags"), [(180, ("blitz",)), (900, ("rapid",)), (5400, ())])
+def test_fast_games_are_flagged(model, games, seconds, flags):
+    play, probes = games[0]
+    clocks = tuple(seconds - n for n in range(len(play.moves)))
+    assert quoter(model, play, probes, clocks=clocks).quote(10).flags == flags
+
+
+def test_a_draw_tendency_comes_only_from_earlier_years():
+    known = {player_key("Player, Anonymous"): [(2021, 0.2), (2023, 0.4)]}
+    player = Player(name="PLAYER,A", rating=2600)
+    assert [draw_tendency(known, player, year) for year in (None, 2020, 2022, 2030)] == [
+        0,
+        0,
+        0.2,
+        0.4,
+    ]
+    assert draw_tendency(known, Player(name="Other, A", rating=2600), 2030) == 0
+
+
+def test_it_beats_ratings_and_its_anchor_on_real_games(model, data):
+    path = data / "games/test/2026_fide-candidates-tournament-2026.pgn.zst"
+    table, losses = ProbeTable(data / "games/probes.parquet").of_file(path), []
+    for game in read_pgn(path):
+        if game.number in table:
+            play, outcome = game.parse().play, ["1-0", "1/2-1/2", "0-1"].index(game.result)
+            priced = quoter(model, play, searches_from(table[game.number]))
+            for quote in (priced.quote(ply, reasons=False) for ply in range(len(play.moves))):
+                losses.append(
+                    [
+                        -math.log(o[outcome])
+                        for o in (quote.odds, quote.anchor, MODEL.before_play(play))
+                    ]
+                )
+    price, anchor, ratings = np.mean(losses, axis=0)
+    assert price < anchor < ratings

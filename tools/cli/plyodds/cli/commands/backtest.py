@@ -1,0 +1,141 @@
+"""Commands that score past forecasts against what happened."""
+
+import logging
+import sys
+import tempfile
+from collections.abc import Iterable
+from contextlib import redirect_stdout
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from plyodds.cli import options
+from plyodds.cli.console import progress
+from plyodds.cli.output import Format, print_records
+from plyodds_common.errors import InputError
+from plyodds_common.settings import load_settings, usable_cores
+
+if TYPE_CHECKING:
+    from plyodds_lab.backtest.market.shadow import Shadow
+
+log = logging.getLogger(__name__)
+
+
+def tournament(
+    events: Annotated[list[Path], Argument(metavar="EVENT...", help="Finished events.")],
+    peers: Annotated[
+        Path | None,
+        Option(help="Others' forecasts. Default: a peer-forecasts.csv beside the event."),
+    ] = None,
+    runs: options.Runs = 20_000,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    ratings: options.Ratings = None,
+    birth_years: options.BirthYears = None,
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """Forecast past events from before each round, with a model that never saw them."""
+    from plyodds_common.ratings.model import shipped_ratings
+    from plyodds_ingest.event.loader import load_event
+    from plyodds_lab.backtest import tournament as lab
+
+    loaded = [load_event(path, ratings, birth_years) for path in events]
+    rows = []
+    with progress(
+        "Forecasting", sum(e.required_tournament().rules.rounds for e in loaded)
+    ) as advance:
+        for event in loaded:
+            beside = event.path.resolve().parent / "peer-forecasts.csv"
+            others = lab.read_peers(peers or beside) if peers or beside.exists() else {}
+            for row in lab.backtest(
+                event, shipped_ratings(), others, runs, seed, threads or usable_cores()
+            ):
+                rows.append(row)
+                advance(1)
+    styles = dict.fromkeys(("p_winner", "coverage", "band_mass"), ".1%")
+    styles |= {"mae": ".2f", "mae_top20": ".2f", "bias": "+.2f", "bias_top20": "+.2f"}
+    print_records(lab.Checkpoint, rows, form, styles)
+
+
+class Table(StrEnum):
+    SCORES = "scores"
+    PROFIT = "profit"
+    TRADES = "trades"
+
+
+def market(
+    played: Annotated[
+        Path | None,
+        Argument(metavar="[EVENT|PGN]", help="Replay this first. Default: the record in --data."),
+    ] = None,
+    books: options.Books = None,
+    number: options.RoundNumber = None,
+    tables: options.Tables = None,
+    data: options.Data = None,
+    event: Annotated[str | None, Option(help="Its id, if the journal has several.")] = None,
+    latency: Annotated[float, Option(min=0, help="Seconds for an order to arrive.")] = 1,
+    show: Annotated[Table | None, Option(help="Default: all, or scores as csv or json.")] = None,
+    chart: Annotated[Path | None, Option(help="Also draw the profit, as PNG or SVG.")] = None,
+    seed: options.Seed = 0,
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """Score our prices against the market's, and trade on paper, knowing only what was known."""
+    from plyodds.cli.extras import lab_extra
+    from plyodds_lab.backtest.market import paper, scores
+    from plyodds_market.settings import market_settings
+
+    if chart:
+        with lab_extra():
+            from plyodds_lab.evaluation.charts import plot_profit
+    rules, shadow = market_settings(), _shadow(played, books, number, tables, data, event)
+    if shadow.origin == "synthetic":
+        log.warning("SYNTHETIC: these books are generated, and show nothing about a real market")
+    if any(offer and offer.assumed for c in shadow.contracts for offer in c.offers.values):
+        log.warning("Past prices have no spread or depth, so these are assumed")
+    booked = {late: paper.paper_trades(shadow, rules, latency, late) for late in scores.LATENESS}
+    accounts = (paper.account(own, late, shadow.origin, seed) for late, own in booked.items())
+    found: dict[Table, tuple[type, Iterable[object]]] = {
+        Table.SCORES: (scores.Score, scores.scores(shadow, seed)),
+        Table.PROFIT: (paper.Account, accounts),
+        Table.TRADES: (paper.Trade, (each.trade for each in booked[0])),
+    }
+    shown = [show] if show else list(Table) if form == Format.TABLE else [Table.SCORES]
+    dollars = dict.fromkeys(("staked", "fees", "fee", "profit", "drawdown", "shares"), ",.2f")
+    for place, table in enumerate(shown):
+        print(end="\n" * (place > 0))
+        interval = dict.fromkeys(("low", "high"), ",.2f" if table == Table.PROFIT else "+.4f")
+        styles = dollars | interval | {"better_in": ".0%", "minus_market": "+.4f"}
+        print_records(*found[table], form, styles)
+    if chart:
+        plot_profit(chart, shadow.origin, {n: paper.profit_curve(b) for n, b in booked.items()})
+
+
+def _shadow(
+    played: Path | None,
+    books: Path | None,
+    number: int | None,
+    tables: int | None,
+    data: Path | None,
+    event: str | None,
+) -> "Shadow":
+    from plyodds.runtime.embedded import run_embedded
+    from plyodds.runtime.sources import past_round
+    from plyodds_lab.backtest.market.shadow import read_shadow
+
+    settings = load_settings()
+    if played is None:
+        if books:
+            raise InputError("--books needs an EVENT or PGN whose games they are set beside")
+        return read_shadow(data or settings.data, event)
+    plan = past_round(played, number, None, tables, None, None)
+    if not (books or plan.file.books):
+        raise InputError("give the market's prices with --books; `plyodds history` downloads them")
+    with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
+        folder = data or Path(scratch)
+        run_embedded(plan, books, settings.model_copy(update={"data": folder}), False, None)
+        return read_shadow(folder, plan.event)
+
+
+COMMANDS = (tournament, market)

@@ -1,0 +1,64 @@
+"""Reading the journal back."""
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from plyodds.cli import options
+from plyodds.cli.output import Format, print_rows, writing
+from plyodds_common.errors import InputError
+from plyodds_common.messages import topics
+from plyodds_common.settings import load_settings
+from plyodds_dashboard.journal.export import as_text, flatten
+from plyodds_dashboard.journal.writer import read_journal
+
+_TOPICS = {topic.short_name: topic for topic in topics.ALL}
+
+
+class ExportFormat(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    PARQUET = "parquet"
+    MESSAGES = "messages"
+
+
+def export(
+    topic: Annotated[str, Argument(help=f"One of {', '.join(_TOPICS)}.")],
+    data: options.Data = None,
+    event: Annotated[str | None, Option(help="Only the event with this id.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write a file; its ending sets the format.")
+    ] = None,
+    form: Annotated[
+        ExportFormat | None, Option("--format", help="messages is each one whole, as JSON lines.")
+    ] = None,
+) -> None:
+    """Print a topic's journal as flat rows, oldest first."""
+    known = _TOPICS.get(topic.removeprefix("plyodds.").removesuffix(".v1"))
+    if known is None:
+        raise InputError(f"there is no topic {topic!r}; choose from {', '.join(_TOPICS)}")
+    ending = output.suffix[1:].lower() if output else ""
+    form = form or next((each for each in ExportFormat if each == ending), ExportFormat.TABLE)
+    journal = read_journal(data or load_settings().data, known)
+    messages = (message for message in journal if event in (None, message["event"]))
+    columns, rows = flatten(known, messages)
+    if form == ExportFormat.PARQUET:
+        import polars as pl
+
+        if output is None and sys.stdout.isatty():
+            raise InputError("Parquet is not text: name a file with --output")
+        frame = pl.DataFrame(list(rows), columns, orient="row", infer_schema_length=None)
+        with writing(output) as file:
+            frame.write_parquet(file.buffer)
+        return
+    with writing(output) as file:
+        if form == ExportFormat.MESSAGES:
+            file.writelines(json.dumps(message) + "\n" for message in messages)
+        else:
+            shown = map(as_text, rows) if form == ExportFormat.CSV else rows
+            print_rows(columns, shown, Format(form), file=file)

@@ -1,0 +1,172 @@
+"""Commands that run services: demo, replay, live, service and topics."""
+
+import asyncio
+import logging
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from plyodds.cli import options
+from plyodds.cli.options import DEFAULT_SPEED, read_speed
+from plyodds_common.errors import InputError
+from plyodds_common.settings import Settings, load_settings
+from plyodds_common.tournament.event_file import EventFile
+
+log = logging.getLogger(__name__)
+
+Serve = Annotated[bool, Option(help="Serve the dashboard, and go on when play is over.")]
+
+
+class ServiceName(StrEnum):
+    INGEST = "ingest"
+    ENGINE = "engine"
+    PRICER = "pricer"
+    SIMULATOR = "simulator"
+    MARKET = "market"
+    DASHBOARD = "dashboard"
+
+
+_FIRST_SERVICE_PORT = 8401
+_DEMO_EVENT = "demo-synthetic"
+
+
+def demo(
+    number: options.RoundNumber = None,
+    speed: options.Speed = DEFAULT_SPEED,
+    tables: options.Tables = None,
+    books: options.Books = None,
+    serve: Serve = True,
+    port: options.Port = None,
+    data: options.Data = None,
+) -> None:
+    """Run the last round of a synthetic Olympiad through everything."""
+    from plyodds.runtime.wiring import DEMO
+
+    replay(DEMO, number, speed, tables, books, serve, port, data)
+
+
+def replay(
+    event: Annotated[
+        Path, Argument(metavar="EVENT|PGN|URL", help="An event, any PGN, or a Lichess broadcast.")
+    ],
+    number: options.RoundNumber = None,
+    speed: options.Speed = DEFAULT_SPEED,
+    tables: options.Tables = None,
+    books: options.Books = None,
+    serve: Serve = True,
+    port: options.Port = None,
+    data: options.Data = None,
+    ratings: options.Ratings = None,
+    birth_years: options.BirthYears = None,
+) -> None:
+    """Run a past round through everything, as it was played."""
+    from plyodds.runtime.embedded import run_embedded
+    from plyodds.runtime.sources import past_round
+
+    pace, settings = read_speed(speed), _settings(data)
+    plan = past_round(event, number, pace, tables, ratings, birth_years)
+    run_embedded(plan, books, settings, serve, port)
+
+
+def live(
+    event: Annotated[
+        Path, Argument(metavar="EVENT|URL", help="An event file, or a Lichess broadcast.")
+    ],
+    serve: Serve = True,
+    port: options.Port = None,
+    data: options.Data = None,
+) -> None:
+    """Follow a running event, from round to round."""
+    from plyodds.runtime.embedded import run_embedded
+    from plyodds.runtime.sources import running_event
+
+    settings = _settings(data)
+    run_embedded(running_event(event), None, settings, serve, port)
+
+
+def service(
+    name: ServiceName,
+    event: Annotated[
+        Path | None,
+        Argument(
+            help="For ingest and market. One that names a broadcast is followed live, "
+            "unless --round is given. Default: the demo."
+        ),
+    ] = None,
+    number: options.RoundNumber = None,
+    speed: options.Speed = DEFAULT_SPEED,
+    tables: options.Tables = None,
+    books: options.Books = None,
+    port: options.Port = None,
+    data: options.Data = None,
+    ratings: options.Ratings = None,
+    birth_years: options.BirthYears = None,
+) -> None:
+    """Run one service on the Kafka at PLYODDS_KAFKA and the Redis at PLYODDS_REDIS."""
+    from plyodds.runtime.wiring import DEMO, Wiring, run_until_stopped
+    from plyodds_common.bus.kafka import KafkaBus
+    from plyodds_common.runtime.health import listen
+    from plyodds_common.runtime.service import Service
+    from plyodds_common.store.redis import RedisStore
+
+    if event and name not in (ServiceName.INGEST, ServiceName.MARKET):
+        raise InputError(f"the {name} service takes no event: it serves whatever ingest publishes")
+    settings = _settings(data)
+    store = RedisStore(settings.redis, settings.redis_password.get_secret_value() or None)
+    wiring = Wiring(KafkaBus(settings), store, settings)
+    usual_port = _FIRST_SERVICE_PORT + list(ServiceName).index(name)
+    listener = listen(settings.host, usual_port if port is None else port)
+    built: Service
+    match name:
+        case ServiceName.INGEST:
+            from plyodds.runtime import sources
+
+            if event and number is None and sources.names_a_broadcast(event):
+                built = sources.running_event(event).source(wiring.bus, wiring.store)
+            else:
+                given = (number, read_speed(speed), tables, ratings, birth_years)
+                built = sources.past_round(event or DEMO, *given).source(wiring.bus, wiring.store)
+        case ServiceName.ENGINE:
+            built = wiring.engine()
+        case ServiceName.PRICER:
+            built = wiring.pricer()
+        case ServiceName.SIMULATOR:
+            built = wiring.simulator()
+        case ServiceName.MARKET:
+            from plyodds.runtime import sources
+            from plyodds_ingest.event.loader import address_in, event_file
+
+            if event and address_in(event):
+                built = wiring.market(EventFile(), books)
+            elif event and number is None and sources.names_a_broadcast(event):
+                running = sources.running_event(event)
+                built = wiring.market(running.file, books, live=True, only_for=running.event)
+            else:
+                only_for = None if books or event else _DEMO_EVENT
+                built = wiring.market(event_file(event or DEMO), books, only_for=only_for)
+        case ServiceName.DASHBOARD:
+            built = wiring.dashboard(settings.data)
+
+    async def announce() -> None:
+        log.info("%s is up, at http://%s:%d", name, *listener.getsockname()[:2])
+        await Service().run()
+
+    run_until_stopped(wiring.run([built], listener, announce))
+
+
+def topics() -> None:
+    """Create the Kafka topics that are missing, with their partitions and retention."""
+    from plyodds_common.bus.kafka_admin import create_topics
+
+    created = asyncio.run(create_topics(load_settings()))
+    log.info("Topics created: %s", ", ".join(created) or "none were missing")
+
+
+COMMANDS = (demo, replay, live, service, topics)
+
+
+def _settings(data: Path | None) -> Settings:
+    settings = load_settings()
+    return settings.model_copy(update={"data": data}) if data else settings

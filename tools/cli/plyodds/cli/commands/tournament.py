@@ -1,0 +1,92 @@
+"""Commands about a tournament: standings, pair, simulate and check."""
+
+import logging
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from plyodds.cli import options
+from plyodds.cli.console import progress
+from plyodds.cli.output import Format, print_records, print_rows
+
+log = logging.getLogger(__name__)
+
+
+class View(StrEnum):
+    TEAMS = "teams"
+    POINTS = "points"
+    RANKS = "ranks"
+    PATHS = "paths"
+    OPPONENTS = "opponents"
+    MATCHES = "matches"
+    WHAT_IF = "what-if"
+    LEVERAGE = "leverage"
+
+
+def standings(
+    event: options.EventPath,
+    after_round: options.AfterRound = None,
+    ratings: options.Ratings = None,
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """The official ranking, after the last finished round."""
+    from plyodds.tasks import tournament
+    from plyodds_simulator.formats.standings import Standing
+
+    print_records(Standing, tournament.standings(event, after_round, ratings), form, {"sb": "g"})
+
+
+def pair(
+    event: options.EventPath,
+    number: Annotated[int, Option("--round", help="The round to pair.")],
+    without: Annotated[list[str] | None, Option(help="Leave out a team; repeatable.")] = None,
+    ratings: options.Ratings = None,
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """Pair a round from the earlier ones, ignoring any published pairing."""
+    from plyodds.tasks import tournament
+
+    sheet = tournament.pair(event, number, without or [], ratings)
+    print_rows(["white", "black"], [(match.white, match.black) for match in sheet.matches], form)
+    for team in sheet.byes:
+        log.info("%s has the bye", team)
+
+
+def simulate(
+    event: options.EventPath,
+    after_round: options.AfterRound = None,
+    runs: options.Runs = 50_000,
+    seed: options.Seed = 0,
+    threads: options.Threads = None,
+    pin: Annotated[
+        list[str] | None,
+        Option(help="Suppose a result, such as India=win, 9:India=2.5 or a player's; repeatable."),
+    ] = None,
+    show: Annotated[View, Option(help="Which table to print.")] = View.TEAMS,
+    ratings: options.Ratings = None,
+    birth_years: options.BirthYears = None,
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """Forecast the event by playing it out under the official rules."""
+    from plyodds.cli import tables
+    from plyodds.tasks import tournament
+
+    with progress("Simulating", runs) as advance:
+        simulation = tournament.simulate(
+            event, after_round, runs, seed, threads, pin or [], ratings, birth_years, advance
+        )
+    columns, rows = tables.VIEWS[show](simulation)
+    styles = {name: ".2%" for name in columns if name.startswith("p")}
+    print_rows(columns, rows, form, styles | {"points": "g", "mean_mp": ".2f"})
+
+
+def check(
+    event: options.EventPath,
+    ratings: options.Ratings = None,
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """Compare our pairings and ranks with the published ones, round by round."""
+    from plyodds.tasks import tournament
+
+    print_records(tournament.RoundCheck, tournament.check(event, ratings), form)

@@ -1,0 +1,52 @@
+"""Arguments and options that several commands share."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from plyodds.cli.output import Format
+from plyodds_common.errors import InputError
+
+EventPath = Annotated[
+    Path, Argument(metavar="EVENT", help="An event.toml, a team PGN, or a folder of tables.")
+]
+PgnPath = Annotated[Path, Argument(metavar="PGN", help="It may be .zst, .gz or .zip.")]
+Pgns = Annotated[list[Path], Argument(metavar="PGN...", help="PGN files, or folders of them.")]
+Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
+FormatOption = Annotated[Format, Option("--format", help="csv and json print only data.")]
+AfterRound = Annotated[int | None, Option(help="Ignore all results after this round.")]
+Ratings = Annotated[
+    Path | None, Option(help="A table that fills in missing ratings, by name or fide_id.")
+]
+BirthYears = Annotated[
+    Path | None, Option(help="A table with birth_year, by name or fide_id, to allow for age.")
+]
+Runs = Annotated[int, Option(min=1, help="How many times to play the event out.")]
+Seed = Annotated[int, Option(min=0, max=2**63 - 1, help="The same seed gives the same answer.")]
+Threads = Annotated[int | None, Option(min=1, help="It does not change the answer. Default: all.")]
+ModelPath = Annotated[Path | None, Option("--model", help="An ONNX file from `plyodds train`.")]
+Speed = Annotated[str, Option(help="Times real time, or `max` to go as fast as prices come.")]
+RoundNumber = Annotated[int | None, Option("--round", help="Default: an event's last.")]
+Tables = Annotated[
+    int | None, Option(min=0, help="Relay the moves of only this many top matches, or games.")
+]
+Books = Annotated[Path | None, Option(help="Polymarket's order books, or its past prices.")]
+Port = Annotated[int | None, Option(min=0, max=65535, help="For pages, /metrics and /healthz.")]
+Data = Annotated[Path | None, Option(help="The journal's folder. Default: plyodds-data.")]
+
+DEFAULT_SPEED = "20"
+
+
+def read_speed(text: str) -> float | None:
+    """None for `max`."""
+    if text.lower() == "max":
+        return None
+    try:
+        speed = float(text.lower().removesuffix("x"))
+    except ValueError:
+        speed = math.nan
+    if not 0 < speed < math.inf:
+        raise InputError(f"--speed is {text!r}; give a number above 0, or max")
+    return speed

@@ -1,0 +1,1 @@
+"""Assembling services, embedded or deployed."""

@@ -1,0 +1,72 @@
+"""From an EVENT or an address to the source that publishes it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from plyodds_common.bus.base import Bus
+from plyodds_common.chess.names import slug
+from plyodds_common.errors import InputError
+from plyodds_common.store.base import Store
+from plyodds_common.tournament.event_file import EventFile
+from plyodds_ingest.event.downloads import broadcast_file
+from plyodds_ingest.event.loader import address_in, event_file, load_event, own_name
+from plyodds_ingest.lichess.wire import read_address
+from plyodds_ingest.live.service import Live
+from plyodds_ingest.replay.script import Script, write_script
+from plyodds_ingest.replay.service import Ingest
+from plyodds_ingest.settings import source_settings
+from plyodds_ingest.source import Source
+
+
+@dataclass(frozen=True)
+class PastRound:
+    script: Script
+    file: EventFile
+    speed: float | None
+
+    @property
+    def event(self) -> str:
+        return self.script.event
+
+    def source(self, bus: Bus, store: Store) -> Source:
+        return Ingest(bus, store, self.script, self.speed)
+
+
+@dataclass(frozen=True)
+class RunningEvent:
+    path: Path | None  # of its event file, which may be edited while it runs
+    file: EventFile
+    event: str
+
+    def source(self, bus: Bus, store: Store) -> Source:
+        return Live(bus, store, self.event, self.path, self.file, source_settings())
+
+
+def past_round(
+    path: Path,
+    number: int | None,
+    speed: float | None,
+    tables: int | None,
+    ratings: Path | None,
+    birth_years: Path | None,
+) -> PastRound:
+    event = load_event(path, ratings, birth_years, replayed=number or "last")
+    return PastRound(write_script(event, event.named_round, tables), event.file, speed)
+
+
+def names_a_broadcast(path: Path) -> bool:
+    return bool(address_in(path) or event_file(path).lichess)
+
+
+def running_event(path: Path) -> RunningEvent:
+    address = address_in(path)
+    file = broadcast_file([address])[0] if address else event_file(path)
+    if not file.lichess:
+        raise InputError(
+            f"{path} names no broadcast: set `lichess` in an event file, which `plyodds init` "
+            "writes. For a past round, use `plyodds replay`"
+        )
+    for each in file.lichess:
+        read_address(each)
+    event = file.id or slug(file.name or own_name(path)) or "event"
+    return RunningEvent(None if address else path, file, event + "-synthetic" * file.synthetic)

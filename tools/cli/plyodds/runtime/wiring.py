@@ -1,0 +1,126 @@
+"""Building services and running them: the one place that knows about both transports."""
+
+import asyncio
+import logging
+import signal
+import socket
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from plyodds_common.bus.base import Bus
+from plyodds_common.bus.memory import MemoryBus
+from plyodds_common.errors import PlyoddsError
+from plyodds_common.ratings.model import shipped_ratings
+from plyodds_common.runtime import health
+from plyodds_common.runtime.service import Service
+from plyodds_common.settings import Settings
+from plyodds_common.store.base import Store
+from plyodds_common.tournament.event_file import EventFile
+
+log = logging.getLogger(__name__)
+
+DEMO = Path(str(files("plyodds") / "demo" / "event.toml"))
+_SETTLE_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Each service is imported when it is built, so that a process loads only its own."""
+
+    bus: Bus
+    store: Store
+    settings: Settings
+
+    def engine(self) -> Service:
+        from plyodds_engine.service import build_workers
+
+        return build_workers(self.bus, self.store, self.settings)
+
+    def pricer(self) -> Service:
+        from plyodds_pricer.models.full import load_models
+        from plyodds_pricer.service import Pricer
+
+        return Pricer(self.bus, self.store, load_models(self.settings), shipped_ratings().model)
+
+    def simulator(self) -> Service:
+        from plyodds_simulator.service import Simulator
+
+        return Simulator(self.bus, self.store, shipped_ratings().model, self.settings)
+
+    def market(
+        self, file: EventFile, books: Path | None, live: bool = False, only_for: str | None = None
+    ) -> Service:
+        """`books` wins over the event file's. With `only_for`, other events get no signals."""
+        from plyodds.runtime.market_wiring import build_market
+
+        return build_market(self.bus, self.store, file, books, live, only_for)
+
+    def dashboard(self, data: Path) -> Service:
+        from plyodds_dashboard.service import build_dashboard
+
+        return build_dashboard(self.bus, data)
+
+    async def run(
+        self,
+        services: Sequence[Service],
+        listener: socket.socket | None = None,
+        until: Callable[[], Coroutine[Any, Any, None]] | None = None,
+    ) -> None:
+        """Run until `until` returns, a service fails, or the task is cancelled."""
+        async with AsyncExitStack() as stack:
+            for service in services:
+                stack.callback(service.close)
+            for part in (self.store, self.bus):
+                stack.push_async_callback(part.stop)
+                await part.start()
+            work = [self.bus.run(), self.store.run(), *(service.run() for service in services)]
+            pages = next((service.pages for service in services if service.pages), None)
+            if listener:
+                patience = self.settings.stuck_seconds
+                work.append(health.serve(listener, self.bus, self.store, patience, pages))
+            tasks = [asyncio.create_task(each) for each in work + ([until()] if until else [])]
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                done.pop().result()
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def settled(bus: MemoryBus, services: Sequence[Service]) -> None:
+    """Wait until nothing is left to deliver, and no service owes anything."""
+    while not bus.drained or any(service.busy for service in services):
+        await asyncio.sleep(_SETTLE_SECONDS)
+
+
+def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
+    """Ctrl-C and SIGTERM both stop it in good order; only Ctrl-C counts as an interruption."""
+    terminated = False
+
+    async def guarded() -> None:
+        task = asyncio.current_task()
+        assert task
+
+        def terminate() -> None:
+            nonlocal terminated
+            terminated = True
+            task.cancel()
+
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminate)
+        await main
+
+    try:
+        asyncio.run(guarded())
+    except asyncio.CancelledError:
+        if not terminated:
+            raise
+    except BaseExceptionGroup as group:
+        ours: BaseException | None = group.subgroup(PlyoddsError)
+        while isinstance(ours, BaseExceptionGroup):
+            ours = ours.exceptions[0]
+        raise (ours or group) from None

@@ -1,0 +1,141 @@
+"""`plyodds init`: an event file from its sources' addresses, and what they do not agree on."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from plyodds_common.chess.names import closest, slug
+from plyodds_common.errors import InputError
+from plyodds_common.tournament.event_file import EventFile
+from plyodds_common.tournament.model import Tournament
+from plyodds_ingest.chess_results.client import tournament_number
+from plyodds_ingest.event.downloads import broadcast_file, current_games, official_record
+from plyodds_ingest.event.loader import build_event
+from plyodds_ingest.event.seating import Roster
+from plyodds_ingest.lichess.wire import Tour
+from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
+from plyodds_market.venues.polymarket.lookup import look_up
+
+_FORMATS = {
+    "double-round-robin": r"double.round.robin",
+    "round-robin": r"round.robin",
+    "match": r"\d+.game match",
+}
+
+
+@dataclass(frozen=True)
+class Unmatched:
+    source: str
+    name: str
+    closest: str | None
+
+
+@dataclass
+class Draft:
+    file: EventFile
+    tours: Sequence[Tour] = ()
+    unmatched: list[Unmatched] = field(default_factory=list)
+
+
+def draft_event(addresses: Sequence[str]) -> Draft:
+    broadcasts, officials, markets = _sorted(addresses)
+    file, tours = broadcast_file(broadcasts) if broadcasts else (EventFile(), [])
+    file = file.model_copy(update={"chess_results": officials[0] if officials else None})
+    record, games = official_record(file), current_games(tours)
+    names = sorted({player.name for game in games for player in (game.white, game.black)})
+    draft = Draft(file, tours)
+    if record:
+        event = build_event(Path(f"tnr{officials[0]}"), file, [], record)
+        file = file.model_copy(update={"name": event.name, "id": _ascii_id(event.id)})
+        if event.tournament:
+            names = [team.name for team in event.tournament.teams]
+            draft.unmatched += _strangers(event.tournament, games)
+    elif games and not why_not_an_olympiad(games):
+        names = sorted({p.team for game in games for p in (game.white, game.black) if p.team})
+    elif tours:
+        file = file.model_copy(update=_format_of(tours[0]))
+    found = [look_up(address, names, {}) for address in markets]
+    labels = (label for each in found for label in each.unmatched)
+    draft.unmatched += [Unmatched("Polymarket", name, closest(name, names)) for name in labels]
+    draft.file = file.model_copy(update={"polymarket": tuple(each.slug for each in found)})
+    return draft
+
+
+def event_text(draft: Draft) -> str:
+    return "\n".join(_lines(draft)) + "\n"
+
+
+def _sorted(addresses: Sequence[str]) -> tuple[list[str], list[int], list[str]]:
+    broadcasts = [each for each in addresses if "/broadcast/" in each]
+    officials = [each for each in addresses if re.search(r"/tnr\d|^(tnr)?\d+$", each, re.I)]
+    markets = [each for each in addresses if "/event/" in each]
+    if unknown := [each for each in addresses if each not in (*broadcasts, *officials, *markets)]:
+        raise InputError(
+            f"{unknown[0]} is not a Lichess /broadcast/, a Chess-Results /tnr "
+            "or a Polymarket /event/"
+        )
+    numbers = list(dict.fromkeys(map(tournament_number, officials)))
+    if len(numbers) > 1:
+        raise InputError(
+            "an event has one Chess-Results tournament; give each section its own file"
+        )
+    if not (broadcasts or numbers):
+        raise InputError("give a Lichess broadcast or a Chess-Results tournament too")
+    return broadcasts, numbers, markets
+
+
+def _ascii_id(name: str) -> str:
+    return slug(name.encode("ascii", "ignore").decode()) or "event"
+
+
+def _format_of(tour: Tour) -> dict[str, object]:
+    said = (tour.tour.info.format or "").lower()
+    form = next((name for name, words in _FORMATS.items() if re.search(words, said)), None)
+    games = re.search(r"(\d+).game match", said)
+    return {"format": form, "rounds": int(games[1]) if games else None}
+
+
+def _strangers(tournament: Tournament, games: Sequence[PgnGame]) -> list[Unmatched]:
+    roster, teams = Roster(tournament, {}), [team.name for team in tournament.teams]
+    players = (player for game in games for player in (game.white, game.black))
+    names = sorted({p.team or p.name for p in players if roster.team_of(p) is None})
+    return [Unmatched("Lichess", name, closest(name, teams)) for name in names]
+
+
+def _lines(draft: Draft) -> Iterator[str]:
+    file = draft.file
+    yield "# Follow it with: plyodds live FILE"
+    yield f"name = {_quoted(file.name)}"
+    yield f"id = {_quoted(file.id)}  # in topic and Redis keys"
+    if file.format:
+        yield f"format = {_quoted(file.format)}  # as the broadcast describes it"
+        yield '# tiebreaks = ["playoff", "sonneborn-berger", "wins"]  # see the regulations'
+    elif not file.chess_results:
+        yield '# format = "round-robin"  # for title odds: or double-round-robin, or match'
+    yield f"rounds = {file.rounds}" if file.rounds else "# rounds = 11"
+    yield "\n# Every tour over which a round is spread, top boards first."
+    yield "lichess = ["
+    for tour in draft.tours:
+        yield f"    {_quoted(tour.tour.id)},  # {_quoted(tour.tour.name)}"
+    yield "]"
+    yield "# delay = 900  # seconds, if the organiser delays the moves"
+    yield "\n# Teams, pairings and official results of a team event."
+    yield f"chess_results = {file.chess_results}" if file.chess_results else "# chess_results = 1"
+    yield '\n# Winner markets, by slug. With ["chess"], only markets on single games are followed.'
+    yield f"polymarket = {_quoted(list(file.polymarket))}"
+    yield "\n# A source's name, and ours. Check each suggestion before you remove its #."
+    yield "[aliases]"
+    for each in draft.unmatched:
+        yield f"# {_quoted(each.name)} = {_quoted(each.closest or '')}  # from {each.source}"
+    yield "\n# Results that win over every source. An edit counts at once."
+    yield "[overrides]"
+    yield '# "11.3.2" = "1-0"    # round, table and board; for White'
+    yield '# "11.3" = "2.5-1.5"  # a match, for the team with White on board 1'
+
+
+def _quoted(value: object) -> str:
+    """JSON's strings and arrays are TOML's too, but for one control character."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

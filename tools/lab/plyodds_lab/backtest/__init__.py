@@ -1,0 +1,1 @@
+"""Scoring past forecasts and signals against what happened."""

@@ -19,11 +19,11 @@ from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.messages import PROBE_NODES, Analysis, Status, topics
 from plyodds_common.settings import load_settings
 from plyodds_common.store.base import MemoryStore
-from plyodds_engine.lc0.onnx_net import INPUT, Network
+from plyodds_engine.lc0.onnx_net import INPUT, OnnxNet
 from plyodds_engine.lc0.planes import Trail, encode
 from plyodds_engine.stockfish.locate import find_stockfish
 from plyodds_engine.stockfish.pool import Pool
-from plyodds_engine.stockfish.worker import Engine, sent_key
+from plyodds_engine.stockfish.worker import StockfishWorker, sent_key
 from plyodds_engine.uci.process import search_from_scratch, set_options
 
 SETTINGS = load_settings()
@@ -35,7 +35,9 @@ class Worker:
 
     def __init__(self) -> None:
         self.bus, self.store = MemoryBus(), MemoryStore()
-        self.engine = Engine(self.bus, self.store, Pool(STOCKFISH, SETTINGS.engines), SETTINGS)
+        self.engine = StockfishWorker(
+            self.bus, self.store, Pool(STOCKFISH, SETTINGS.engines), SETTINGS
+        )
         self.waits: dict[tuple[str, int], float] = {}  # in seconds, in the order answered
         self.bus.subscribe("benchmark").on(topics.ANALYSES, self._on_analysis)
 
@@ -101,7 +103,7 @@ async def throughput(boards: Sequence[Board]) -> None:
 
 
 def network(boards: Sequence[Board], path: Path) -> None:
-    net, trails = Network(path, SETTINGS.device), [Trail(None) for _ in boards]
+    net, trails = OnnxNet(path, SETTINGS.device), [Trail(None) for _ in boards]
     bare = ours = 0.0
     for ply in range(20):
         began = time.perf_counter()

@@ -19,7 +19,7 @@ from plyodds_common.messages import Price, Round, topics
 from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.settings import load_settings, usable_cores
 from plyodds_dashboard.journal.writer import read_journal
-from plyodds_simulator.live.title_race import Need, Race, Snapshot
+from plyodds_simulator.live.title_race import RerunUrgency, RunInputs, TitleRace
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.simulate import Simulation, simulate
 
@@ -42,15 +42,15 @@ def recorded(event: Path, number: int, tables: int) -> list[Round | Price]:
     return sorted(messages, key=lambda message: (message.event_time, message.revision))
 
 
-def drawn(snapshot: Snapshot, runs: int, seed: int) -> Simulation:
-    scenario = Scenario.of(snapshot.tournament, MODEL)
-    return simulate(scenario, runs, seed, usable_cores(), snapshot.prices)
+def drawn(inputs: RunInputs, runs: int, seed: int) -> Simulation:
+    scenario = Scenario.of(inputs.tournament, MODEL)
+    return simulate(scenario, runs, seed, usable_cores(), inputs.prices)
 
 
-def checkpoints(messages: list[Round | Price]) -> Iterator[Race]:
+def checkpoints(messages: list[Round | Price]) -> Iterator[TitleRace]:
     settings = load_settings()
-    race = Race(messages[0].stamp(), timedelta(seconds=settings.rerun_seconds))
-    in_flight: tuple[datetime, Snapshot] | None = None
+    race = TitleRace(messages[0].stamp(), timedelta(seconds=settings.rerun_seconds))
+    in_flight: tuple[datetime, RunInputs] | None = None
     due, last, seed = messages[0].event_time, None, 0
     for message in messages:
         now = message.event_time
@@ -60,8 +60,8 @@ def checkpoints(messages: list[Round | Price]) -> Iterator[Race]:
             race.adopt(in_flight[1], simulation.scenario, simulation.runs)
             in_flight = None
         race.on_price(message) if isinstance(message, Price) else race.on_round(message)
-        if race.need and (in_flight is None or race.need == Need.ESSENTIAL):
-            in_flight = (now + RUN_TAKES, race.snapshot())
+        if race.urgency and (in_flight is None or race.urgency == RerunUrgency.ESSENTIAL):
+            in_flight = (now + RUN_TAKES, race.inputs())
         if (estimate := race.estimate) is not None:
             swing = last is not None and np.abs(estimate.p_win - last).max() > BIG_SWING
             last = estimate.p_win
@@ -74,7 +74,7 @@ def main(event: Path, number: int, tables: int) -> None:
     errors, distances, gaps = [], [], []
     for count, race in enumerate(checkpoints(recorded(event, number, tables))):
         assert race.estimate
-        live, fresh = race.estimate, drawn(race.snapshot(), FRESH_RUNS, 10**6 + count).estimate
+        live, fresh = race.estimate, drawn(race.inputs(), FRESH_RUNS, 10**6 + count).estimate
         top = np.argsort(-fresh.p_win)[:TEAMS]
         errors.append(live.p_win_se[top])
         gaps.append(np.abs(live.p_win - fresh.p_win)[top])

@@ -17,18 +17,18 @@ from benchmarks.peak_memory import resident_bytes
 from plyodds_common.messages import Status
 from plyodds_market.model.contracts import Contract, Listing
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.generator import Desk
-from plyodds_market.venues.polymarket.feed import LiveBooks
-from plyodds_market.venues.polymarket.socket import Channel
+from plyodds_market.signals.generator import SignalGenerator
+from plyodds_market.venues.polymarket.feed import PolymarketFeed
+from plyodds_market.venues.polymarket.socket import BookSocket
 from tests.support.builders import forecast
 
 TEAMS, OUTCOMES, DEPTH = 206, 45, 25
 DELTAS_A_BATCH = 250  # what gathers between two updates at 5,000 a second
 
 DICE, SETTINGS = random.Random(0), MarketSettings()
-BOOKS = LiveBooks([], SETTINGS)
-DESK = Desk(BOOKS.venue, {}, SETTINGS, live=True)
-CHANNEL = Channel(SETTINGS, BOOKS.hear, lambda _: None)
+BOOKS = PolymarketFeed([], SETTINGS)
+GENERATOR = SignalGenerator(BOOKS.venue, {}, SETTINGS, live=True)
+CHANNEL = BookSocket(SETTINGS, BOOKS.hear, lambda _: None)
 
 
 def level(side: str, place: int) -> dict[str, str]:
@@ -44,7 +44,7 @@ def delta() -> str:
 
 
 def publish(everything: bool) -> int:
-    update = DESK.update(stamp(), everything)
+    update = GENERATOR.update(stamp(), everything)
     for message in (*update.signals, *update.books):
         message.model_dump_json()
     return sum(not signal.withheld for signal in update.signals)
@@ -53,7 +53,7 @@ def publish(everything: bool) -> int:
 def timed(label: str, prepare: Callable[[], None], everything: bool) -> None:
     times, signals = [], 0
     for _ in range(500):
-        DESK.outlook.take(Status(**stamp(), source="", round=1, games=0, games_finished=0))
+        GENERATOR.fair_values.take(Status(**stamp(), source="", round=1, games=0, games_finished=0))
         prepare()
         began = time.perf_counter()
         signals += publish(everything)
@@ -64,7 +64,7 @@ def timed(label: str, prepare: Callable[[], None], everything: bool) -> None:
 
 def new_forecast() -> None:
     odds = {f"Team {n}": DICE.random() / 20 * (n < OUTCOMES) for n in range(TEAMS)}
-    DESK.outlook.take(forecast(odds).model_copy(update={"produced_at": datetime.now(UTC)}))
+    GENERATOR.fair_values.take(forecast(odds).model_copy(update={"produced_at": datetime.now(UTC)}))
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ import numpy as np
 from benchmarks.clocked_round import Board, assemble, moves_between
 from benchmarks.live_stack import Stack, live_stack
 from plyodds.runtime.wiring import DEMO
-from plyodds_dashboard.journal.compression import Packer
+from plyodds_dashboard.journal.compression import Compressor
 from plyodds_dashboard.journal.writer import FILE_NAME, open_to_read
 from plyodds_ingest.games.repairs import ends_with_king_in_centre
 
@@ -63,7 +63,7 @@ def skip_to(stack: Stack, start: float) -> None:
 
 
 def stored(stack: Stack, topic: str) -> Iterator[tuple[float, dict[str, Any]]]:
-    packer = Packer()
+    packer = Compressor()
     with closing(open_to_read(stack.folder / "data" / FILE_NAME)) as db:
         query = "SELECT stored_at, body FROM messages JOIN streams ON stream = streams.id"
         for at, body in db.execute(f"{query} WHERE topic = ? ORDER BY messages.id", (topic,)):

@@ -15,7 +15,7 @@ from plyodds_common.messages import Analysis, Game, Stamp
 from plyodds_common.ratings.model import shipped_ratings
 from plyodds_ingest.pgn.game import read_pgn
 from plyodds_lab.data.probes import ProbeTable, searches_from
-from plyodds_pricer.game_pricer import Desk
+from plyodds_pricer.game_pricer import GamePricer
 from plyodds_pricer.models.full import Models
 from plyodds_pricer.models.light import Model
 
@@ -25,7 +25,7 @@ def main(probes: Path, pgn: Path) -> None:
     stamp = Stamp(event="benchmark", feed=0, origin="replay", event_time=now, observed_at=now)
     times = []
     for source in (game for game in read_pgn(pgn) if game.number in table):
-        play, desk = source.parse().play, Desk(model, shipped_ratings().model, 0)
+        play, game_pricer = source.parse().play, GamePricer(model, shipped_ratings().model, 0)
         lines = line_hashes(None, play.moves)
         for ply, search in enumerate(searches_from(table[source.number])):
             so_far = dict(play) | {"moves": play.moves[:ply], "clocks": play.clocks[:ply]}
@@ -34,7 +34,7 @@ def main(probes: Path, pgn: Path) -> None:
                 **stamp, game="1", ply=ply, line=lines[ply], engine="any", search=search
             )
             began = time.perf_counter()
-            (_,) = desk.on_game(game) + desk.on_analysis(analysis)
+            (_,) = game_pricer.on_game(game) + game_pricer.on_analysis(analysis)
             times.append(1000 * (time.perf_counter() - began))
     median, slow = np.percentile(times, [50, 99])
     print(f"{len(times):,} plies: median {median:.2f} ms, 99th percentile {slow:.2f} ms")

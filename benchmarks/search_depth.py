@@ -22,14 +22,14 @@ from plyodds_engine.stockfish.pool import Pool
 from plyodds_lab.data.games import OUTCOMES, classical_games, without_result_signal
 from plyodds_lab.data.probes import ProbeTable, searches_from
 from plyodds_pricer.game.history import advantage, probe_score
-from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.full import Models
 from plyodds_pricer.models.light import Model
 from plyodds_pricer.models.pgn_eval_scales import on_probe_scale
 from plyodds_pricer.quote import Quoter
 
 BUDGETS = (30_000, 100_000, 400_000)
-Sample = tuple[GameRecord, int, int, int]  # a game, a ply, its %eval, and the outcome
+Sample = tuple[GameTimeline, int, int, int]  # a game, a ply, its %eval, and the outcome
 
 
 def samples(table: ProbeTable, model: Model, files: list[Path]) -> Iterator[Sample]:
@@ -38,7 +38,7 @@ def samples(table: ProbeTable, model: Model, files: list[Path]) -> Iterator[Samp
         probed = table.of_file(path)
         for game in (game for game in classical_games(path) if game.number in probed):
             parsed = without_result_signal(game.parse())
-            record = GameRecord(parsed.play)
+            record = GameTimeline(parsed.play)
             for ply, search in enumerate(
                 searches_from(probed[game.number])[: len(record.positions)]
             ):

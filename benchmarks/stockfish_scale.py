@@ -21,7 +21,7 @@ from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.settings import load_settings
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_lab.data.games import classical_games, pgn_files
-from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.engine_scales import MATERIAL, SCALES, Scale, rescaled
 from plyodds_pricer.models.full import load_models
 from plyodds_pricer.quote import Quoter
@@ -30,14 +30,14 @@ FITTING_GAMES, PLIES_EACH = 600, 2
 CHECKING_GAMES, STRETCH = 120, 6
 QUANTILES = (0.25, 0.4, 0.55, 0.7, 0.8, 0.88, 0.94, 0.98)
 DECIDED = 2_000  # centipawns
-Spot = tuple[GameRecord, int]
+Spot = tuple[GameTimeline, int]
 
 
 def sample(folder: Path) -> tuple[list[Spot], list[Spot]]:
     dice = random.Random(0)
     games = [game for path in pgn_files([folder]) for game in classical_games(path)]
     plays = (game.parse().play for game in dice.sample(games, len(games)))
-    records = (GameRecord(play) for play in plays if len(play.moves) > 30 and not play.start_fen)
+    records = (GameTimeline(play) for play in plays if len(play.moves) > 30 and not play.start_fen)
     fitting, checking = [], []
     for _, record in zip(range(FITTING_GAMES), records, strict=False):
         fitting += [(record, ply) for ply in dice.sample(open_plies(record), PLIES_EACH)]
@@ -47,7 +47,7 @@ def sample(folder: Path) -> tuple[list[Spot], list[Spot]]:
     return fitting, checking
 
 
-def open_plies(record: GameRecord) -> list[int]:
+def open_plies(record: GameTimeline) -> list[int]:
     return [ply for ply in range(10, len(record.positions)) if not record.positions[ply].certain]
 
 
@@ -75,7 +75,7 @@ def prices(searches: Sequence[Search], spots: Sequence[Spot]) -> np.ndarray:
     models, odds = load_models(load_settings()), []
     for start in range(0, len(spots), STRETCH):
         play: Play = spots[start][0].play
-        record = GameRecord(play)
+        record = GameTimeline(play)
         for search, (_, ply) in zip(searches[start:], spots[start : start + STRETCH], strict=False):
             record.add_probe(ply, search)
         odds.append(Quoter(models, shipped_ratings().model, record).quote(ply, reasons=False).odds)
@@ -100,9 +100,7 @@ def main(folder: Path, programs: Sequence[str]) -> None:
         figures = [np.abs(gap).mean() for gap in gaps] + [gap[:, 1].mean() for gap in gaps]
         print(f"{version:8} {'  '.join(f'{figure:5.2f}' for figure in figures)}", flush=True)
     shipped = Path(str(files("plyodds_pricer.models") / "data/scales.json"))
-    shipped.write_bytes(
-        SCALES.dump_json(scales) + b"\n"
-    )
+    shipped.write_bytes(SCALES.dump_json(scales) + b"\n")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from plyodds_common.errors import InputError
 from plyodds_common.tournament.model import Player
 from plyodds_engine.lc0 import calibration
 from plyodds_engine.lc0.download import convert
-from plyodds_engine.lc0.onnx_net import CPU, CUDA, Network
+from plyodds_engine.lc0.onnx_net import CPU, CUDA, OnnxNet
 from plyodds_engine.lc0.planes import Trail, encode
 from plyodds_engine.lc0.policy import ENTRIES
 from plyodds_engine.lc0.uci_engine import Lc0
@@ -67,7 +67,7 @@ def test_the_encoder_gives_the_golden_planes_and_policy_entries(data, golden):
 def test_a_network_gives_the_golden_outputs(data, golden, name):
     cases = [case for case in golden("golden") if case["net"] == name]
     inputs = list(map(net_input, cases))
-    found = Network(data / f"engines/nets/{name}.onnx").evaluate(inputs)
+    found = OnnxNet(data / f"engines/nets/{name}.onnx").evaluate(inputs)
     assert len(cases) == 200
     for case, position, ours in zip(cases, inputs, found, strict=True):
         for_mover = ours.odds if position.white_to_move else ours.odds[::-1]
@@ -93,7 +93,7 @@ def test_calibration_favours_the_stronger_and_spares_a_net_that_sees_no_draws(tm
     ours = calibration.calibrated((0.30, 0.55, 0.15), 2800, 100, 0.58)
     assert ours == pytest.approx((0.5649, 0.3330, 0.1021), abs=1e-4)
     (view,) = (
-        Network(write_onnx(tmp_path / "n.onnx", draw_bias=-2)).views_of(game("e4"), [1]).values()
+        OnnxNet(write_onnx(tmp_path / "n.onnx", draw_bias=-2)).views_of(game("e4"), [1]).values()
     )
     assert (view.calibrated, view.anchor) == (False, view.raw)
 
@@ -121,7 +121,7 @@ def test_a_net_that_cannot_price_is_refused_by_name(tmp_path):
         (tmp_path / "absent.onnx", "no such network"),
     ):
         with pytest.raises(InputError, match=cause):
-            Network(path)
+            OnnxNet(path)
 
 
 @pytest.mark.filterwarnings("ignore:Specified provider")
@@ -130,17 +130,17 @@ def test_asking_for_a_gpu_and_not_getting_one_is_an_error(tmp_path, monkeypatch,
         pytest.skip("this machine has onnxruntime-gpu")
     path = write_onnx(tmp_path / "tiny.onnx")
     with pytest.raises(InputError, match="needs onnxruntime-gpu"):
-        Network(path, "cuda")
+        OnnxNet(path, "cuda")
     # As with the GPU build on a machine without CUDA: listed, and silently not used.
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CUDA, CPU])
     with pytest.raises(InputError, match="could not start CUDA"):
-        Network(path, "cuda")
-    assert Network(path).provider == CPU
+        OnnxNet(path, "cuda")
+    assert OnnxNet(path).provider == CPU
     assert "runs on the CPU" in caplog.text
 
 
 async def test_the_real_lc0_and_onnx_runtime_give_the_same_calibrated_anchor(lc0, weights):
-    network, program = Network(convert(weights, lc0)), Lc0(lc0, weights, nodes=1, options={})
+    network, program = OnnxNet(convert(weights, lc0)), Lc0(lc0, weights, nodes=1, options={})
     try:
         for line in LINES:
             anchors = []

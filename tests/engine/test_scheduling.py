@@ -4,10 +4,10 @@ import pytest
 
 from plyodds_common.messages import Focus, Leverage, Request
 from plyodds_common.tournament.model import Player
-from plyodds_engine.scheduling.deepening import Deeper
-from plyodds_engine.scheduling.focus import Attention
-from plyodds_engine.scheduling.net_queue import Looks
-from plyodds_engine.scheduling.probe_queue import Backlog
+from plyodds_engine.scheduling.deepening import DeepSearchScheduler
+from plyodds_engine.scheduling.focus import FocusSelector
+from plyodds_engine.scheduling.net_queue import NetQueue
+from plyodds_engine.scheduling.probe_queue import ProbeQueue
 from tests.support.builders import game, heartbeat, stamp
 
 
@@ -26,26 +26,26 @@ def focus(seconds=0, **shares):
 
 
 def attending(boards, watched=()):
-    attention = Attention(boards, watched)
-    attention.on_status(heartbeat(0))
+    selector = FocusSelector(boards, watched)
+    selector.on_status(heartbeat(0))
     for name, rating in zip("abcd", (2400, 2700, 2500, 2600), strict=True):
-        attention.on_game(game("e4", game=name, white=Player(name=f"Éa {name}", rating=rating)))
-    return attention
+        selector.on_game(game("e4", game=name, white=Player(name=f"Éa {name}", rating=rating)))
+    return selector
 
 
-def chosen(attention):
-    return "".join(each.game for each in attention.with_spare_time())
+def chosen(selector):
+    return "".join(each.game for each in selector.with_spare_time())
 
 
 def test_newest_positions_come_before_skipped_ones_and_boards_in_focus_before_others():
-    backlog = Backlog(attending(1).place)
+    backlog = ProbeQueue(attending(1).place)
     backlog.add(game("e4 e5", game="a"))
     backlog.add(game("d4", game="b"))
     assert drain(backlog) == [("b", 1), ("a", 2), ("b", 0), ("a", 0), ("a", 1)]
 
 
 def test_work_on_a_corrected_line_is_dropped_and_an_old_revision_ignored():
-    backlog = Backlog()
+    backlog = ProbeQueue()
     backlog.add(game("e4", revision=1))
     drain(backlog)
     backlog.add(game("e4 e5 Nf3", revision=2))
@@ -59,7 +59,7 @@ def test_work_on_a_corrected_line_is_dropped_and_an_old_revision_ignored():
 
 def test_under_overload_the_wait_for_a_fresh_probe_does_not_grow():
     """Two boards move for each probe done, so the one in focus always has a new move."""
-    backlog, probed_at = Backlog(attending(1).place), {}
+    backlog, probed_at = ProbeQueue(attending(1).place), {}
     shuffle = ["Nf3", "Nf6", "Ng1", "Ng8"] * 50
     for turn in range(1, 200):
         backlog.add(game(" ".join(shuffle[:turn]), turn, game="b"))
@@ -71,7 +71,7 @@ def test_under_overload_the_wait_for_a_fresh_probe_does_not_grow():
 
 
 def test_the_backlog_is_bounded_and_forgets_only_what_it_does_not_owe():
-    backlog = Backlog(most_games=2)
+    backlog = ProbeQueue(most_games=2)
     a, b, c = (game("e4", game=name) for name in "abc")
     backlog.add(a)
     backlog.add(b)
@@ -82,7 +82,7 @@ def test_the_backlog_is_bounded_and_forgets_only_what_it_does_not_owe():
 
 
 def test_a_position_that_keeps_failing_is_given_up():
-    backlog, tries = Backlog(), []
+    backlog, tries = ProbeQueue(), []
     backlog.add(game(""))
     for _ in range(5):
         tries += drain(backlog, failed=True)
@@ -91,43 +91,43 @@ def test_a_position_that_keeps_failing_is_given_up():
 
 
 def test_focus_goes_by_pins_then_leverage_then_rating():
-    attention = attending(2)
-    assert chosen(attention) == "bd"
-    attention.on_focus(focus(a=0.3, c=0.1))
-    assert chosen(attention) == "ac"
-    attention.on_request(Request(**stamp(), id="1", watch=("ea D",)))
-    assert chosen(attention) == "da"
-    attention.on_request(Request(**stamp(), id="2", watch=()))
-    attention.on_game(game("e4", game="a", result="1-0"))
-    assert chosen(attention) == "cb"
+    selector = attending(2)
+    assert chosen(selector) == "bd"
+    selector.on_focus(focus(a=0.3, c=0.1))
+    assert chosen(selector) == "ac"
+    selector.on_request(Request(**stamp(), id="1", watch=("ea D",)))
+    assert chosen(selector) == "da"
+    selector.on_request(Request(**stamp(), id="2", watch=()))
+    selector.on_game(game("e4", game="a", result="1-0"))
+    assert chosen(selector) == "cb"
     assert chosen(attending(0, watched=["a"])) == "a"
-    attention.on_status(heartbeat(1, paced=False))
-    assert chosen(attention) == ""
+    selector.on_status(heartbeat(1, paced=False))
+    assert chosen(selector) == ""
 
 
 def test_focus_does_not_flap_but_does_follow_a_lasting_change():
-    attention, choices = attending(1), ""
+    selector, choices = attending(1), ""
     for minute in range(30):
         noisy = {"a": 0.02, "c": 0.01} if minute % 2 == 0 else {"c": 0.03}
-        attention.on_focus(focus(60 * minute, **noisy if minute < 10 else {"c": 0.03}))
-        choices += chosen(attention)
+        selector.on_focus(focus(60 * minute, **noisy if minute < 10 else {"c": 0.03}))
+        choices += chosen(selector)
     assert choices.startswith("a" * 10)
     assert choices == "".join(sorted(choices))
     assert choices.endswith("c")
 
 
 def test_spare_time_goes_round_the_boards_in_focus():
-    backlog, deeper = Backlog(), Deeper([40_000, 20_000])
+    backlog, deepening = ProbeQueue(), DeepSearchScheduler([40_000, 20_000])
     games = [game("e4", game=name) for name in "cb"]
     for each in games:
         backlog.add(each)
-    jobs = iter(lambda: deeper.take(list(map(backlog.newest_position, games))), None)
+    jobs = iter(lambda: deepening.take(list(map(backlog.newest_position, games))), None)
     expected = [("c", 20_000), ("b", 20_000), ("c", 40_000), ("b", 40_000)]
     assert [(job.game.game, job.nodes) for job in jobs] == expected
 
 
 def test_a_network_sees_each_open_position_once_and_a_failure_waits_its_turn():
-    looks = Looks()
+    looks = NetQueue()
     games = [game("e4", game="a"), game("d4", game="b"), game("f3 e5 g4 Qh4#", game="mate")]
     games.append(game("e4", game="illegal", moves=("e2e5",)))
     seen = []

@@ -17,7 +17,7 @@ from plyodds_engine.stockfish.engine import Stockfish
 from plyodds_engine.stockfish.handover import Handover
 from plyodds_engine.stockfish.locate import NoEngineError, check_tables, find_stockfish
 from plyodds_engine.stockfish.pool import Pool
-from plyodds_engine.stockfish.worker import Engine
+from plyodds_engine.stockfish.worker import StockfishWorker
 from plyodds_engine.uci.parse import read_search
 from plyodds_ingest.pgn.game import read_pgn
 from plyodds_lab.data.probes import searches_from
@@ -114,7 +114,7 @@ async def test_a_board_drops_a_tier_while_its_engine_is_down_and_then_recovers(
     stockfish, tmp_path, models
 ):
     bus, store = MemoryBus(), MemoryStore()
-    engine = Engine(bus, store, Pool(faulty(tmp_path, stockfish, "exits"), 2), SHALLOW)
+    engine = StockfishWorker(bus, store, Pool(faulty(tmp_path, stockfish, "exits"), 2), SHALLOW)
     prices = collect(bus, topics.PRICES)
     async with started(bus, engine, Pricer(bus, store, models, MODEL)):
         await bus.publish(topics.GAMES, game("e4 e5"))
@@ -150,7 +150,7 @@ def overheard(stockfish, folder):
 async def test_an_opening_that_games_share_is_searched_once(stockfish, tmp_path):
     bus = MemoryBus()
     analyses = collect(bus, topics.ANALYSES)
-    engine = Engine(bus, MemoryStore(), Pool(overheard(stockfish, tmp_path), 2), SHALLOW)
+    engine = StockfishWorker(bus, MemoryStore(), Pool(overheard(stockfish, tmp_path), 2), SHALLOW)
     async with started(bus, engine):
         for name in "abcd":
             await bus.publish(topics.GAMES, game("e4 e5", game=name))
@@ -168,7 +168,7 @@ async def test_a_finished_position_never_reaches_the_engine_and_an_illegal_game_
     stockfish,
 ):
     bus = MemoryBus()
-    engine = Engine(bus, MemoryStore(), Pool(stockfish, 2), SHALLOW)
+    engine = StockfishWorker(bus, MemoryStore(), Pool(stockfish, 2), SHALLOW)
     analyses, letters = collect(bus, topics.ANALYSES), collect(bus, topics.DEAD_LETTERS, "letters")
     async with started(bus, engine):
         await bus.publish(topics.GAMES, game("e4", game="bad", moves=("e2e5",)))
@@ -180,13 +180,17 @@ async def test_a_finished_position_never_reaches_the_engine_and_an_illegal_game_
 
 async def test_a_worker_finishes_what_a_dead_one_had_acknowledged(stockfish):
     store, bus = MemoryStore(), MemoryBus()
-    Engine(bus, store, Pool(stockfish, 1), SHALLOW)  # takes the game, and dies before any work
+    StockfishWorker(
+        bus, store, Pool(stockfish, 1), SHALLOW
+    )  # takes the game, and dies before any work
     async with started(bus):
         await bus.publish(topics.GAMES, game("e4 e5"))
         await until(lambda: bus.drained)
     bus = MemoryBus()
     analyses = collect(bus, topics.ANALYSES)
-    heir = Engine(bus, store, Pool(stockfish, 1), SHALLOW, Handover(store, silent_seconds=0))
+    heir = StockfishWorker(
+        bus, store, Pool(stockfish, 1), SHALLOW, Handover(store, silent_seconds=0)
+    )
     async with started(bus, heir):
         await until(lambda: len(analyses) == 3)
     assert sorted(each.ply for each in analyses) == [0, 1, 2]
@@ -196,7 +200,7 @@ async def test_the_newest_position_is_searched_deeper_after_the_probes(stockfish
     bus = MemoryBus()
     analyses = collect(bus, topics.ANALYSES)
     settings = Settings(deep_nodes=(30_000,))
-    async with started(bus, Engine(bus, MemoryStore(), Pool(stockfish, 1), settings)):
+    async with started(bus, StockfishWorker(bus, MemoryStore(), Pool(stockfish, 1), settings)):
         await bus.publish(topics.STATUS, heartbeat(0))
         await bus.publish(topics.GAMES, game("e4 e5"))
         await until(lambda: len(analyses) == 4)

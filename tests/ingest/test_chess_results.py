@@ -11,7 +11,7 @@ from plyodds_common.errors import InputError
 from plyodds_ingest.chess_results.client import ChessResults
 from plyodds_ingest.chess_results.grid import PageError, read_grid
 from plyodds_ingest.chess_results.pages import Kind, read_pages
-from plyodds_ingest.chess_results.poller import Site
+from plyodds_ingest.chess_results.poller import PagePoller
 from plyodds_ingest.event.birth_years import read_fide_list
 from plyodds_ingest.event.loader import load_event
 from plyodds_ingest.settings import source_settings
@@ -34,7 +34,7 @@ class Clock:
 async def watched(clock, cycles=1):
     """As after a restart, each time."""
     async with ChessResults(source_settings(), clock) as client:
-        site = Site(client, 1, 11, CYCLE)
+        site = PagePoller(client, 1, 11, CYCLE)
         for _ in range(cycles):
             await site.refresh()
             clock.now += CYCLE

@@ -96,7 +96,7 @@ async def test_a_game_follows_each_push_through_withdrawn_and_corrected_moves(ev
             await seen.shows(sans, origin="live")
     revisions = [each.revision for each in seen.games]
     assert revisions == sorted(set(revisions))
-    assert {"withdrawn_move", "corrected_move"} <= seen.source.ledger.repairs.counts.keys()
+    assert {"withdrawn_move", "corrected_move"} <= seen.source.tracker.repairs.counts.keys()
 
 
 async def test_an_illegal_move_flags_its_own_board_and_a_missing_clock_is_unknown(event, lichess):
@@ -229,7 +229,7 @@ async def test_swapped_colours_keep_the_board_and_leave_an_orphan(event, lichess
         lichess.push(ROUND, OTHER_GAME, on_board(board, "1. e4 e5 2. Nf3", swapped=True))
         game = await seen.shows("e4 e5 Nf3", "1.1.1")
         assert game.white.name == seen.top_match().boards[0].white.name == board.black.name
-    assert {"swapped_colours", "orphaned_board"} <= seen.source.ledger.repairs.counts.keys()
+    assert {"swapped_colours", "orphaned_board"} <= seen.source.tracker.repairs.counts.keys()
 
 
 async def test_a_stranger_is_priced_but_moves_no_title_odds_until_given_an_alias(

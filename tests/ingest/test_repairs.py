@@ -12,7 +12,7 @@ from plyodds_common.errors import InputError
 from plyodds_common.tournament.model import Player, Rules, Team, Tournament
 from plyodds_ingest.event.seating import Roster
 from plyodds_ingest.games.repairs import mend, repairs_of
-from plyodds_ingest.games.tracker import KING_HOLD, Ledger, Report
+from plyodds_ingest.games.tracker import KING_HOLD, GameObservation, GameTracker
 from plyodds_ingest.lichess.wire import Top, Tour, read_address, round_and_id
 from plyodds_ingest.pgn.game import PgnStream, read_pgn
 from plyodds_ingest.pgn.splitter import MAX_GAME_CHARACTERS
@@ -88,33 +88,33 @@ def test_elapsed_times_become_clocks():
     assert game.parse().play.clocks == (5420, 5370)
 
 
-def entered(ledger, sans, seconds=0, **results):
-    report = Report("g", 1, read(sans).parse().play, **results)
-    updates = ledger.enter(report, START + timedelta(seconds=seconds))
+def entered(tracker, sans, seconds=0, **results):
+    report = GameObservation("g", 1, read(sans).parse().play, **results)
+    updates = tracker.enter(report, START + timedelta(seconds=seconds))
     return [(len(each.play.moves), each.result) for each in updates]
 
 
 def test_moves_after_a_result_and_a_changed_result_are_followed():
-    ledger = Ledger()
-    assert entered(ledger, "e4 e5", broadcast="1-0") == [(2, "1-0")]
-    assert entered(ledger, "e4 e5 Nf3", broadcast="1-0") == [(3, "1-0")]
-    assert ledger.suspect(START) == ("g",)
-    assert entered(ledger, "e4 e5 Nf3", broadcast="0-1") == [(3, "0-1")]
-    assert {"result_before_last_moves", "changed_result"} <= ledger.repairs.counts.keys()
+    tracker = GameTracker()
+    assert entered(tracker, "e4 e5", broadcast="1-0") == [(2, "1-0")]
+    assert entered(tracker, "e4 e5 Nf3", broadcast="1-0") == [(3, "1-0")]
+    assert tracker.suspect(START) == ("g",)
+    assert entered(tracker, "e4 e5 Nf3", broadcast="0-1") == [(3, "0-1")]
+    assert {"result_before_last_moves", "changed_result"} <= tracker.repairs.counts.keys()
 
 
 @pytest.mark.parametrize("then", ["result", "reply", "silence"])
 def test_a_king_move_to_the_centre_waits_to_see_what_follows(then):
-    ledger = Ledger()
-    entered(ledger, KINGS_OUT)
-    assert entered(ledger, f"{KINGS_OUT} Kd4") == []
+    tracker = GameTracker()
+    entered(tracker, KINGS_OUT)
+    assert entered(tracker, f"{KINGS_OUT} Kd4") == []
     if then == "result":
-        assert entered(ledger, f"{KINGS_OUT} Kd4", 2, broadcast="1/2-1/2") == [(11, "1/2-1/2")]
+        assert entered(tracker, f"{KINGS_OUT} Kd4", 2, broadcast="1/2-1/2") == [(11, "1/2-1/2")]
     elif then == "reply":
-        assert entered(ledger, f"{KINGS_OUT} Kd4 a6", 2) == [(11, "*"), (12, "*")]
+        assert entered(tracker, f"{KINGS_OUT} Kd4 a6", 2) == [(11, "*"), (12, "*")]
     else:
-        assert [len(each.play.moves) for each in ledger.release(START + KING_HOLD)] == [11]
-        assert ledger.suspect(START + KING_HOLD) == ("g",)
+        assert [len(each.play.moves) for each in tracker.release(START + KING_HOLD)] == [11]
+        assert tracker.suspect(START + KING_HOLD) == ("g",)
 
 
 def test_a_fide_id_wins_over_a_name_and_namesakes_match_no_one():

@@ -13,7 +13,7 @@ from plyodds_common.store.base import MemoryStore
 from plyodds_ingest.event.loader import load_event
 from plyodds_ingest.replay.move_times import EVEN_PACE_SECONDS, move_times
 from plyodds_ingest.replay.script import write_script
-from plyodds_ingest.replay.service import Ingest
+from plyodds_ingest.replay.service import ReplaySource
 from tests.support.builders import collect, game, price, started, until
 
 
@@ -24,7 +24,7 @@ def demo():
 
 async def published(script):
     bus = MemoryBus()
-    source = Ingest(bus, MemoryStore(), script, speed=1e9)
+    source = ReplaySource(bus, MemoryStore(), script, speed=1e9)
     games, rounds = collect(bus, topics.GAMES, "games"), collect(bus, topics.ROUNDS, "rounds")
     async with started(bus, source):
         await until(lambda: not source.busy and bus.drained)
@@ -92,7 +92,7 @@ async def test_at_full_speed_a_game_waits_for_its_price(demo):
     bus = MemoryBus()
     script = write_script(demo, tables=1)
     games = collect(bus, topics.GAMES)
-    async with started(bus, Ingest(bus, MemoryStore(), script, speed=None)):
+    async with started(bus, ReplaySource(bus, MemoryStore(), script, speed=None)):
         await until(lambda: len(games) == 65 and bus.drained)
         first = games[0]
         ack = price(first.game, (0.3, 0.4, 0.3), first.revision, event=script.event)

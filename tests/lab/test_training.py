@@ -7,7 +7,7 @@ from plyodds_common.messages import Play
 from plyodds_common.tournament.model import Player
 from plyodds_lab.evaluation.evaluate import gain_interval, reliability
 from plyodds_lab.synthetic.files import pgn_text
-from plyodds_lab.training.mlp import Network, softmax
+from plyodds_lab.training.mlp import Mlp, softmax
 from plyodds_lab.training.ratings.fit_games import Results, fit_game_model
 from plyodds_lab.training.ratings.fit_teams import match_losses, refit_form
 from plyodds_lab.training.tendencies import fit_tendencies
@@ -19,7 +19,7 @@ from tests.support.builders import MODEL, demo_games, plyodds, rows_of, swiss
 @pytest.fixture
 def network():
     dice = np.random.default_rng(0)
-    network = Network.untrained(NAMES, 5, dice)
+    network = Mlp.untrained(NAMES, 5, dice)
     network.linear += dice.normal(0, 0.1, network.linear.shape)
     network.output += dice.normal(0, 0.5, network.output.shape)
     return network, dice.normal(size=(7, len(NAMES))).astype("f4")

@@ -58,18 +58,18 @@ def venue(polymarket):
 
 @asynccontextmanager
 async def trading(store=None):
-    desk = Trading(store or MemoryStore())
-    async with started(desk.bus, desk.market):
-        await desk.tell(heartbeat(0, delay_seconds=900), forecast(ODDS))
-        yield desk
+    generator = Trading(store or MemoryStore())
+    async with started(generator.bus, generator.market):
+        await generator.tell(heartbeat(0, delay_seconds=900), forecast(ODDS))
+        yield generator
 
 
 async def test_a_signal_has_the_gap_the_edge_after_the_fee_and_a_capped_stake(venue):
-    async with trading() as desk:
-        north = await desk.says(withheld=None)
-        second = await desk.says("North 2", withheld=None)
-        others = await desk.says("Another country", withheld=None)
-        await until(lambda: desk.states[-1].overround == pytest.approx(0.1))
+    async with trading() as generator:
+        north = await generator.says(withheld=None)
+        second = await generator.says("North 2", withheld=None)
+        others = await generator.says("Another country", withheld=None)
+        await until(lambda: generator.states[-1].overround == pytest.approx(0.1))
     assert (north.mid, north.gap_points, north.delay_seconds) == (0.49, 11, 900)
     assert north.buy_edge == pytest.approx(0.6 - 0.5 - 0.0075)
     assert (north.actionable, north.size, north.stake, north.moves_price) == (
@@ -82,70 +82,72 @@ async def test_a_signal_has_the_gap_the_edge_after_the_fee_and_a_capped_stake(ve
 
 
 async def test_a_delta_moves_the_signal_and_is_named_as_its_cause(venue):
-    async with trading() as desk:
-        await desk.says(withheld=None)
-        await until(lambda: desk.states[-1].connected)
+    async with trading() as generator:
+        await generator.says(withheld=None)
+        await until(lambda: generator.states[-1].connected)
         venue.add_bid("1", "0.49")
-        assert "0.48 to 0.49" in (await desk.says(bid=0.49)).cause
+        assert "0.48 to 0.49" in (await generator.says(bid=0.49)).cause
 
 
 async def test_a_socket_that_only_answers_pings_is_caught_by_rest_and_replaced(venue):
-    async with trading() as desk:
-        await desk.says(withheld=None)
-        await until(lambda: desk.states[-1].connected)
+    async with trading() as generator:
+        await generator.says(withheld=None)
+        await until(lambda: generator.states[-1].connected)
         venue.set_book("1", ["0.70"], ["0.72"])
-        assert (await desk.says(bid=0.7, withheld=None)).actionable == "sell"
+        assert (await generator.says(bid=0.7, withheld=None)).actionable == "sell"
         await until(lambda: venue.connections > 1)
 
 
 async def test_no_mid_is_made_from_a_change_before_any_snapshot(venue):
     venue.rest_is_down = venue.snapshots_are_lost = True
-    async with trading() as desk:
+    async with trading() as generator:
         await until(lambda: venue.subscribed)
         venue.add_bid("1", "0.49")
         venue.send(venue.books["2"])
-        await desk.says("North 2", withheld=None)
-        assert (await desk.says()).withheld == "no_book"
+        await generator.says("North 2", withheld=None)
+        assert (await generator.says()).withheld == "no_book"
 
 
 @pytest.mark.parametrize("fault", ["broken", "closed", "lost", "tick"])
 async def test_a_book_that_may_have_missed_a_change_waits_for_a_snapshot(venue, fault):
     venue.rest_is_down = True
-    async with trading() as desk:
-        await desk.says(withheld=None)
+    async with trading() as generator:
+        await generator.says(withheld=None)
         venue.snapshots_are_lost = True
         if fault == "lost":
             venue.add_bid("1", "0.2", best_bid="0.49")
         else:
             tick = {"event_type": "tick_size_change", "asset_id": "1", "new_tick_size": "0.001"}
             venue.send({"broken": '{"event_type": "price_ch', "closed": None, "tick": tick}[fault])
-        assert (await desk.says(withheld="stale_book")).gap is None
+        assert (await generator.says(withheld="stale_book")).gap is None
         venue.rest_is_down = False
-        await desk.says(withheld=None)
+        await generator.says(withheld=None)
 
 
 async def test_one_missing_book_does_not_cost_the_others(venue):
     del venue.books["2"]
     venue.snapshots_are_lost = True
-    async with trading() as desk:
-        await desk.says("Another country", withheld=None)
-        assert (await desk.says("North 2")).withheld == "no_book"
+    async with trading() as generator:
+        await generator.says("Another country", withheld=None)
+        assert (await generator.says("North 2")).withheld == "no_book"
 
 
 async def test_a_new_team_leaves_the_others_and_a_resolved_market_says_so(venue):
-    async with trading() as desk:
-        await desk.says("Another country", withheld=None)
+    async with trading() as generator:
+        await generator.says("Another country", withheld=None)
         venue.set_book("4", ["0.05"], ["0.15"])
         venue.events["w"]["markets"].append(contract("South", "4"))
-        await desk.says("South", withheld=None)
-        assert "list of teams changed" in (await desk.says("Another country", model=0.05)).cause
+        await generator.says("South", withheld=None)
+        assert (
+            "list of teams changed" in (await generator.says("Another country", model=0.05)).cause
+        )
         venue.send(
             {"event_type": "market_resolved", "assets_ids": ["4", "49"], "winning_asset_id": "49"}
         )
-        await desk.says("South", withheld="resolved", payout=0)
+        await generator.says("South", withheld="resolved", payout=0)
         venue.events["w"]["markets"].append(contract("Atlantis", "5"))
-        await desk.says("Another country", withheld="unmatched")
-        await until(lambda: "Atlantis" in desk.states[-1].unmatched)
+        await generator.says("Another country", withheld="unmatched")
+        await until(lambda: "Atlantis" in generator.states[-1].unmatched)
 
 
 @pytest.mark.parametrize(
@@ -158,17 +160,17 @@ async def test_a_new_team_leaves_the_others_and_a_resolved_market_says_so(venue)
     ],
 )
 async def test_a_signal_is_withdrawn_when_an_input_is_in_doubt(venue, news, reason):
-    async with trading() as desk:
-        await desk.says(actionable="buy")
-        await desk.tell(news)
-        signal = await desk.says(withheld=reason)
+    async with trading() as generator:
+        await generator.says(actionable="buy")
+        await generator.tell(news)
+        signal = await generator.says(withheld=reason)
     assert (signal.gap, signal.actionable, signal.stake) == (None, None, None)
 
 
 async def test_a_quiet_book_stays_good_but_a_silent_broadcast_does_not(venue, set_env):
     set_env(stale_feed_seconds=2, stale_book_seconds=1.5)
-    async with trading() as desk:
-        assert (await desk.says(withheld="stale_feed", bid=0.48)).mid == 0.49
+    async with trading() as generator:
+        assert (await generator.says(withheld="stale_feed", bid=0.48)).mid == 0.49
 
 
 async def test_a_games_market_is_priced_from_its_board(venue):
@@ -182,10 +184,10 @@ async def test_a_games_market_is_priced_from_its_board(venue):
     for asset in names.values():
         venue.set_book(asset, ["0.3"], ["0.4"])
     players = {"white": {"name": "Alpha, Ann"}, "black": {"name": "Beta, Bo"}}
-    async with trading() as desk:
-        await desk.tell(game("e4", **players), price("g", (0.7, 0.2, 0.1), ply=1))
+    async with trading() as generator:
+        await generator.tell(game("e4", **players), price("g", (0.7, 0.2, 0.1), ply=1))
         found = [
-            await desk.says(f"Beta vs. Alpha: {name}", withheld=None)
+            await generator.says(f"Beta vs. Alpha: {name}", withheld=None)
             for name in ("Alpha", "Draw", "Beta")
         ]
     assert [(s.result, s.model) for s in found] == [("1-0", 0.7), ("1/2-1/2", 0.2), ("0-1", 0.1)]
@@ -196,17 +198,17 @@ async def test_a_restart_repeats_no_signal_or_alert_and_a_hung_receiver_holds_no
 ):
     set_env(alert_webhook=f"{venue.url}/alerts", alert_persist_seconds=0)
     store, venue.receiver_hangs = MemoryStore(), True
-    async with trading(store) as desk:
+    async with trading(store) as generator:
         await until(lambda: venue.alerts)
         venue.add_bid("2", "0.25")
-        await desk.says("North 2", bid=0.25, withheld=None)
-        await desk.says("Another country", withheld=None)
+        await generator.says("North 2", bid=0.25, withheld=None)
+        await generator.says("Another country", withheld=None)
     venue.receiver_hangs = False
-    async with trading(store) as desk:
-        await until(lambda: desk.states and desk.states[-1].overround)
+    async with trading(store) as generator:
+        await until(lambda: generator.states and generator.states[-1].overround)
         venue.add_bid("2", "0.26")
-        await desk.says("North 2", bid=0.26)
-    assert {signal.outcome for signal in desk.signals} == {"North 2"}
+        await generator.says("North 2", bid=0.26)
+    assert {signal.outcome for signal in generator.signals} == {"North 2"}
     (text,) = {json.dumps([alert["id"], alert["text"]]) for alert in venue.alerts}
     assert "Buy North at 0.5" in text
     assert "15 minutes behind" in text
@@ -223,9 +225,9 @@ async def test_a_move_with_no_price_or_a_price_with_no_forecast_withholds_the_ti
     venue, set_env, unanswered, answer
 ):
     set_env(stale_model_seconds=0.5)
-    async with trading() as desk:
-        await desk.says(withheld=None)
-        await desk.tell(unanswered)
-        await desk.says(withheld="stale_model")
-        await desk.tell(*answer)
-        await desk.says(withheld=None)
+    async with trading() as generator:
+        await generator.says(withheld=None)
+        await generator.tell(unanswered)
+        await generator.says(withheld="stale_model")
+        await generator.tell(*answer)
+        await generator.says(withheld=None)

@@ -10,7 +10,7 @@ from plyodds_common.store.base import MemoryStore
 from plyodds_market.service import Market
 from plyodds_market.settings import MarketSettings
 from plyodds_market.venues.recorded.file import read_recording
-from plyodds_market.venues.recorded.playback import Player
+from plyodds_market.venues.recorded.playback import RecordingPlayback
 from tests.support import builders
 from tests.support.builders import START, collect, stamp, started, until
 
@@ -119,7 +119,7 @@ async def test_a_gap_is_withheld_with_its_reason(tmp_path, frame, effective_runs
 
 def test_books_from_another_day_are_played_from_the_start(tmp_path):
     long_ago = book("9", ["0.4"], ["0.5"], seconds=-(10**7)) | {"outcome": "North"}
-    player = Player(recording(tmp_path, long_ago), START)
+    player = RecordingPlayback(recording(tmp_path, long_ago), START)
     assert (player.shifted, list(player.steps(START))) == (True, [START])
 
 
@@ -149,7 +149,7 @@ def test_recorded_polymarket_replies_are_read(tmp_path, data):
         "clobTokenIds": json.dumps([session[0][0]["asset_id"]]),
     }
     recorded = recording(tmp_path, event, named, *session)
-    player = Player(recorded, START)
+    player = RecordingPlayback(recorded, START)
     asset = session[0][0]["asset_id"]
     next(at for at in player.steps(START.replace(year=2040)) if asset in player.venue.books)
     bids, asks = player.venue.books[asset].ladders

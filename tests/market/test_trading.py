@@ -9,7 +9,7 @@ import pytest
 from plyodds_common.messages import Signal
 from plyodds_lab.backtest.market.paper import account, paper_trades
 from plyodds_lab.backtest.market.scores import scores
-from plyodds_lab.backtest.market.shadow import Contract, Offer, Shadow, View
+from plyodds_lab.backtest.market.shadow import ContractRecord, ModelView, Offer, Shadow
 from plyodds_market.alerts.policy import Alerts
 from plyodds_market.model import contracts as listing
 from plyodds_market.model.contracts import Fee, Listing
@@ -80,11 +80,11 @@ def generated(lag, games=60):
     """Fair games, which the model prices exactly, and a market that is `lag` seconds behind."""
     dice, contracts = np.random.default_rng(0), []
     for game in range(games):
-        pair = [Contract(f"{game}{side}", str(game), on_game=True) for side in "wb"]
+        pair = [ContractRecord(f"{game}{side}", str(game), on_game=True) for side in "wb"]
         tenths, time = 5, 10**5 * game
         while 0 < tenths < 10:
             for each, p in zip(pair, (tenths / 10, 1 - tenths / 10), strict=True):
-                each.views.add(time, View(p, 0.005, 0.5))
+                each.views.add(time, ModelView(p, 0.005, 0.5))
                 each.offers.add(
                     time + lag, Offer(([(p - 0.01, 100)], [(p + 0.01, 100)]), Fee(0.03))
                 )

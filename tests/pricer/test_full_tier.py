@@ -11,13 +11,13 @@ from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import MATE, Search, topics
 from plyodds_common.settings import Settings
 from plyodds_common.store.base import MemoryStore
-from plyodds_engine.lc0.backends import NetworkViewer
-from plyodds_engine.lc0.onnx_net import Network
+from plyodds_engine.lc0.backends import OnnxBackend
+from plyodds_engine.lc0.onnx_net import OnnxNet
 from plyodds_engine.lc0.worker import Lc0Worker
 from plyodds_engine.service import build_workers
 from plyodds_lab.synthetic.files import pgn_text
 from plyodds_lab.training.full import BASELINES, CANDIDATE, Comparison, shortfall
-from plyodds_pricer.game_pricer import Desk
+from plyodds_pricer.game_pricer import GamePricer
 from plyodds_pricer.models.engine_scales import caveat, on_scale_of
 from plyodds_pricer.models.full import load_models
 from plyodds_pricer.service import Pricer
@@ -56,7 +56,7 @@ def fitted(tmp_path_factory, stockfish):
 
 def viewed(net, state):
     ply = len(state.moves)
-    (view,) = Network(Path(net)).views_of(state, [ply]).values()
+    (view,) = OnnxNet(Path(net)).views_of(state, [ply]).values()
     return analysis(state, ply).model_copy(update={"search": None, "engine": "tiny", "net": view})
 
 
@@ -99,22 +99,22 @@ def test_another_net_runs_in_shadow_and_never_feeds_the_model(fitted, tmp_path):
     assert (
         "train-full" in plyodds("price", pgn, "--tier", "full", **settings | {"net": other}).stderr
     )
-    desk = Desk(load_models(Settings(**settings)), MODEL, 1)
-    light = feed(desk, [STATES[-1], *ANALYSES])[-1]
+    game_pricer = GamePricer(load_models(Settings(**settings)), MODEL, 1)
+    light = feed(game_pricer, [STATES[-1], *ANALYSES])[-1]
     seen = viewed(other, STATES[-1])
-    (shadowed,) = desk.on_analysis(seen)
+    (shadowed,) = game_pricer.on_analysis(seen)
     assert (shadowed.tier, odds(shadowed), shadowed.lc0) == ("light", odds(light), seen.net.anchor)
 
 
 def test_a_view_gives_one_price_whenever_it_comes_and_a_change_of_tier_is_marked(fitted):
     settings, _, _ = fitted
     models, seen = load_models(Settings(**settings)), viewed(settings["net"], STATES[9])
-    early = feed(Desk(models, MODEL, 1), [seen, STATES[9], *ANALYSES[:10]])[-1]
-    desk = Desk(models, MODEL, 1)
-    *_, light, full = feed(desk, [STATES[9], *ANALYSES[:10], seen, seen])
+    early = feed(GamePricer(models, MODEL, 1), [seen, STATES[9], *ANALYSES[:10]])[-1]
+    game_pricer = GamePricer(models, MODEL, 1)
+    *_, light, full = feed(game_pricer, [STATES[9], *ANALYSES[:10], seen, seen])
     assert (light.tier, full.tier, odds(full)) == ("light", "full", odds(early))
     assert full.tier_shift == pytest.approx(np.subtract(odds(full), odds(light)))
-    (moved,) = feed(desk, [STATES[10], ANALYSES[10]])
+    (moved,) = feed(game_pricer, [STATES[10], ANALYSES[10]])
     assert (moved.tier, moved.tier_shift) == ("light", pytest.approx(-np.array(full.tier_shift)))
 
 
@@ -143,7 +143,7 @@ async def test_a_network_on_the_cpu_gives_way_while_probes_are_behind(tmp_path):
         asked.append(len(analyses))
         return len(asked) < 4
 
-    viewer = NetworkViewer(Network(write_onnx(tmp_path / "tiny.onnx"), "cpu"))
+    viewer = OnnxBackend(OnnxNet(write_onnx(tmp_path / "tiny.onnx"), "cpu"))
     async with started(bus, Lc0Worker(bus, viewer, Settings(), overloaded)):
         await bus.publish(topics.GAMES, game("e4"))
         await bus.publish(topics.STATUS, heartbeat(0))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import Game, Price, topics
 from plyodds_common.store.base import MemoryStore
-from plyodds_pricer.game_pricer import PARTIAL_HISTORY, Desk
+from plyodds_pricer.game_pricer import PARTIAL_HISTORY, GamePricer
 from plyodds_pricer.models.full import Models
 from plyodds_pricer.models.light import Model
 from plyodds_pricer.service import Pricer
@@ -18,8 +18,10 @@ STATES = [game(" ".join(SANS[:ply]), revision=ply + 1) for ply in range(len(SANS
 ANALYSES = [analysis(state, ply, score=ply * 37 % 90 - 40) for ply, state in enumerate(STATES)]
 
 
-def feed(desk, messages):
-    handlers = (desk.on_game if isinstance(m, Game) else desk.on_analysis for m in messages)
+def feed(game_pricer, messages):
+    handlers = (
+        game_pricer.on_game if isinstance(m, Game) else game_pricer.on_analysis for m in messages
+    )
     return [
         price
         for handle, message in zip(handlers, messages, strict=True)
@@ -34,9 +36,10 @@ def odds(price):
 @given(st.permutations([*STATES, *ANALYSES, *ANALYSES[3:6], *STATES[2:4]]))
 def test_the_last_price_of_each_ply_does_not_depend_on_order_or_repeats(models, shuffled):
     in_order = feed(
-        Desk(models, MODEL, 1), [m for pair in zip(STATES, ANALYSES, strict=True) for m in pair]
+        GamePricer(models, MODEL, 1),
+        [m for pair in zip(STATES, ANALYSES, strict=True) for m in pair],
     )
-    prices = feed(Desk(models, MODEL, 1), shuffled)
+    prices = feed(GamePricer(models, MODEL, 1), shuffled)
     assert {p.ply: (odds(p), p.flags) for p in prices} == {
         p.ply: (odds(p), p.flags) for p in in_order
     }
@@ -46,35 +49,35 @@ def test_the_last_price_of_each_ply_does_not_depend_on_order_or_repeats(models, 
 
 
 def test_joining_late_gives_a_price_at_once_and_the_history_later(models):
-    desk = Desk(models, MODEL, 1)
-    (first,) = feed(desk, [STATES[-1], ANALYSES[-1]])
+    game_pricer = GamePricer(models, MODEL, 1)
+    (first,) = feed(game_pricer, [STATES[-1], ANALYSES[-1]])
     assert (first.ply, first.current, first.flags) == (10, True, (PARTIAL_HISTORY,))
-    later = feed(desk, ANALYSES[:-1])
+    later = feed(game_pricer, ANALYSES[:-1])
     assert [(price.ply, price.current) for price in later] == [(n, n == 10) for n in range(11)]
 
 
 def test_a_withdrawn_move_makes_the_ply_before_it_current_again(models):
-    desk = Desk(models, MODEL, 1)
-    feed(desk, [STATES[3], *ANALYSES[:4]])
-    (back,) = desk.on_game(game("e4 e5", revision=50))
+    game_pricer = GamePricer(models, MODEL, 1)
+    feed(game_pricer, [STATES[3], *ANALYSES[:4]])
+    (back,) = game_pricer.on_game(game("e4 e5", revision=50))
     assert (back.ply, back.current) == (2, True)
     corrected = game("e4 e5 Bc4", revision=51)
-    assert feed(desk, [corrected, ANALYSES[4]]) == []
-    assert [price.move for price in desk.on_analysis(analysis(corrected, 3))] == ["Bc4"]
+    assert feed(game_pricer, [corrected, ANALYSES[4]]) == []
+    assert [price.move for price in game_pricer.on_analysis(analysis(corrected, 3))] == ["Bc4"]
 
 
 def test_a_result_settles_the_game_until_it_is_withdrawn(models):
-    desk = Desk(models, MODEL, 1)
-    feed(desk, [STATES[2], *ANALYSES[:3]])
-    (settled,) = desk.on_game(game("e4 e5", revision=50, result="0-1"))
+    game_pricer = GamePricer(models, MODEL, 1)
+    feed(game_pricer, [STATES[2], *ANALYSES[:3]])
+    (settled,) = game_pricer.on_game(game("e4 e5", revision=50, result="0-1"))
     assert (odds(settled), settled.tier, settled.result) == ((0, 0, 1), "result", "0-1")
-    (reopened,) = desk.on_game(game("e4 e5", revision=51))
+    (reopened,) = game_pricer.on_game(game("e4 e5", revision=51))
     assert (reopened.tier, reopened.current) == ("light", True)
 
 
 def test_with_no_engine_a_game_is_priced_from_ratings_and_says_so(models):
     blind = [each.model_copy(update={"engine": None, "search": None}) for each in ANALYSES]
-    prices = feed(Desk(models, MODEL, 1), [STATES[-1], *blind])
+    prices = feed(GamePricer(models, MODEL, 1), [STATES[-1], *blind])
     assert {(odds(price), price.tier) for price in prices} == {
         (MODEL.before_play(STATES[0]), "ratings")
     }
@@ -88,10 +91,10 @@ def deeper(ply, score, nodes):
 def test_a_deeper_search_refines_only_the_current_price_and_counts_for_more_the_deeper_it_is(
     models,
 ):
-    desk = Desk(models, MODEL, 1)
-    probed = feed(desk, [STATES[10], *ANALYSES])[-1]
+    game_pricer = GamePricer(models, MODEL, 1)
+    probed = feed(game_pricer, [STATES[10], *ANALYSES])[-1]
     searches = [deeper(9, -300, 100_000), *(deeper(10, 300, n) for n in (30_000, 400_000, 100_000))]
-    first, second = feed(desk, searches)
+    first, second = feed(game_pricer, searches)
     assert [(p.ply, p.nodes, p.current) for p in (first, second)] == [
         (10, 30_000, True),
         (10, 400_000, True),
@@ -102,8 +105,10 @@ def test_a_deeper_search_refines_only_the_current_price_and_counts_for_more_the_
 def thinking(models, name="g"):
     """White is to move, with eight minutes against an hour."""
     clocks = (5400, 5400, 5425, 5425, 3000, 5000, 1000, 4000, 480, 3600)
-    desk = Desk(models, MODEL, 1)
-    return desk, feed(desk, [game(" ".join(SANS), clocks=clocks, game=name), *ANALYSES])[-1]
+    game_pricer = GamePricer(models, MODEL, 1)
+    return game_pricer, feed(
+        game_pricer, [game(" ".join(SANS), clocks=clocks, game=name), *ANALYSES]
+    )[-1]
 
 
 @pytest.fixture
@@ -112,8 +117,8 @@ def thinking_desk(models):
 
 
 def test_a_running_clock_moves_the_price_without_a_move(thinking_desk):
-    desk, before = thinking_desk
-    (after,) = desk.on_heartbeat(heartbeat(440))
+    game_pricer, before = thinking_desk
+    (after,) = game_pricer.on_heartbeat(heartbeat(440))
     assert (after.ply, after.thinking, after.current) == (10, 440, True)
     assert after.white + after.draw / 2 < before.white + before.draw / 2
 
@@ -128,11 +133,11 @@ class CountingModel(Model):
 
 def test_boards_that_moved_together_are_each_looked_at_on_their_own_heartbeat():
     model, runs = CountingModel(), []
-    desks = [thinking(Models(model), f"1.{table}.1")[0] for table in range(30)]
+    game_pricers = [thinking(Models(model), f"1.{table}.1")[0] for table in range(30)]
     for second in range(1, 16):
         model.runs = 0
-        for desk in desks:
-            desk.on_heartbeat(heartbeat(second))
+        for game_pricer in game_pricers:
+            game_pricer.on_heartbeat(heartbeat(second))
         runs.append(model.runs)
     assert (sum(runs), max(runs) <= 6) == (30, True)
 
@@ -158,5 +163,5 @@ async def test_a_restarted_pricer_goes_on_from_the_store_without_repeating_itsel
                 )
             await until(lambda bus=bus: bus.drained)
     (last,) = published[1]
-    assert odds(last) == odds(feed(Desk(models, MODEL, 1), [STATES[10], *ANALYSES])[-1])
+    assert odds(last) == odds(feed(GamePricer(models, MODEL, 1), [STATES[10], *ANALYSES])[-1])
     assert Price.model_validate_json((await store.get_all("plyodds:v1:test:prices"))["g"]) == last

@@ -14,7 +14,7 @@ from plyodds_engine.stockfish.pool import Pool
 from plyodds_ingest.pgn.game import read_pgn
 from plyodds_lab.data.probes import ProbeTable, searches_from
 from plyodds_pricer.game.matchup import draw_tendency, player_key
-from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.full import Models
 from plyodds_pricer.quote import Quoter
 from tests.support.builders import MODEL, demo_games, uci
@@ -39,7 +39,7 @@ def games(stockfish):
 
 
 def quoter(model, play, probes, deep=None, **changes):
-    record = GameRecord(play.model_copy(update=changes))
+    record = GameTimeline(play.model_copy(update=changes))
     for ply, probe in enumerate(probes[: len(record.positions)]):
         if probe:
             record.add_probe(ply, probe)

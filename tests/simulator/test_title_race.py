@@ -12,9 +12,9 @@ from plyodds_common.messages import Request, topics
 from plyodds_common.settings import Settings
 from plyodds_common.store.base import MemoryStore
 from plyodds_simulator.live import jobs
-from plyodds_simulator.live.cpu_budget import Budget
-from plyodds_simulator.live.rate_limit import Pace
-from plyodds_simulator.live.title_race import Need, Race
+from plyodds_simulator.live.cpu_budget import CpuBudget
+from plyodds_simulator.live.rate_limit import ForecastRateLimit
+from plyodds_simulator.live.title_race import RerunUrgency, TitleRace
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.simulate import simulate
 from plyodds_simulator.service import Simulator
@@ -47,14 +47,14 @@ def top_match_prices(live, odds, revision, boards=4):
 
 
 def running_race(live, prices=(), runs=50_000):
-    race = Race(stamp(), timedelta(minutes=2))
+    race = TitleRace(stamp(), timedelta(minutes=2))
     for message in round_messages(live):
         race.on_round(message)
     for each in prices:
         race.on_price(each)
-    snapshot = race.snapshot()
-    simulation = jobs.fresh_run(snapshot, MODEL, Settings(runs=runs)).simulation
-    assert race.adopt(snapshot, simulation.scenario, simulation.runs)
+    inputs = race.inputs()
+    simulation = jobs.fresh_run(inputs, MODEL, Settings(runs=runs)).simulation
+    assert race.adopt(inputs, simulation.scenario, simulation.runs)
     return race
 
 
@@ -75,10 +75,10 @@ def test_reweighted_odds_survive_a_blunder_that_turns_the_top_match(live):
     before = {odds.team: odds.p_win for odds in race.forecast().teams}
     (blunder,) = top_match_prices(live, (0.005, 0.025, 0.97), revision=3, boards=1)
     race.on_price(blunder)
-    assert race.need == Need.URGENT
-    forecast, snapshot = race.forecast(), race.snapshot()
+    assert race.urgency == RerunUrgency.URGENT
+    forecast, inputs = race.forecast(), race.inputs()
     scenario = Scenario.of(live, MODEL)
-    fresh = simulate(scenario, 100_000, seed=9, prices=snapshot.prices).estimate
+    fresh = simulate(scenario, 100_000, seed=9, prices=inputs.prices).estimate
     for odds in forecast.teams[:10]:
         team = scenario.names.index(odds.team)
         assert odds.p_win_se <= 0.01
@@ -97,14 +97,14 @@ def test_reweighted_odds_survive_a_blunder_that_turns_the_top_match(live):
 def test_a_fresh_run_is_wanted_on_the_timer_and_when_a_board_finishes(live):
     race = running_race(live, runs=1000)
     last = live.rounds[-1].matches[-1].boards[0].game
-    assert race.need == Need.NONE
+    assert race.urgency == RerunUrgency.NONE
     race.on_price(price(last, (0.3, 0.4, 0.3), revision=1, seconds=60))
-    assert race.need == Need.NONE
+    assert race.urgency == RerunUrgency.NONE
     race.on_price(price(last, (0.3, 0.4, 0.3), revision=2, seconds=121))
-    assert race.need == Need.ROUTINE
+    assert race.urgency == RerunUrgency.ROUTINE
     race = running_race(live, runs=1000)
     race.on_price(price(last, (1, 0, 0), result="1-0"))
-    assert race.need == Need.ROUTINE
+    assert race.urgency == RerunUrgency.ROUTINE
 
 
 def test_an_old_or_filled_in_price_moves_nothing(live):
@@ -128,7 +128,7 @@ def test_prices_of_long_finished_rounds_are_let_go(live):
     for rounds in ((*earlier, ended), (*earlier, ended, earlier[0])):
         for message in round_messages(replace(live, rounds=rounds), revision=100 * len(rounds)):
             race.on_round(message)
-        kept.append(len(race.snapshot().prices))
+        kept.append(len(race.inputs().prices))
     assert kept == [4, 0]
 
 
@@ -139,24 +139,24 @@ def test_a_corrected_earlier_result_discards_the_runs(live):
     rounds = list(live.rounds)
     rounds[2] = rounds[2].model_copy(update={"matches": (changed, *others)})
     race.on_round(round_messages(replace(live, rounds=tuple(rounds)), revision=100)[3])
-    assert (race.need, race.has_news) == (Need.ESSENTIAL, False)
+    assert (race.urgency, race.has_news) == (RerunUrgency.ESSENTIAL, False)
 
 
-@pytest.mark.parametrize("need", [Need.ROUTINE, Need.URGENT])
-def test_fresh_runs_take_a_fifth_of_the_time_however_often_they_are_wanted(need):
-    budget, now, spent = Budget(0), 0, 0
+@pytest.mark.parametrize("need", [RerunUrgency.ROUTINE, RerunUrgency.URGENT])
+def test_fresh_runs_take_a_fifth_of_the_time_however_often_they_are_wanted(urgency):
+    budget, now, spent = CpuBudget(0), 0, 0
     while now < 3000:
-        if budget.allows(need, now):
+        if budget.allows(urgency, now):
             now, spent = now + 2, spent + 2
             budget.spend(2, now)
         now += 0.1
     assert spent / now == pytest.approx(0.2, abs=0.005)
-    assert budget.allows(Need.ESSENTIAL, now)
+    assert budget.allows(RerunUrgency.ESSENTIAL, now)
 
 
 @pytest.mark.parametrize("for_a_move", [False, True])
 def test_forecasts_come_once_a_second_but_a_move_may_go_early(for_a_move):
-    pace, now, sent = Pace(), 0, []
+    pace, now, sent = ForecastRateLimit(), 0, []
     while now < 100:
         now += pace.wait(now, for_a_move)
         pace.note_forecast(now)

@@ -12,12 +12,12 @@ from plyodds_common.runtime.retry import until_reachable
 from plyodds_common.runtime.service import Service
 from plyodds_common.settings import from_environment
 from plyodds_dashboard.http.api import build_api
-from plyodds_dashboard.http.response_cache import Answers
-from plyodds_dashboard.http.security import Guard
+from plyodds_dashboard.http.response_cache import ResponseCache
+from plyodds_dashboard.http.security import OriginGuard
 from plyodds_dashboard.http.site import build_site
 from plyodds_dashboard.http.websocket import Push
 from plyodds_dashboard.http.what_if import WhatIf
-from plyodds_dashboard.journal.index import Archive
+from plyodds_dashboard.journal.index import JournalIndex
 from plyodds_dashboard.journal.writer import Journal
 from plyodds_dashboard.settings import DashboardSettings
 
@@ -25,22 +25,22 @@ from plyodds_dashboard.settings import DashboardSettings
 class Dashboard(Service):
     def __init__(self, bus: Bus, journal: Journal, settings: DashboardSettings) -> None:
         self._journal = journal
-        self._archive = Archive(journal.path, journal.wall_clock)
+        self._index = JournalIndex(journal.path, journal.wall_clock)
         subscription = bus.subscribe("dashboard")
         for topic in topics.ALL:
             subscription.on(topic, partial(self._record, topic))
         api = build_api()
-        api.state.archive = self._archive
+        api.state.index = self._index
         api.state.what_if = WhatIf(bus, settings.what_if_seconds)
-        answers = Answers(api, self._archive)
+        answers = ResponseCache(api, self._index)
         self._push = Push(answers, settings.dashboard_viewers)
-        self.pages = Guard(build_site(api, answers, self._push), settings.dashboard_hosts)
+        self.pages = OriginGuard(build_site(api, answers, self._push), settings.dashboard_hosts)
 
     async def run(self) -> None:
         await self._push.run()
 
     def close(self) -> None:
-        self._archive.close()
+        self._index.close()
         self._journal.close()
 
     async def _record(self, topic: Topic[Any], message: Message) -> None:

@@ -1,23 +1,25 @@
-"""Keeping an `Attention` told of what every worker needs to know."""
+"""Keeping a `FocusSelector` told of what every worker needs to know."""
 
 from collections.abc import Callable
 
 from plyodds_common.bus.base import Bus
 from plyodds_common.messages import Focus, Request, Status, topics
-from plyodds_engine.scheduling.focus import Attention
+from plyodds_engine.scheduling.focus import FocusSelector
 
 
-def follow(bus: Bus, group: str, attention: Attention, on_news: Callable[[], None]) -> None:
+def subscribe_focus(
+    bus: Bus, group: str, selector: FocusSelector, on_news: Callable[[], None]
+) -> None:
     async def on_focus(focus: Focus) -> None:
-        attention.on_focus(focus)
+        selector.on_focus(focus)
         on_news()
 
     async def on_request(request: Request) -> None:
-        attention.on_request(request)
+        selector.on_request(request)
         on_news()
 
     async def on_status(status: Status) -> None:
-        attention.on_status(status)
+        selector.on_status(status)
         on_news()
 
     standing = bus.subscribe(f"{group}-focus", start="beginning")

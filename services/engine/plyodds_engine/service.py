@@ -12,7 +12,7 @@ from plyodds_engine.lc0.backends import open_viewer
 from plyodds_engine.lc0.worker import Lc0Worker
 from plyodds_engine.stockfish.locate import check_tables, stockfish_or_warning
 from plyodds_engine.stockfish.pool import Pool
-from plyodds_engine.stockfish.worker import Engine
+from plyodds_engine.stockfish.worker import StockfishWorker
 
 
 class _Together(Service):
@@ -30,13 +30,15 @@ class _Together(Service):
 
 
 def build_workers(bus: Bus, store: Store, settings: Settings) -> Service:
-    viewer = None if settings.worker == "stockfish" else open_viewer(settings)
+    backend = None if settings.worker == "stockfish" else open_viewer(settings)
     if settings.worker == "lc0":
-        if viewer is None:
+        if backend is None:
             raise InputError("PLYODDS_WORKER is lc0, so set PLYODDS_NET or PLYODDS_LC0")
-        return Lc0Worker(bus, viewer, settings)
+        return Lc0Worker(bus, backend, settings)
     check_tables(settings)
-    engine = Engine(bus, store, Pool(stockfish_or_warning(settings), settings.engines), settings)
-    if viewer is None:
+    engine = StockfishWorker(
+        bus, store, Pool(stockfish_or_warning(settings), settings.engines), settings
+    )
+    if backend is None:
         return engine
-    return _Together([engine, Lc0Worker(bus, viewer, settings, lambda: engine.overloaded)])
+    return _Together([engine, Lc0Worker(bus, backend, settings, lambda: engine.overloaded)])

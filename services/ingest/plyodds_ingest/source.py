@@ -12,7 +12,7 @@ from plyodds_common.runtime.service import Service
 from plyodds_common.store.base import Store, store_key
 from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest import metrics
-from plyodds_ingest.games.tracker import Ledger, Update
+from plyodds_ingest.games.tracker import GameTracker, GameUpdate
 
 HEARTBEAT_SECONDS = 1
 
@@ -23,9 +23,9 @@ class Source(Service, ABC):
     plies: int | None = None
 
     def __init__(
-        self, bus: Bus, store: Store, event: str, name: str, origin: Origin, ledger: Ledger
+        self, bus: Bus, store: Store, event: str, name: str, origin: Origin, tracker: GameTracker
     ) -> None:
-        self.event, self.name, self.origin, self.ledger = event, name, origin, ledger
+        self.event, self.name, self.origin, self.tracker = event, name, origin, tracker
         self.now = datetime.now(UTC)  # in the event's time
         self._bus, self._store = bus, store
         self._feed = time.time_ns() // 10**6
@@ -39,8 +39,8 @@ class Source(Service, ABC):
     def _status(self, **own: Any) -> Status:
         return Status(
             **self._stamp(self.now),
-            suspect=self.ledger.suspect(self.now),
-            disputed=self.ledger.disputed,
+            suspect=self.tracker.suspect(self.now),
+            disputed=self.tracker.disputed,
             **own,
         )
 
@@ -52,7 +52,7 @@ class Source(Service, ABC):
         await self._store.put(store_key(self.event, "status"), status.model_dump_json().encode())
         await self._bus.publish(topics.STATUS, status)
 
-    def _games(self, updates: Iterable[Update], seen: datetime | None = None) -> list[Game]:
+    def _games(self, updates: Iterable[GameUpdate], seen: datetime | None = None) -> list[Game]:
         return [
             Game(
                 **self._stamp(self.now, seen),
@@ -67,13 +67,13 @@ class Source(Service, ABC):
         ]
 
     async def _publish_games(self, games: Iterable[Game]) -> None:
-        if self.ledger.disputed != self._disputed:  # the warning goes ahead of the result
+        if self.tracker.disputed != self._disputed:  # the warning goes ahead of the result
             await self._publish_status()
         for game in games:
             await self._bus.publish(topics.GAMES, game)
 
     async def _publish_every_game(self) -> None:
-        await self._publish_games(self._games(self.ledger.shown.values()))
+        await self._publish_games(self._games(self.tracker.shown.values()))
 
     async def _publish_field(self, tournament: Tournament, at: datetime) -> None:
         field = {"name": self.name, "rules": tournament.rules, "teams": tournament.teams}

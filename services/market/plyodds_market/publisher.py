@@ -12,7 +12,7 @@ from plyodds_market import metrics
 from plyodds_market.alerts.policy import Alerts, Sent
 from plyodds_market.alerts.webhook import Webhook
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.generator import NO_TITLE_ODDS, Desk, Update
+from plyodds_market.signals.generator import NO_TITLE_ODDS, MarketOutput, SignalGenerator
 
 log = logging.getLogger(__name__)
 
@@ -23,23 +23,28 @@ class Publisher:
     """For one event."""
 
     def __init__(
-        self, bus: Bus, store: Store, event: str, desk: Desk, webhook: Webhook | None
+        self,
+        bus: Bus,
+        store: Store,
+        event: str,
+        generator: SignalGenerator,
+        webhook: Webhook | None,
     ) -> None:
         self._bus, self._store, self._event = bus, store, event
-        self._desk, self._webhook = desk, webhook
+        self._generator, self._webhook = generator, webhook
         self._alerts: Alerts | None = None
         self._told: set[tuple[str, str]] = set()
 
-    async def resume(self, feed: int | None, rules: MarketSettings, now: datetime) -> None:
+    async def resume(self, feed: int | None, settings: MarketSettings, now: datetime) -> None:
         """Take up what was said before a restart: on this `feed`, or on any."""
         saved = await self._store.get_all(self._key("signals"))
         signals = map(Signal.model_validate_json, saved.values())
-        self._desk.resume((signal for signal in signals if feed in (None, signal.feed)), now)
+        self._generator.resume((signal for signal in signals if feed in (None, signal.feed)), now)
         saved = await self._store.get_all(self._key("analyses:alerts"))
         sent = {name: Sent.model_validate_json(body) for name, body in saved.items()}
-        self._alerts = Alerts(rules, {n: s for n, s in sent.items() if feed in (None, s.feed)})
+        self._alerts = Alerts(settings, {n: s for n, s in sent.items() if feed in (None, s.feed)})
 
-    async def send(self, update: Update, now: datetime) -> None:
+    async def send(self, update: MarketOutput, now: datetime) -> None:
         if len(update.signals) > _LANES:
             lanes = (update.signals[lane::_LANES] for lane in range(_LANES))
             await asyncio.gather(*map(self._send_signals, lanes))
@@ -50,7 +55,9 @@ class Publisher:
         if update.state:
             await self._send_state(update.state)
         if update.signals:
-            metrics.ACTIONABLE.set(sum(bool(s.actionable) for s in self._desk.signals.values()))
+            metrics.ACTIONABLE.set(
+                sum(bool(s.actionable) for s in self._generator.signals.values())
+            )
         await self._alert(now)
 
     async def _send_signals(self, signals: list[Signal]) -> None:
@@ -74,8 +81,8 @@ class Publisher:
     async def _alert(self, now: datetime) -> None:
         if not (self._webhook and self._alerts):
             return
-        signals = self._desk.signals
-        for name, sent in self._alerts.review(self._desk.confirmed(), now).items():
+        signals = self._generator.signals
+        for name, sent in self._alerts.review(self._generator.confirmed(), now).items():
             body = sent.model_dump_json().encode()
             await self._store.put_field(self._key("analyses:alerts"), name, body)
             if sent.standing:

@@ -23,10 +23,10 @@ from plyodds_common.store.base import Store, store_key
 from plyodds_market.alerts.webhook import Webhook
 from plyodds_market.publisher import Publisher
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.generator import Desk
-from plyodds_market.venues.polymarket.feed import LiveBooks
+from plyodds_market.signals.generator import SignalGenerator
+from plyodds_market.venues.polymarket.feed import PolymarketFeed
 from plyodds_market.venues.recorded.file import Recording
-from plyodds_market.venues.recorded.playback import Player
+from plyodds_market.venues.recorded.playback import RecordingPlayback
 
 log = logging.getLogger(__name__)
 
@@ -35,11 +35,11 @@ _GATHER_SECONDS = 0.05  # a burst of changes to the books makes one update
 
 
 @dataclass
-class _Followed:
-    desk: Desk
+class _EventState:
+    generator: SignalGenerator
     publisher: Publisher
     stamp: Stamp
-    player: Player | None  # None when the books are live
+    playback: RecordingPlayback | None  # None when the books are live
 
 
 class Market(Service):
@@ -49,16 +49,16 @@ class Market(Service):
         self,
         bus: Bus,
         store: Store,
-        books: Recording | LiveBooks,
+        books: Recording | PolymarketFeed,
         settings: MarketSettings,
         aliases: Mapping[str, str] | None = None,
         only_for: str | None = None,
     ) -> None:
         self._bus, self._store, self._books, self._settings = bus, store, books, settings
         self._aliases, self._only_for = aliases or {}, only_for
-        self._live = isinstance(books, LiveBooks)
+        self._live = isinstance(books, PolymarketFeed)
         self._webhook = Webhook(settings.alert_webhook) if settings.alert_webhook else None
-        self._events: dict[str, _Followed] = {}
+        self._events: dict[str, _EventState] = {}
         self._rounds: dict[str, dict[int, Round]] = {}  # by event; they may come before all else
         self._turn = asyncio.Lock()
         # Two sections on one Kafka each need every message.
@@ -72,12 +72,12 @@ class Market(Service):
         async with asyncio.TaskGroup() as tasks:
             if self._webhook:
                 tasks.create_task(self._webhook.run())
-            if isinstance(self._books, LiveBooks):
+            if isinstance(self._books, PolymarketFeed):
                 tasks.create_task(self._books.run())
                 await self._keep_up(self._books)
             await super().run()
 
-    async def _keep_up(self, books: LiveBooks) -> None:
+    async def _keep_up(self, books: PolymarketFeed) -> None:
         async with self._turn:  # if ingest is down too, its last signals must still be withdrawn
             if saved := await self._store.get(store_key(self._only_for or "", "status")):
                 await self._follow(Status.model_validate_json(saved))
@@ -103,7 +103,7 @@ class Market(Service):
                 self._rounds.setdefault(sheet.event, {})[sheet.round] = sheet
             followed = self._events.get(sheet.event)
             if followed and followed.stamp["feed"] == sheet.feed:
-                followed.desk.outlook.take(sheet)
+                followed.generator.fair_values.take(sheet)
 
     async def _on_message(self, message: Message) -> None:
         if isinstance(message, Forecast) and message.backfill:
@@ -111,30 +111,32 @@ class Market(Service):
         async with self._turn:
             if followed := await self._follow(message):
                 await self._move_on(followed, message)
-                outlook, now = followed.desk.outlook, followed.stamp["event_time"]
-                outlook.note_delivery(message, now)
-                outlook.take(message)
+                fair_values, now = followed.generator.fair_values, followed.stamp["event_time"]
+                fair_values.note_delivery(message, now)
+                fair_values.take(message)
                 if isinstance(message, Price):
                     await self._update(followed, everything=False, game=message.game)
                 elif not isinstance(message, AboutGame):
                     await self._update(followed, everything=True)
 
-    async def _move_on(self, followed: _Followed, message: Message) -> None:
+    async def _move_on(self, followed: _EventState, message: Message) -> None:
         """Bring the clock and the books up to a message, knowing only what came before it."""
         followed.stamp["observed_at"] = message.observed_at
-        if followed.player is None:
+        if followed.playback is None:
             followed.stamp["event_time"] = datetime.now(UTC)
             return
-        for at in followed.player.steps(message.event_time):
+        for at in followed.playback.steps(message.event_time):
             followed.stamp["event_time"] = at
             await self._update(followed, everything=False)
         followed.stamp["event_time"] = max(message.event_time, followed.stamp["event_time"])
 
-    async def _update(self, followed: _Followed, everything: bool, game: str | None = None) -> None:
-        update = followed.desk.update(followed.stamp, everything, game)
+    async def _update(
+        self, followed: _EventState, everything: bool, game: str | None = None
+    ) -> None:
+        update = followed.generator.update(followed.stamp, everything, game)
         await followed.publisher.send(update, followed.stamp["event_time"])
 
-    async def _follow(self, message: Message) -> _Followed | None:
+    async def _follow(self, message: Message) -> _EventState | None:
         """None for another event, a feed that has been replaced, or a replay beside live books."""
         if self._only_for not in (None, message.event):
             return None
@@ -147,39 +149,41 @@ class Market(Service):
             followed = self._events[message.event] = await self._start_on(message)
         return followed if followed.stamp["feed"] == message.feed else None
 
-    async def _start_on(self, message: Message) -> _Followed:
-        stamp, player = message.stamp(), None
-        if isinstance(self._books, LiveBooks):
+    async def _start_on(self, message: Message) -> _EventState:
+        stamp, playback = message.stamp(), None
+        if isinstance(self._books, PolymarketFeed):
             stamp["event_time"] = datetime.now(UTC)
-            desk = Desk(self._books.venue, self._aliases, self._settings, live=True)
+            generator = SignalGenerator(self._books.venue, self._aliases, self._settings, live=True)
         else:
             if stamp["origin"] == "live":
                 stamp["origin"] = "replay"  # the books are not
-            player = await self._player(self._books, message)
-            desk = Desk(player.venue, self._aliases, self._settings, False, player.shifted)
+            playback = await self._playback(self._books, message)
+            generator = SignalGenerator(
+                playback.venue, self._aliases, self._settings, False, playback.shifted
+            )
         now = stamp["event_time"]
         for known in (*self._rounds.get(message.event, {}).values(), *await self._saved(message)):
             ahead = not self._live and known.event_time > now and not isinstance(known, Round)
             if known.feed == message.feed and not ahead:
-                desk.outlook.take(known)
-        publisher = Publisher(self._bus, self._store, message.event, desk, self._webhook)
+                generator.fair_values.take(known)
+        publisher = Publisher(self._bus, self._store, message.event, generator, self._webhook)
         await publisher.resume(None if self._live else message.feed, self._settings, now)
-        return _Followed(desk, publisher, stamp, player)
+        return _EventState(generator, publisher, stamp, playback)
 
-    async def _player(self, recording: Recording, message: Message) -> Player:
+    async def _playback(self, recording: Recording, message: Message) -> RecordingPlayback:
         key = store_key(message.event, "analyses:books-start")
         saved = await self._store.get(key)
         first = Message.model_validate_json(saved) if saved else None
         if first is None or first.feed != message.feed:  # else we were restarted in mid-round
             first = Message(**message.stamp())
             await self._store.put(key, first.model_dump_json().encode())
-        player = Player(recording, first.event_time)
-        player.skip(message.event_time)
-        if player.shifted:
+        playback = RecordingPlayback(recording, first.event_time)
+        playback.skip(message.event_time)
+        if playback.shifted:
             log.warning(
                 "The books are not from this round's day, so they are played from its start"
             )
-        return player
+        return playback
 
     async def _saved(self, message: Message) -> list[Message]:
         """The latest of everything, so that older messages still on the bus count for nothing."""

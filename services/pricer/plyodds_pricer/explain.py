@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from plyodds_common.messages import Factor, NetView, Search
 from plyodds_common.ratings.model import Floats
 from plyodds_pricer.features.light import DECISIVE, GROUPS, coarse_score
-from plyodds_pricer.game.history import History, advantage, move_gaps
+from plyodds_pricer.game.history import GameHistory, advantage, move_gaps
 from plyodds_pricer.game.matchup import Matchup
 
 _WORTH_SAYING = 0.01
@@ -14,7 +14,7 @@ _OUTCOMES = ("a White win", "a draw", "a Black win")
 
 
 def explain(
-    changes: Floats, history: History, matchup: Matchup, thinking: float
+    changes: Floats, history: GameHistory, matchup: Matchup, thinking: float
 ) -> tuple[Factor, ...]:
     """`changes` is what each group after the anchor's did to the odds. Largest first."""
     causes = {
@@ -65,7 +65,7 @@ def _largest_first(factors: Iterable[Factor | None]) -> tuple[Factor, ...]:
     return tuple(sorted(said, key=lambda f: -max(abs(f.white), abs(f.draw), abs(f.black))))
 
 
-def _material(history: History) -> str:
+def _material(history: GameHistory) -> str:
     position = history.position
     white, black = position.white, position.black
     pieces = white.pieces + black.pieces
@@ -82,7 +82,7 @@ def _material(history: History) -> str:
     return f"The queens are {'on' if white.queens else 'off'} the board"
 
 
-def _repetition(history: History) -> str:
+def _repetition(history: GameHistory) -> str:
     position = history.position
     if position.occurrences > 1:
         return f"The position has occurred {('twice', 'three times')[position.occurrences - 2]}"
@@ -93,7 +93,7 @@ def _repetition(history: History) -> str:
     return "Nobody is repeating moves"
 
 
-def _momentum(history: History) -> str:
+def _momentum(history: GameHistory) -> str:
     trend = advantage(history.score or 0) - history.slow_mean
     if abs(trend) > 0.15:
         return f"The engine has only lately swung {'White' if trend > 0 else 'Black'}'s way"
@@ -102,7 +102,7 @@ def _momentum(history: History) -> str:
     return "The engine's score has been steady"
 
 
-def _rout(history: History, change: Floats) -> str:
+def _rout(history: GameHistory, change: Floats) -> str:
     score = history.score or 0
     leader, gain = ("White", change[0]) if score > 0 else ("Black", change[2])
     if gain > 0:
@@ -112,7 +112,7 @@ def _rout(history: History, change: Floats) -> str:
     return f"{leader} still has to convert the lead"
 
 
-def _difficulty(history: History) -> str:
+def _difficulty(history: GameHistory) -> str:
     mover = "White" if history.position.white_to_move else "Black"
     second, third = move_gaps(history.probe) if history.probe else (0, 0)
     if second > 0.15:
@@ -120,7 +120,7 @@ def _difficulty(history: History) -> str:
     return f"{mover} has {'two' if third > 0.15 else 'several'} good moves"
 
 
-def _clocks(history: History, thinking: float) -> str:
+def _clocks(history: GameHistory, thinking: float) -> str:
     white_to_move = history.position.white_to_move
     white = (history.clocks.white.left or 0) - thinking * white_to_move
     black = (history.clocks.black.left or 0) - thinking * (not white_to_move)

@@ -11,9 +11,9 @@ from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.messages import Analysis, Game, NetView, Price, Search, Stamp, Status, Wdl
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.tournament.model import POINTS
-from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.full import Models
-from plyodds_pricer.quote import Quote, Quoter
+from plyodds_pricer.quote import PlyQuote, Quoter
 
 PARTIAL_HISTORY = "partial_history"
 
@@ -25,8 +25,8 @@ _LONGEST_THINK_SECONDS = 3600
 _FLAG_MARGIN_SECONDS = 5
 
 
-class Desk:
-    _record: GameRecord  # these two exist once there is a game
+class GamePricer:
+    _timeline: GameTimeline  # these two exist once there is a game
     _quoter: Quoter
 
     def __init__(self, models: Models, ratings: RatingsModel, feed: int) -> None:
@@ -61,10 +61,10 @@ class Desk:
         if known and game.revision <= known.revision:
             return []
         if known and _setting(known) == _setting(game):
-            changed_from = self._record.follow(game)
+            changed_from = self._timeline.follow(game)
         else:
-            self._record, changed_from = GameRecord(game), 0
-            self._quoter = Quoter(self._models, self._ratings, self._record)
+            self._timeline, changed_from = GameTimeline(game), 0
+            self._quoter = Quoter(self._models, self._ratings, self._timeline)
         if known and (changed_from < len(self._lines) or known.result not in ("*", game.result)):
             # A correction: the game's last ply is priced again, even if it is an old one.
             changed_from, self._current = min(changed_from, len(game.moves)), None
@@ -103,7 +103,7 @@ class Desk:
         if not waiting or _step(game, thinking) <= _step(game, self._thought):
             return []
         self._thought = thinking
-        history = self._record.history(current.ply)
+        history = self._timeline.history(current.ply)
         mover = history.clocks.white if history.position.white_to_move else history.clocks.black
         left = history.clocks.time_left(mover) or 0
         if thinking > min(left - _FLAG_MARGIN_SECONDS, _LONGEST_THINK_SECONDS):
@@ -144,20 +144,22 @@ class Desk:
         quote = self._quote(on_show.ply, nodes, on_show.thinking)
         return [self._show(self.game, stamp, on_show.ply, quote, on_show.thinking)]
 
-    def _quote(self, ply: int, nodes: int = 0, thinking: float = 0) -> Quote:
+    def _quote(self, ply: int, nodes: int = 0, thinking: float = 0) -> PlyQuote:
         line = self._lines[ply]
         if self._analyses[line].engine is None:
             return self._quoter.from_ratings(ply, self._views.get(line))
         return self._quoter.quote(ply, nodes, thinking, view=self._views.get(line))
 
-    def _show(self, game: Game, stamp: Stamp, ply: int, quote: Quote, thinking: float = 0) -> Price:
+    def _show(
+        self, game: Game, stamp: Stamp, ply: int, quote: PlyQuote, thinking: float = 0
+    ) -> Price:
         """Make a quote the game's current price."""
         news = {"thinking": thinking, "tier_shift": self._tier_shift(quote)}
         self._current = self._price(game, stamp, ply, quote, current=True).model_copy(update=news)
         self._from_net = quote.from_net
         return self._current
 
-    def _tier_shift(self, quote: Quote) -> Wdl | None:
+    def _tier_shift(self, quote: PlyQuote) -> Wdl | None:
         """To or from ratings alone, nothing can be told about the move itself."""
         before = self._current
         if before is None or before.tier == quote.tier or before.ply == 0:
@@ -173,7 +175,7 @@ class Desk:
             if analysis is None:
                 whole = False
             elif ply not in self._priced or (whole and not self._priced[ply]):
-                if analysis.search and ply not in self._record.probes:
+                if analysis.search and ply not in self._timeline.probes:
                     self._quoter.add_search(ply, analysis.search, analysis.engine)
                 self._priced[ply] = whole
                 due.append(analysis)
@@ -192,19 +194,19 @@ class Desk:
             return []
         white, black = POINTS[game.result]
         odds: Wdl = (float(white == 1), float(max(white, black) < 1), float(black == 1))
-        quote = Quote(odds, odds, "result", "result")
+        quote = PlyQuote(odds, odds, "result", "result")
         price = self._price(game, game.stamp(), len(game.moves), quote, current=True)
         self._current = price.model_copy(update={"result": game.result})
         return [self._current]
 
-    def _price(self, game: Game, stamp: Stamp, ply: int, quote: Quote, current: bool) -> Price:
+    def _price(self, game: Game, stamp: Stamp, ply: int, quote: PlyQuote, current: bool) -> Price:
         partial = quote.tier in _ENGINE_TIERS and not self._priced.get(ply, True)
         return Price(
             **stamp,
             game=game.game,
             ply=ply,
             line=self._lines[ply],
-            move=self._record.sans[ply],
+            move=self._timeline.sans[ply],
             white=quote.odds[0],
             draw=quote.odds[1],
             black=quote.odds[2],

@@ -14,7 +14,7 @@ from plyodds_pricer.features.full import describe_view
 from plyodds_pricer.features.light import GROUP_OF, GROUPS, NAMES, describe
 from plyodds_pricer.game.history import probe_score
 from plyodds_pricer.game.matchup import Matchup
-from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.engine_scales import on_scale_of
 from plyodds_pricer.models.full import Models
 
@@ -28,7 +28,7 @@ _REVEALED = (np.arange(1, len(GROUPS))[:, None] >= np.array(GROUP_OF)).astype(np
 
 
 @dataclass(frozen=True)
-class Quote:
+class PlyQuote:
     odds: Wdl
     anchor: Wdl
     tier: Tier
@@ -54,24 +54,24 @@ def eased_in(log_odds: Floats, ratings_odds: Any, ply: Any, features: Any) -> Fl
 class Quoter:
     """Prices the plies of one game."""
 
-    def __init__(self, models: Models, ratings: RatingsModel, record: GameRecord) -> None:
-        self._models, self._model, self._record = models, models.light, record
-        self._matchup = Matchup.of(record.play, ratings, self._model.card.draw_tendencies)
-        self._ratings_odds = ratings.before_play(record.play)
+    def __init__(self, models: Models, ratings: RatingsModel, timeline: GameTimeline) -> None:
+        self._models, self._model, self._timeline = models, models.light, timeline
+        self._matchup = Matchup.of(timeline.play, ratings, self._model.card.draw_tendencies)
+        self._ratings_odds = ratings.before_play(timeline.play)
 
     def add_search(self, ply: int, search: Search, engine: str | None) -> None:
         """Put a probe or a deeper search on record, on the scale that the model knows."""
-        position = self._record.positions[ply]
+        position = self._timeline.positions[ply]
         search = on_scale_of(self._model.card.engine, engine, search, position.material)
         if search.nodes > PROBE_NODES:
-            self._record.add_deep_score(ply, probe_score(search, position.white_to_move) or 0)
+            self._timeline.add_deep_score(ply, probe_score(search, position.white_to_move) or 0)
         else:
-            self._record.add_probe(ply, search)
+            self._timeline.add_probe(ply, search)
 
-    def from_ratings(self, ply: int, view: NetView | None = None) -> Quote:
-        odds = self._record.positions[ply].certain or self._ratings_odds
+    def from_ratings(self, ply: int, view: NetView | None = None) -> PlyQuote:
+        odds = self._timeline.positions[ply].certain or self._ratings_odds
         lc0 = view.anchor if view else None
-        return Quote(odds, odds, "ratings", RATINGS_VERSION, flags=self._flags(), lc0=lc0)
+        return PlyQuote(odds, odds, "ratings", RATINGS_VERSION, flags=self._flags(), lc0=lc0)
 
     def quote(
         self,
@@ -80,30 +80,30 @@ class Quoter:
         thinking: float = 0,
         reasons: bool = True,
         view: NetView | None = None,
-    ) -> Quote:
+    ) -> PlyQuote:
         """`deep_nodes` is what the record's deep scores are worth; more gives them more say."""
-        record, card = self._record, self._model.card
-        position = record.positions[ply]
+        timeline, card = self._timeline, self._model.card
+        position = timeline.positions[ply]
         if position.certain:
-            return Quote(position.certain, position.certain, "light", card.version)
-        deep_share = self._deep_share(deep_nodes) if ply in record.deep_scores else 0
-        if ply not in record.probes:
-            deep_share = float(ply in record.deep_scores)
-        unmoved = ply == 0 and not record.play.start_fen
-        if unmoved or not (deep_share or ply in record.probes):
+            return PlyQuote(position.certain, position.certain, "light", card.version)
+        deep_share = self._deep_share(deep_nodes) if ply in timeline.deep_scores else 0
+        if ply not in timeline.probes:
+            deep_share = float(ply in timeline.deep_scores)
+        unmoved = ply == 0 and not timeline.play.start_fen
+        if unmoved or not (deep_share or ply in timeline.probes):
             return self.from_ratings(ply, view)
         steps = np.zeros((len(GROUPS) if reasons else 2, 3))
         blended = np.zeros((1, len(NAMES)), np.float32)
         for deep, share in ((False, 1 - deep_share), (True, deep_share)):
             if share:
-                history = record.history(ply, deep)
+                history = timeline.history(ply, deep)
                 row = np.array([describe(history, self._matchup, deep, thinking)], np.float32)
                 prices, anchors = self._model.run(row * _REVEALED if reasons else row)
                 steps += share * np.vstack([anchors[:1], prices])
                 blended += share * row
-        eased_plies = _EASE_IN_PLIES if record.play.start_fen else ply
+        eased_plies = _EASE_IN_PLIES if timeline.play.start_fen else ply
         odds = eased_in(steps, self._ratings_odds, eased_plies, row)
-        light = Quote(
+        light = PlyQuote(
             odds=tuple(odds[-1].tolist()),
             anchor=tuple(odds[0].tolist()),
             tier="light",
@@ -117,12 +117,12 @@ class Quoter:
         )
         return self._with_view(light, ply, blended, view) if view else light
 
-    def _with_view(self, light: Quote, ply: int, features: Any, view: NetView) -> Quote:
+    def _with_view(self, light: PlyQuote, ply: int, features: Any, view: NetView) -> PlyQuote:
         """A net that no model was fitted for is only shown."""
-        full, probe = self._models.for_net(view.signature), self._record.probes.get(ply)
+        full, probe = self._models.for_net(view.signature), self._timeline.probes.get(ply)
         if not (full and probe and view.raw):
             return light
-        position = self._record.positions[ply]
+        position = self._timeline.positions[ply]
         values = describe_view(view, probe, position.white_to_move)
         (odds,) = full.odds(np.array([light.odds]), ply, features, [[*values.values()]])
         added = odds - light.odds
@@ -142,7 +142,7 @@ class Quoter:
 
     def _flags(self, base_seconds: float | None = None) -> tuple[str, ...]:
         """What puts the game outside the range that the model was trained on."""
-        play = self._record.play
+        play = self._timeline.play
         found = {
             "no_rating": not (play.white.rating and play.black.rating),
             "custom_start": play.start_fen is not None,

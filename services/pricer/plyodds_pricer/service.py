@@ -10,7 +10,7 @@ from plyodds_common.messages import AboutGame, Analysis, Game, Price, Status, to
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.runtime.service import Service
 from plyodds_common.store.base import Store, store_key
-from plyodds_pricer.game_pricer import Desk
+from plyodds_pricer.game_pricer import GamePricer
 from plyodds_pricer.models.engine_scales import caveat
 from plyodds_pricer.models.full import Models
 
@@ -24,7 +24,7 @@ class Pricer(Service):
 
     def __init__(self, bus: Bus, store: Store, models: Models, ratings: RatingsModel) -> None:
         self._bus, self._store, self._models, self._ratings = bus, store, models, ratings
-        self._desks: dict[str, Desk] = {}
+        self._game_pricers: dict[str, GamePricer] = {}
         self._engines: set[str] = set()
         self._heard_at = time.time()
         metrics.FEED_AGE.set_function(lambda: time.time() - self._heard_at)
@@ -33,23 +33,23 @@ class Pricer(Service):
         subscription.on(topics.GAMES, self._on_game).on(topics.ANALYSES, self._on_analysis)
 
     async def _on_game(self, game: Game) -> None:
-        if desk := await self._desk(game):
+        if game_pricer := await self._game_pricer(game):
             try:
-                await self._publish(desk.on_game(game))
+                await self._publish(game_pricer.on_game(game))
             except ValueError:
-                del self._desks[game.key]  # it is restored as it was before the illegal move
+                del self._game_pricers[game.key]  # it is restored as it was before the illegal move
                 raise
-            if desk.game is game:
-                await self._save(game, _GAME, desk)
+            if game_pricer.game is game:
+                await self._save(game, _GAME, game_pricer)
 
     async def _on_analysis(self, analysis: Analysis) -> None:
         self._introduce(analysis)
-        if desk := await self._desk(analysis):
-            await self._publish(desk.on_analysis(analysis))
-            if desk.holds(analysis):
-                await self._save(analysis, analysis.line, desk)
-            elif desk.closed:
-                del self._desks[analysis.key]
+        if game_pricer := await self._game_pricer(analysis):
+            await self._publish(game_pricer.on_analysis(analysis))
+            if game_pricer.holds(analysis):
+                await self._save(analysis, analysis.line, game_pricer)
+            elif game_pricer.closed:
+                del self._game_pricers[analysis.key]
 
     def _introduce(self, analysis: Analysis) -> None:
         engine, view = analysis.engine, analysis.net
@@ -64,43 +64,48 @@ class Pricer(Service):
     async def _on_status(self, status: Status) -> None:
         if status.alive:
             self._heard_at = status.produced_at.timestamp()
-        for desk in list(self._desks.values()):
-            if desk.game and (desk.game.event, desk.feed) == (status.event, status.feed):
-                await self._publish(desk.on_heartbeat(status))
-        tiers = Counter(desk.tier for desk in self._desks.values())
+        for game_pricer in list(self._game_pricers.values()):
+            if game_pricer.game and (game_pricer.game.event, game_pricer.feed) == (
+                status.event,
+                status.feed,
+            ):
+                await self._publish(game_pricer.on_heartbeat(status))
+        tiers = Counter(game_pricer.tier for game_pricer in self._game_pricers.values())
         for tier in ("full", "light", "ratings"):
             metrics.BOARDS.labels(tier).set(tiers[tier])
 
-    async def _desk(self, message: AboutGame) -> Desk | None:
+    async def _game_pricer(self, message: AboutGame) -> GamePricer | None:
         """None for a message of a feed that has been replaced."""
-        desk = self._desks.get(message.key) or await self._restored(message)
-        if desk.feed < message.feed:
-            desk = Desk(self._models, self._ratings, message.feed)
-        self._desks[message.key] = desk
-        return desk if desk.feed == message.feed else None
+        game_pricer = self._game_pricers.get(message.key) or await self._restored(message)
+        if game_pricer.feed < message.feed:
+            game_pricer = GamePricer(self._models, self._ratings, message.feed)
+        self._game_pricers[message.key] = game_pricer
+        return game_pricer if game_pricer.feed == message.feed else None
 
-    async def _restored(self, message: AboutGame) -> Desk:
+    async def _restored(self, message: AboutGame) -> GamePricer:
         saved = await self._store.get_all(_inputs_key(message))
         game = Game.model_validate_json(saved.pop(_GAME)) if _GAME in saved else None
-        desk = Desk(self._models, self._ratings, max(message.feed, game.feed if game else 0))
+        game_pricer = GamePricer(
+            self._models, self._ratings, max(message.feed, game.feed if game else 0)
+        )
         for analysis in map(Analysis.model_validate_json, saved.values()):
-            if analysis.feed == desk.feed:
-                desk.on_analysis(analysis)
-        if game and game.feed == desk.feed:
-            desk.on_game(game)
-        return desk
+            if analysis.feed == game_pricer.feed:
+                game_pricer.on_analysis(analysis)
+        if game and game.feed == game_pricer.feed:
+            game_pricer.on_game(game)
+        return game_pricer
 
-    async def _save(self, message: AboutGame, field: str, desk: Desk) -> None:
+    async def _save(self, message: AboutGame, field: str, game_pricer: GamePricer) -> None:
         await self._put(message, field)
-        if desk.closed:
-            del self._desks[message.key]
+        if game_pricer.closed:
+            del self._game_pricers[message.key]
 
     async def _save_everything(self) -> None:
-        for desk in list(self._desks.values()):
-            for probe in desk.probes:
+        for game_pricer in list(self._game_pricers.values()):
+            for probe in game_pricer.probes:
                 await self._put(probe, probe.line)
-            if desk.game:
-                await self._put(desk.game, _GAME)
+            if game_pricer.game:
+                await self._put(game_pricer.game, _GAME)
 
     async def _put(self, message: AboutGame, field: str) -> None:
         await self._store.put_field(_inputs_key(message), field, message.model_dump_json().encode())

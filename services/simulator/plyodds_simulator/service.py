@@ -19,10 +19,10 @@ from plyodds_common.settings import Settings
 from plyodds_common.store.base import Store, store_key
 from plyodds_simulator.formats.olympiad.verify import check_pairings, same_ranks
 from plyodds_simulator.live import jobs
-from plyodds_simulator.live.cpu_budget import Budget
-from plyodds_simulator.live.rate_limit import Pace
+from plyodds_simulator.live.cpu_budget import CpuBudget
+from plyodds_simulator.live.rate_limit import ForecastRateLimit
 from plyodds_simulator.live.run_store import SavedRuns, load_runs, save_runs
-from plyodds_simulator.live.title_race import Need, Race
+from plyodds_simulator.live.title_race import RerunUrgency, TitleRace
 from plyodds_simulator.model.scenario import Scenario
 
 log = logging.getLogger(__name__)
@@ -35,8 +35,8 @@ _BACKFILL_SHARE = 5  # earlier rounds get a fifth of the runs
 
 
 @dataclass
-class _Followed:
-    race: Race
+class _EventState:
+    race: TitleRace
     saved: SavedRuns | None  # from before a restart, until the rounds are back
     forecasted: set[int]  # the rounds after which a forecast has gone out
     checked: set[int] = field(default_factory=set)
@@ -46,10 +46,10 @@ class _Followed:
     history_is_due: bool = False  # earlier rounds take turns with routine runs
 
     @property
-    def need(self) -> Need:
+    def urgency(self) -> RerunUrgency:
         race = self.race
         behind = self.saved is not None and race.revision < self.saved.revision
-        return Need.NONE if behind or race.revision == self.refused else race.need
+        return RerunUrgency.NONE if behind or race.revision == self.refused else race.urgency
 
     @property
     def unforecast(self) -> int | None:
@@ -64,9 +64,9 @@ class _Followed:
 class Simulator(Service):
     def __init__(self, bus: Bus, store: Store, model: RatingsModel, settings: Settings) -> None:
         self._bus, self._store, self._model, self._settings = bus, store, model, settings
-        self._events: dict[str, _Followed] = {}
+        self._events: dict[str, _EventState] = {}
         self._threads = ThreadPoolExecutor(2, "simulator")  # one is for what-ifs
-        self._budget = Budget(time.monotonic())
+        self._budget = CpuBudget(time.monotonic())
         self._following = asyncio.Lock()
         self._news, self._odds_moved = asyncio.Event(), asyncio.Event()
         self._working, self._cpu_seconds = 0, 0.0
@@ -77,7 +77,7 @@ class Simulator(Service):
     @property
     def busy(self) -> bool:
         return self._working > 0 or any(
-            each.need or each.race.has_news or each.unforecast is not None
+            each.urgency or each.race.has_news or each.unforecast is not None
             for each in self._events.values()
         )
 
@@ -113,7 +113,7 @@ class Simulator(Service):
             return
         followed = self._events.get(request.event)
         if followed and followed.race.tournament:
-            arguments = (request, followed.race.snapshot(), self._model, self._settings.seed)
+            arguments = (request, followed.race.inputs(), self._model, self._settings.seed)
             loop = asyncio.get_running_loop()  # it is not charged to the budget for fresh runs
             reply = await loop.run_in_executor(self._threads, jobs.what_if, *arguments)
         else:
@@ -125,7 +125,7 @@ class Simulator(Service):
         self._news.set()
         self._odds_moved.set()
 
-    async def _race(self, message: Message) -> Race | None:
+    async def _race(self, message: Message) -> TitleRace | None:
         """None for a message of a feed that has been replaced."""
         async with self._following:
             known = self._events.get(message.event)
@@ -133,9 +133,9 @@ class Simulator(Service):
                 known = self._events[message.event] = await self._follow(message)
         return known.race if known.race.stamp["feed"] == message.feed else None
 
-    async def _follow(self, message: Message) -> _Followed:
+    async def _follow(self, message: Message) -> _EventState:
         """Start on an event, with whatever the store holds from before a restart."""
-        race = Race(message.stamp(), timedelta(seconds=self._settings.rerun_seconds))
+        race = TitleRace(message.stamp(), timedelta(seconds=self._settings.rerun_seconds))
         latest = await self._store.get_all(store_key(message.event, "prices"))
         for price in map(Price.model_validate_json, latest.values()):
             if price.feed == message.feed:
@@ -143,23 +143,29 @@ class Simulator(Service):
         done = await self._store.get_all(store_key(message.event, "runs:forecasted"))
         forecasted = {int(number) for number, feed in done.items() if int(feed) == message.feed}
         saved = await load_runs(self._store, message.event)
-        return _Followed(race, saved if saved and saved.feed >= message.feed else None, forecasted)
+        return _EventState(
+            race, saved if saved and saved.feed >= message.feed else None, forecasted
+        )
 
-    async def _do_next(self, followed: _Followed) -> bool:
-        need, earlier, now = followed.need, followed.unforecast, time.monotonic()
+    async def _do_next(self, followed: _EventState) -> bool:
+        urgency, earlier, now = followed.urgency, followed.unforecast, time.monotonic()
         tournament = followed.race.tournament
         between_rounds = tournament is not None and tournament.completed == len(tournament.rounds)
-        gives_way = need == Need.ROUTINE and earlier is not None and followed.history_is_due
+        gives_way = (
+            urgency == RerunUrgency.ROUTINE and earlier is not None and followed.history_is_due
+        )
         used = self._cpu_seconds
         try:
-            if need and followed.saved:
+            if urgency and followed.saved:
                 await self._resume(followed, followed.saved)
             elif earlier is not None and not followed.forecasted and not between_rounds:
                 await self._backfill(followed, earlier, self._settings.runs)  # the opening odds
-            elif self._budget.allows(need, now) and not gives_way:
+            elif self._budget.allows(urgency, now) and not gives_way:
                 followed.history_is_due = True
                 await self._run_afresh(followed)
-            elif earlier is not None and (between_rounds or self._budget.allows(Need.ROUTINE, now)):
+            elif earlier is not None and (
+                between_rounds or self._budget.allows(RerunUrgency.ROUTINE, now)
+            ):
                 followed.history_is_due = False
                 await self._backfill(followed, earlier, self._settings.runs // _BACKFILL_SHARE)
             else:
@@ -174,37 +180,37 @@ class Simulator(Service):
                 exc_info=not isinstance(error, InputError),
             )
             followed.refused = followed.race.revision
-        self._budget.spend(self._cpu_seconds - used, time.monotonic(), need)
+        self._budget.spend(self._cpu_seconds - used, time.monotonic(), urgency)
         self._odds_moved.set()
         return True
 
-    async def _resume(self, followed: _Followed, saved: SavedRuns) -> None:
+    async def _resume(self, followed: _EventState, saved: SavedRuns) -> None:
         followed.saved = None
-        snapshot = followed.race.snapshot()
-        if (saved.feed, saved.setting) == (snapshot.stamp["feed"], snapshot.setting):
-            scenario = await self._on_thread(Scenario.of, snapshot.tournament, self._model)
+        inputs = followed.race.inputs()
+        if (saved.feed, saved.fingerprint) == (inputs.stamp["feed"], inputs.fingerprint):
+            scenario = await self._on_thread(Scenario.of, inputs.tournament, self._model)
             if scenario.state.startswith("live"):  # the runs missed whatever came meanwhile
-                snapshot = replace(snapshot, results=-1, news=-1)
-            followed.race.adopt(snapshot, scenario, saved.runs)
+                inputs = replace(inputs, results=-1, news=-1)
+            followed.race.adopt(inputs, scenario, saved.runs)
 
-    async def _run_afresh(self, followed: _Followed) -> None:
+    async def _run_afresh(self, followed: _EventState) -> None:
         race = followed.race
-        snapshot, revision = race.snapshot(), race.revision
+        inputs, revision = race.inputs(), race.revision
         with metrics.SIMULATIONS.time():
-            fresh = await self._on_thread(jobs.fresh_run, snapshot, self._model, self._settings)
+            fresh = await self._on_thread(jobs.fresh_run, inputs, self._model, self._settings)
         scenario, runs = fresh.simulation.scenario, fresh.simulation.runs
-        if not race.adopt(snapshot, scenario, runs):
+        if not race.adopt(inputs, scenario, runs):
             return
         self._odds_moved.set()
-        event, feed = snapshot.stamp["event"], snapshot.stamp["feed"]
-        await save_runs(self._store, event, SavedRuns(feed, revision, snapshot.setting, runs))
+        event, feed = inputs.stamp["event"], inputs.stamp["feed"]
+        await save_runs(self._store, event, SavedRuns(feed, revision, inputs.fingerprint, runs))
         projection = fresh.projection.model_dump_json().encode()
         await self._store.put(store_key(event, "projection"), projection)
         await self._bus.publish(topics.PROJECTIONS, fresh.projection)
         await self._bus.publish(topics.FOCUS, fresh.focus)
         self._check_rules(followed)
 
-    async def _backfill(self, followed: _Followed, after: int, runs: int) -> None:
+    async def _backfill(self, followed: _EventState, after: int, runs: int) -> None:
         race = followed.race
         assert race.tournament
         arguments = (race.tournament.after_round(after), race.rounds[after].stamp(), self._model)
@@ -214,7 +220,7 @@ class Simulator(Service):
         await self._publish(followed, forecast)
         race.announce_again()  # so that the last forecast on the topic is the current one
 
-    def _check_rules(self, followed: _Followed) -> None:
+    def _check_rules(self, followed: _EventState) -> None:
         """Hold our rules up against each newly published pairing and ranking."""
         tournament, event = followed.race.tournament, followed.race.stamp["event"]
         number = len(tournament.rounds) if tournament else 0
@@ -239,7 +245,7 @@ class Simulator(Service):
             metrics.RULES_AGREEMENT.labels("ranks").set(agreement)
 
     async def _publish_forecasts(self) -> None:
-        pace = Pace()
+        pace = ForecastRateLimit()
         while True:
             await self._odds_moved.wait()
             self._odds_moved.clear()
@@ -264,7 +270,7 @@ class Simulator(Service):
                     each.race.announce_again()
                     self._odds_moved.set()
 
-    async def _publish(self, followed: _Followed, forecast: Forecast) -> None:
+    async def _publish(self, followed: _EventState, forecast: Forecast) -> None:
         if not forecast.backfill:
             followed.unanswered, followed.answered_at = False, time.monotonic()
             metrics.EFFECTIVE_RUNS.set(forecast.effective_runs)

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 
 from pydantic import AwareDatetime, Field
 
-from plyodds_common.tournament.model import Record
+from plyodds_common.tournament.model import FrozenModel
 
 Origin = Literal["live", "replay", "synthetic"]
 
@@ -25,7 +25,7 @@ class Stamp(TypedDict):
     observed_at: datetime
 
 
-class Message(Record):
+class Message(FrozenModel):
     event: str
     feed: int = 0  # when the source started, in epoch ms; a later feed replaces an earlier one
     origin: Origin

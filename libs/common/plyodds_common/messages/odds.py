@@ -3,10 +3,10 @@
 from pydantic import Field
 
 from plyodds_common.messages.base import Message
-from plyodds_common.tournament.model import Record
+from plyodds_common.tournament.model import FrozenModel
 
 
-class TeamOdds(Record):
+class TeamOdds(FrozenModel):
     team: str
     p_win: float
     p_win_se: float
@@ -15,7 +15,7 @@ class TeamOdds(Record):
     points: float  # so far
 
 
-class Mover(Record):
+class Mover(FrozenModel):
     """How far one board has moved one team's P(win) since the forecast before."""
 
     game: str
@@ -38,7 +38,7 @@ class Forecast(Message):
         return bool(self.movers)
 
 
-class PathPoint(Record):
+class PathPoint(FrozenModel):
     """A team's points after a round, with the 10th and 90th percentiles."""
 
     round: int
@@ -47,7 +47,7 @@ class PathPoint(Record):
     high: float
 
 
-class TeamProjection(Record):
+class TeamProjection(FrozenModel):
     team: str
     mean_mp: float
     median_mp: float
@@ -58,7 +58,7 @@ class TeamProjection(Record):
     next_opponents: dict[str, float]
 
 
-class MatchProjection(Record):
+class MatchProjection(FrozenModel):
     white: str
     black: str
     p_score: tuple[float, ...]  # P(the white team scores index / 2 game points)
@@ -77,7 +77,7 @@ class Projection(Message):
     matches: tuple[MatchProjection, ...]
 
 
-class Leverage(Record):
+class Leverage(FrozenModel):
     """The share of the title that is expected to change hands when this game's result is known."""
 
     game: str

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from plyodds_common.messages.base import AboutGame
-from plyodds_common.tournament.model import Record, Result
+from plyodds_common.tournament.model import FrozenModel, Result
 
 Tier = Literal["full", "light", "ratings", "result"]
 Probability = Annotated[float, Field(ge=0, le=1)]
@@ -15,7 +15,7 @@ MATE = 32_000  # mate in n scores MATE - n
 PROBE_NODES = 10_000
 
 
-class Search(Record):
+class Search(FrozenModel):
     """One engine search. Unlike all else, scores are centipawns for the side to move."""
 
     nodes: int
@@ -25,7 +25,7 @@ class Search(Record):
     by_depth: tuple[int, ...]  # the best line's score at depth 1, 2, ...
 
 
-class NetView(Record):
+class NetView(FrozenModel):
     """What an Lc0 network makes of a position. The lc0 program gives only the first two."""
 
     anchor: Wdl
@@ -57,7 +57,7 @@ class Analysis(AboutGame):
         return not self.deep
 
 
-class Factor(Record):
+class Factor(FrozenModel):
     """One reason for a price to differ from its anchor, in probability gained by each result."""
 
     name: str

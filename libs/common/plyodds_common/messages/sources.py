@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from plyodds_common.messages.base import AboutGame, Message
-from plyodds_common.tournament.model import Player, Record, Result, RoundSheet, Rules, Team
+from plyodds_common.tournament.model import FrozenModel, Player, Result, RoundSheet, Rules, Team
 
 UciMove = Annotated[str, Field(pattern=r"^[a-h][1-8][a-h][1-8][qrbn]?$")]
 
@@ -13,7 +13,7 @@ MAX_PLIES = 2_000
 ORPHANED = "orphaned"  # the flag of a game that goes on under another id
 
 
-class Play(Record):
+class Play(FrozenModel):
     """A game's players and moves: all that pricing may look at."""
 
     white: Player

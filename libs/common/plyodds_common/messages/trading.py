@@ -6,10 +6,10 @@ from typing import Literal
 from pydantic import AwareDatetime, Field
 
 from plyodds_common.messages.base import AboutOutcome, Message
-from plyodds_common.tournament.model import Record, Result
+from plyodds_common.tournament.model import FrozenModel, Result
 
 
-class Level(Record):
+class Level(FrozenModel):
     price: Decimal
     size: Decimal
 

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from plyodds_common.chess.names import fold
 from plyodds_common.messages import Play, Wdl
-from plyodds_common.tournament.model import Player, Record, Tournament
+from plyodds_common.tournament.model import FrozenModel, Player, Tournament
 
 Floats = NDArray[np.floating[Any]]
 
@@ -35,7 +35,7 @@ def age_terms(age: ArrayLike) -> tuple[Floats, Floats]:
     return np.maximum(_GROWN_UP - years, 0), np.maximum(years - _PAST_PEAK, 0)
 
 
-class GameModel(Record):
+class GameModel(FrozenModel):
     """Tuples are polynomials in the level, which is (mean rating − 2400) / 400."""
 
     first_move: tuple[float, float]
@@ -67,7 +67,7 @@ class GameModel(Record):
         return self.youth * young + self.ageing * old + self.age_offset
 
 
-class TeamModel(Record):
+class TeamModel(FrozenModel):
     """What team events add. Form is in the units of `edge`: 0.1 is about 25 rating points."""
 
     unrated: float = 1600
@@ -78,7 +78,7 @@ class TeamModel(Record):
     resting: tuple[float, ...] = (0, 0, 0, 0, 1)  # how often each sits out, strongest first
 
 
-class RatingsModel(Record):
+class RatingsModel(FrozenModel):
     games: GameModel
     teams: TeamModel
 
@@ -102,7 +102,7 @@ class RatingsModel(Record):
         return white, draw, black
 
 
-class FittedRatings(Record):
+class FittedRatings(FrozenModel):
     """The model, and for each event it was fitted on, a twin that never saw that event."""
 
     model: RatingsModel

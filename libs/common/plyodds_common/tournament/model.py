@@ -28,11 +28,11 @@ MAX_TEAMS = 512
 MAX_ROUNDS = 32
 
 
-class Record(BaseModel):
+class FrozenModel(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Player(Record):
+class Player(FrozenModel):
     name: str
     rating: int | None = Field(default=None, gt=0)
     title: str | None = None
@@ -41,14 +41,14 @@ class Player(Record):
     team: str | None = None
 
 
-class Team(Record):
+class Team(FrozenModel):
     name: str
     number: int
     federation: str | None = None
     squad: tuple[Player, ...] = ()  # in board order
 
 
-class Board(Record):
+class Board(FrozenModel):
     board: int
     game: str
     white: Player
@@ -67,7 +67,7 @@ def shared(player: Player) -> Player:
     return player
 
 
-class Match(Record):
+class Match(FrozenModel):
     """`white` is the team with White on board 1. The score is None until the match is over."""
 
     table: int
@@ -103,7 +103,7 @@ class Match(Record):
         return sum(board.result != "*" for board in self.boards) == boards
 
 
-class RoundSheet(Record):
+class RoundSheet(FrozenModel):
     """One round's pairings. A team that has neither a match nor a bye was not paired."""
 
     matches: tuple[Match, ...] = ()
@@ -124,7 +124,7 @@ class RoundSheet(Record):
         return {team for m in self.matches for team in (m.white, m.black)} | set(self.byes)
 
 
-class Rules(Record):
+class Rules(FrozenModel):
     format: Format = "olympiad"
     rounds: int = Field(default=OLYMPIAD_ROUNDS, ge=1, le=MAX_ROUNDS)
     tiebreaks: tuple[Tiebreak, ...] = ()  # individual formats only

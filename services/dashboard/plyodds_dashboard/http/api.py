@@ -15,11 +15,11 @@ from plyodds_common.messages import Forecast, Price, Projection, Signal, Status,
 from plyodds_common.ratings.calculator import Colour, EloReport, elo_report
 from plyodds_dashboard.http.what_if import Answer, Question, WhatIf
 from plyodds_dashboard.journal.export import as_text
-from plyodds_dashboard.journal.index import Archive
-from plyodds_dashboard.journal.query import Reading
+from plyodds_dashboard.journal.index import JournalIndex
+from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.views.boards import Boards, boards
 from plyodds_dashboard.views.document import Part
-from plyodds_dashboard.views.event_state import MissingError, Moment
+from plyodds_dashboard.views.event_state import EventState, MissingError
 from plyodds_dashboard.views.game import GameReport, game_report, locate
 from plyodds_dashboard.views.history import History, Window, history
 from plyodds_dashboard.views.movers import Movers, movers
@@ -30,7 +30,7 @@ from plyodds_dashboard.views.summary import Summary, summary
 from plyodds_dashboard.views.team import TeamReport, team_report
 
 PREFIX = "/api/v1"
-READING = "plyodds.reading"  # in a request's scope, if its answer is to be kept
+QUERY = "plyodds.query"  # in a request's scope, if its answer is to be kept
 
 _DESCRIPTION = """\
 Probabilities are fractions of 1, and a game's speak for White. Times are seconds since 1970,
@@ -52,14 +52,14 @@ class Problem(Part):
 # thread would wait its turn for the interpreter after every row.
 
 
-async def _reading(request: Request) -> Reading:
-    archive: Archive = request.app.state.archive
-    if READING not in request.scope:
-        archive.catch_up()
-    return request.scope.get(READING) or Reading(archive)
+async def _query(request: Request) -> JournalQuery:
+    index: JournalIndex = request.app.state.index
+    if QUERY not in request.scope:
+        index.catch_up()
+    return request.scope.get(QUERY) or JournalQuery(index)
 
 
-Look = Annotated[Reading, Depends(_reading)]
+Queried = Annotated[JournalQuery, Depends(_query)]
 EventId = Annotated[
     str | None, Query(description="Default: the live event, or else the one started last.")
 ]
@@ -72,16 +72,16 @@ GameId = Annotated[str, Query(alias="id", description="Such as 11.1.1: round, ta
 Rating = Annotated[float, Field(ge=100, le=4000)]
 
 
-async def _moment(reading: Look, event: EventId = None, state: State = "live") -> Moment:
-    return Moment(reading, event, state)
+async def _event_state(query: Queried, event: EventId = None, state: State = "live") -> EventState:
+    return EventState(query, event, state)
 
 
-async def _present(reading: Look, event: EventId = None) -> Moment:
-    return Moment(reading, event)
+async def _present(query: Queried, event: EventId = None) -> EventState:
+    return EventState(query, event)
 
 
-Then = Annotated[Moment, Depends(_moment)]
-Now = Annotated[Moment, Depends(_present)]
+Then = Annotated[EventState, Depends(_event_state)]
+Now = Annotated[EventState, Depends(_present)]
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     404: {"model": Problem, "description": "The journal does not hold it, or not yet"},
@@ -92,21 +92,21 @@ latest = APIRouter(prefix=PREFIX, tags=["latest"], responses=_PROBLEMS)
 
 
 @pages.get("/event")
-async def get_event(moment: Now) -> Summary:
+async def get_event(event_state: Now) -> Summary:
     """The event, the states that it has been through, and whether it is being updated."""
-    return summary(moment)
+    return summary(event_state)
 
 
 @pages.get("/race")
-async def get_race(moment: Then) -> Race:
+async def get_race(event_state: Then) -> Race:
     """Every team's odds, beside the market's."""
-    return race(moment)
+    return race(event_state)
 
 
 @pages.get("/race.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
-async def get_race_csv(moment: Then) -> Response:
+async def get_race_csv(event_state: Then) -> Response:
     """The same, for a spreadsheet."""
-    columns, rows = race_rows(race(moment))
+    columns, rows = race_rows(race(event_state))
     text = io.StringIO()
     csv.writer(text).writerows([columns, *map(as_text, rows)])
     return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
@@ -114,47 +114,48 @@ async def get_race_csv(moment: Then) -> Response:
 
 @pages.get("/history")
 async def get_history(
-    moment: Then,
+    event_state: Then,
     window: Window = "round",
     focus: Annotated[str | None, Query(description="A team to add, with its bid and ask.")] = None,
 ) -> History:
     """P(win) over time, for the favourites and the outsiders."""
-    return history(moment, window, focus)
+    return history(event_state, window, focus)
 
 
 @pages.get("/movers")
-async def get_movers(moment: Then) -> Movers:
+async def get_movers(event_state: Then) -> Movers:
     """The latest moves that changed a team's P(win) by half a point or more."""
-    return movers(moment)
+    return movers(event_state)
 
 
 @pages.get("/boards")
 async def get_boards(
-    moment: Then,
+    event_state: Then,
     number: RoundNumber = None,
     everything: Annotated[bool, Query(alias="all", description="Not only contenders.")] = False,
 ) -> Boards:
     """A round's matches, with each board's position, clocks and odds."""
-    return boards(moment, number, everything)
+    return boards(event_state, number, everything)
 
 
 @pages.get("/game")
-async def get_game(moment: Then, game: GameId) -> GameReport:
+async def get_game(event_state: Then, game: GameId) -> GameReport:
     """A game's every ply, with its price."""
-    return game_report(moment, game)
+    return game_report(event_state, game)
 
 
 @pages.get("/team")
 async def get_team(
-    moment: Then, name: Annotated[str | None, Query(description="Default: the favourite.")] = None
+    event_state: Then,
+    name: Annotated[str | None, Query(description="Default: the favourite.")] = None,
 ) -> TeamReport:
     """A team's results, final points, path and likely opponents."""
-    return team_report(moment, name)
+    return team_report(event_state, name)
 
 
 @pages.get("/overlay")
 async def get_overlay(
-    reading: Look,
+    query: Queried,
     event: EventId = None,
     game: Annotated[str | None, Query(description="Show this board.")] = None,
     team: Annotated[str | None, Query(description="Show this team's match.")] = None,
@@ -162,8 +163,8 @@ async def get_overlay(
     delay: Annotated[float, Query(ge=0, le=_LONGEST_DELAY, description="In seconds.")] = 0,
 ) -> Overlay:
     """A board, a match or the race, as it was known `delay` ago, with no market prices."""
-    reading.go_back(delay)
-    return overlay(Moment(reading, event), game, team, top)
+    query.go_back(delay)
+    return overlay(EventState(query, event), game, team, top)
 
 
 @pages.post(
@@ -173,10 +174,10 @@ async def get_overlay(
         504: {"model": Problem, "description": "The simulator did not answer"},
     },
 )
-async def post_what_if(request: Request, moment: Now, question: Question) -> Answer:
+async def post_what_if(request: Request, event_state: Now, question: Question) -> Answer:
     """The title odds from now on, with some results pinned."""
     what_if: WhatIf = request.app.state.what_if
-    return await what_if.ask(moment, question)
+    return await what_if.ask(event_state, question)
 
 
 @pages.get("/elo")
@@ -192,47 +193,52 @@ async def get_elo(
 
 
 @latest.get("/forecast")
-async def get_forecast(moment: Then) -> Forecast:
+async def get_forecast(event_state: Then) -> Forecast:
     """The latest message on `forecasts`."""
-    if moment.forecast is None:
-        raise no_odds(moment)
-    return moment.forecast
+    if event_state.forecast is None:
+        raise no_odds(event_state)
+    return event_state.forecast
 
 
 @latest.get("/projection")
-async def get_projection(moment: Then) -> Projection:
+async def get_projection(event_state: Then) -> Projection:
     """The latest message on `projections`."""
-    return _found(moment.projection, "projection")
+    return _found(event_state.projection, "projection")
 
 
 @latest.get("/status")
-async def get_status(moment: Now) -> Status:
+async def get_status(event_state: Now) -> Status:
     """The latest heartbeat."""
-    return _found(moment.status, "heartbeat")
+    return _found(event_state.status, "heartbeat")
 
 
 @latest.get("/prices")
-async def get_prices(moment: Now, number: RoundNumber = None) -> dict[str, Price]:
+async def get_prices(event_state: Now, number: RoundNumber = None) -> dict[str, Price]:
     """The current price of each game of a round, by game."""
-    number = number or moment.round
-    run = moment.source(number)
-    games = (each.subject for each in moment.reading.games(run).get(number, ()))
-    streams = (moment.reading.stream(topics.PRICES, run, game) for game in games)
-    prices = (moment.reading.latest(topics.PRICES, stream) for stream in streams)
+    number = number or event_state.round
+    run = event_state.source(number)
+    games = (each.subject for each in event_state.query.games(run).get(number, ()))
+    streams = (event_state.query.stream(topics.PRICES, run, game) for game in games)
+    prices = (event_state.query.latest(topics.PRICES, stream) for stream in streams)
     return {price.game: price for price in prices if price}
 
 
 @latest.get("/price")
-async def get_price(moment: Now, game: GameId) -> Price:
+async def get_price(event_state: Now, game: GameId) -> Price:
     """One game's current price."""
-    stream = moment.reading.stream(topics.PRICES, moment.source(locate(moment, game)[0]), game)
-    return _found(moment.reading.latest(topics.PRICES, stream), f"price for {game}")
+    stream = event_state.query.stream(
+        topics.PRICES, event_state.source(locate(event_state, game)[0]), game
+    )
+    return _found(event_state.query.latest(topics.PRICES, stream), f"price for {game}")
 
 
 @latest.get("/signals")
-async def get_signals(moment: Now) -> dict[str, Signal]:
+async def get_signals(event_state: Now) -> dict[str, Signal]:
     """The latest signal for each contract, by outcome."""
-    signals = (*WinnerMarket(moment).signals, *game_signals(moment.reading, moment.run))
+    signals = (
+        *WinnerMarket(event_state).signals,
+        *game_signals(event_state.query, event_state.run),
+    )
     return {signal.outcome: signal for signal in signals}
 
 

@@ -10,9 +10,9 @@ from functools import cached_property
 from starlette.types import ASGIApp, Message, Scope
 
 from plyodds_dashboard import metrics
-from plyodds_dashboard.http.api import PREFIX, READING
-from plyodds_dashboard.journal.index import Archive
-from plyodds_dashboard.journal.query import Reading
+from plyodds_dashboard.http.api import PREFIX, QUERY
+from plyodds_dashboard.journal.index import JournalIndex
+from plyodds_dashboard.journal.query import JournalQuery
 
 _KEPT_BYTES = 32 * 2**20
 _OVERHEAD_BYTES = 4096  # counted for each answer, so that many small ones are bounded too
@@ -24,7 +24,7 @@ class Rendered:
     status: int
     media_type: str
     body: bytes
-    reading: Reading
+    query: JournalQuery
     made_at: float
 
     @cached_property
@@ -36,15 +36,15 @@ class Rendered:
         return gzip.compress(self.body, compresslevel=1)
 
 
-class Answers:
-    def __init__(self, api: ASGIApp, archive: Archive) -> None:
-        self._api, self._archive = api, archive
+class ResponseCache:
+    def __init__(self, api: ASGIApp, index: JournalIndex) -> None:
+        self._api, self._index = api, index
         self._kept: OrderedDict[str, Rendered] = OrderedDict()
         self._kept_bytes = 0
 
     async def get(self, path: str) -> Rendered:
         """`path` is what follows the API's prefix, with its query."""
-        self._archive.catch_up()
+        self._index.catch_up()
         known = self._kept.get(path)
         if known and self._holds(known):
             self._kept.move_to_end(path)
@@ -60,23 +60,23 @@ class Answers:
         return fresh
 
     def _holds(self, known: Rendered) -> bool:
-        age = self._archive.wall_clock() - known.made_at
-        return not known.reading.outdated and (not known.reading.timed or 0 <= age < _TIMED_SECONDS)
+        age = self._index.wall_clock() - known.made_at
+        return not known.query.outdated and (not known.query.timed or 0 <= age < _TIMED_SECONDS)
 
     def _forget(self, path: str) -> None:
         if gone := self._kept.pop(path, None):
             self._kept_bytes -= len(gone.body) + _OVERHEAD_BYTES
 
     async def _render(self, path: str) -> Rendered:
-        route, _, query = path.partition("?")
-        reading = Reading(self._archive)
+        route, _, arguments = path.partition("?")
+        query = JournalQuery(self._index)
         scope: Scope = {
             "type": "http",
             "method": "GET",
             "path": f"{PREFIX}/{route}",
-            "query_string": query.encode(),
+            "query_string": arguments.encode(),
             "headers": [],
-            READING: reading,
+            QUERY: query,
         }
         sent: list[Message] = []
 
@@ -90,4 +90,4 @@ class Answers:
         start, *parts = sent
         media_type = dict(start["headers"])[b"content-type"].decode()
         body = b"".join(part.get("body", b"") for part in parts)
-        return Rendered(start["status"], media_type, body, reading, self._archive.wall_clock())
+        return Rendered(start["status"], media_type, body, query, self._index.wall_clock())

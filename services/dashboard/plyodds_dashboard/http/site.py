@@ -11,7 +11,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
 from plyodds_dashboard.http.api import PREFIX
-from plyodds_dashboard.http.response_cache import Answers
+from plyodds_dashboard.http.response_cache import ResponseCache
 from plyodds_dashboard.http.websocket import Push
 
 STATIC = Path(__file__).with_name("static")
@@ -28,7 +28,7 @@ class _Assets(StaticFiles):
         return response
 
 
-def build_site(api: ASGIApp, answers: Answers, push: Push) -> ASGIApp:
+def build_site(api: ASGIApp, answers: ResponseCache, push: Push) -> ASGIApp:
     async def page(_: Request) -> Response:
         return FileResponse(STATIC / "index.html", headers=_REVALIDATE)
 

@@ -18,7 +18,7 @@ from pydantic import BaseModel, Field, ValidationError
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from plyodds_dashboard import metrics
-from plyodds_dashboard.http.response_cache import Answers
+from plyodds_dashboard.http.response_cache import ResponseCache
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class _Viewer:
 
 
 class Push:
-    def __init__(self, answers: Answers, most_viewers: int) -> None:
+    def __init__(self, answers: ResponseCache, most_viewers: int) -> None:
         self._answers, self._most_viewers = answers, most_viewers
         self._viewers: set[_Viewer] = set()
         self._frames: dict[str, _Frame] = {}

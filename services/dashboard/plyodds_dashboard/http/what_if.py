@@ -13,7 +13,7 @@ from plyodds_common.bus.base import Bus
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Reply, Request, topics
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import Moment
+from plyodds_dashboard.views.event_state import EventState
 from plyodds_dashboard.views.race import no_odds
 
 MOST_PINS = 24
@@ -54,10 +54,10 @@ class WhatIf:
         # On its own, so that an answer does not queue behind the journal's backlog.
         bus.subscribe("dashboard-replies", start="now").on(topics.REPLIES, self._on_reply)
 
-    async def ask(self, moment: Moment, question: Question) -> Answer:
-        forecast = moment.forecast
+    async def ask(self, event_state: EventState, question: Question) -> Answer:
+        forecast = event_state.forecast
         if forecast is None:
-            raise no_odds(moment)
+            raise no_odds(event_state)
         if len(self._waiting) >= _MOST_WAITING:
             busy = "the simulator is busy with other questions; try again in a moment"
             raise HTTPException(429, busy, {"Retry-After": "2"})
@@ -71,7 +71,7 @@ class WhatIf:
             raise InputError(reply.error)
         now = {each.team: each for each in forecast.teams}
         return Answer(
-            **heading(moment),
+            **heading(event_state),
             pins=question.pins,
             runs=question.runs,
             time=reply.event_time.timestamp(),

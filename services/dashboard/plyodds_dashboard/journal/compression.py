@@ -25,7 +25,7 @@ _COMMON_TEXT = zstandard.ZstdCompressionDict(
 )
 
 
-class Packer:
+class Compressor:
     """For one thread at a time."""
 
     def __init__(self) -> None:

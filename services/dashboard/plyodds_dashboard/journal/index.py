@@ -8,7 +8,7 @@ from typing import NamedTuple, cast
 
 from plyodds_common.messages import Game, Message, Origin, topics
 from plyodds_common.messages.topics import M, Topic
-from plyodds_dashboard.journal.compression import Packer
+from plyodds_dashboard.journal.compression import Compressor
 from plyodds_dashboard.journal.writer import open_to_read, whole_message
 
 _PARSED_BYTES = 8 * 2**20  # of JSON; the messages take about five times that
@@ -31,7 +31,7 @@ class Stream(NamedTuple):
     first: int  # its first row
 
 
-class Archive:
+class JournalIndex:
     def __init__(self, path: Path, wall_clock: Callable[[], float]) -> None:
         self.db = open_to_read(path)
         self.wall_clock = wall_clock
@@ -42,7 +42,7 @@ class Archive:
         self.runs: dict[Run, Stream] = {}  # the first stream of each
         self.games: dict[Run, dict[int, list[Stream]]] = defaultdict(dict)  # by round
         self._last_stream = 0
-        self._packer = Packer()
+        self._compressor = Compressor()
         self._parsed: OrderedDict[tuple[int, bool], tuple[Message, int]] = OrderedDict()
         self._parsed_bytes = 0
         self.catch_up()
@@ -84,10 +84,10 @@ class Archive:
 
     def _parse(self, topic: Topic[M], row: int, whole: bool) -> tuple[Message, int]:
         if whole:
-            game = Game.model_validate(whole_message(self.db, self._packer, row, {}))
+            game = Game.model_validate(whole_message(self.db, self._compressor, row, {}))
             return game, len(game.model_dump_json())
         (body,) = self.db.execute("SELECT body FROM messages WHERE id = ?", (row,)).fetchone()
-        text = self._packer.unpack(body)
+        text = self._compressor.unpack(body)
         return topic.message.model_validate_json(text), len(text)
 
     def _add_streams(self, last_row: int) -> bool:

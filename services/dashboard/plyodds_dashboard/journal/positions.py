@@ -9,7 +9,7 @@ import chess
 from plyodds_common.chess.board import play, start_board
 
 
-class Position(NamedTuple):
+class BoardPosition(NamedTuple):
     ply: int = 0
     fen: str = f"{chess.STARTING_BOARD_FEN} w"  # the pieces, and the side to move
     move: str | None = None  # the one that led here, in UCI
@@ -17,7 +17,7 @@ class Position(NamedTuple):
     black_clock: float | None = None
 
 
-class Walk:
+class PositionTracker:
     """Follows a game as far as its moves are legal."""
 
     def __init__(self, start_fen: str | None) -> None:
@@ -29,9 +29,9 @@ class Walk:
         self._clocks: dict[chess.Color, float | None] = dict.fromkeys(chess.COLORS)
 
     @property
-    def position(self) -> Position:
+    def position(self) -> BoardPosition:
         board = self.board
-        return Position(
+        return BoardPosition(
             len(board.move_stack),
             f"{board.board_fen()} {'w' if board.turn else 'b'}",
             board.peek().uci() if board.move_stack else None,
@@ -66,6 +66,6 @@ class Walk:
 
 def numbered(start_fen: str | None, ply: int, san: str) -> str:
     """The move that led to a ply, as 23. Nf3 or 23... Nf6."""
-    first = Walk(start_fen).board.ply() if start_fen else 0
+    first = PositionTracker(start_fen).board.ply() if start_fen else 0
     number, by_black = divmod(first + ply - 1, 2)
     return f"{number + 1}{'...' if by_black else '.'} {san}"

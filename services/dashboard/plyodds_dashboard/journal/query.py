@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from plyodds_common.messages.topics import M, Topic
-from plyodds_dashboard.journal.index import Archive, Run, Stream
+from plyodds_dashboard.journal.index import JournalIndex, Run, Stream
 
 _RECENT_MOVERS = 600
 
 
-class Row(NamedTuple):
+class JournalRow(NamedTuple):
     id: int
     event_time: float
     stored_at: float
@@ -26,67 +26,67 @@ class MoverRow(NamedTuple):
     change: float
 
 
-class Reading:
-    def __init__(self, archive: Archive) -> None:
-        self.archive = archive
-        self.cut = self.taken_at = archive.last_row
+class JournalQuery:
+    def __init__(self, index: JournalIndex) -> None:
+        self.index = index
+        self.cut = self.taken_at = index.last_row
         self.read: set[int] = set()
         self.timed = False  # whether the answer depends on the wall clock
         self._delay = 0.0
 
     @property
     def outdated(self) -> bool:
-        archive = self.archive
-        return archive.reshaped_at > self.taken_at or any(
-            archive.grown_at.get(stream, 0) > self.taken_at for stream in self.read
+        index = self.index
+        return index.reshaped_at > self.taken_at or any(
+            index.grown_at.get(stream, 0) > self.taken_at for stream in self.read
         )
 
     def wall_time(self) -> float:
         self.timed = True
-        return self.archive.wall_clock() - self._delay
+        return self.index.wall_clock() - self._delay
 
     def go_back(self, seconds: float) -> None:
         """See only what had been stored that long ago."""
         if seconds:
             self._delay = seconds
-            self.cut = self.archive.row_at(self.wall_time())
+            self.cut = self.index.row_at(self.wall_time())
 
     def runs(self) -> list[Run]:
-        return [run for run, stream in self.archive.runs.items() if stream.first <= self.cut]
+        return [run for run, stream in self.index.runs.items() if stream.first <= self.cut]
 
     def games(self, run: Run) -> dict[int, list[Stream]]:
         """By round."""
-        rounds = self.archive.games.get(run, {})
+        rounds = self.index.games.get(run, {})
         return {n: streams for n, streams in rounds.items() if streams[0].first <= self.cut}
 
     def streams(self, topic: Topic[Any], run: Run) -> list[Stream]:
         """Oldest first."""
-        known = self.archive.streams.get((topic.short_name, run), {})
+        known = self.index.streams.get((topic.short_name, run), {})
         return [stream for stream in known.values() if stream.first <= self.cut]
 
     def stream(
         self, topic: Topic[Any], run: Run, subject: str = "", part: str = ""
     ) -> Stream | None:
-        found = self.archive.streams.get((topic.short_name, run), {}).get((subject, part))
+        found = self.index.streams.get((topic.short_name, run), {}).get((subject, part))
         return found if found and found.first <= self.cut else None
 
-    def last_row(self, stream: Stream | None, before: int | None = None) -> Row | None:
+    def last_row(self, stream: Stream | None, before: int | None = None) -> JournalRow | None:
         found = self._select(
             stream,
             "SELECT id, event_time, stored_at, gist FROM messages"
             " WHERE stream = ? AND id <= ? AND id <= ? ORDER BY id DESC LIMIT 1",
             before or self.cut,
         )
-        return Row(*found[0]) if found else None
+        return JournalRow(*found[0]) if found else None
 
     def first_time(self, stream: Stream) -> float:
         first = "SELECT event_time FROM messages WHERE id = ?"
-        return float(self.archive.db.execute(first, (stream.first,)).fetchone()[0])
+        return float(self.index.db.execute(first, (stream.first,)).fetchone()[0])
 
     def latest(self, topic: Topic[M], *streams: Stream | None) -> M | None:
         """The last message in any of them."""
         row = max(filter(None, map(self.last_row, streams)), default=None)
-        return self.archive.message(topic, row.id) if row else None
+        return self.index.message(topic, row.id) if row else None
 
     def by_ply(self, streams: Iterable[Stream | None]) -> dict[int, list[int]]:
         """The rows about each ply, newest first."""
@@ -97,7 +97,7 @@ class Reading:
             plies.setdefault(ply, []).append(row)
         return plies
 
-    def gists_at(self, streams: Iterable[Stream | None], times: Sequence[float]) -> list[Any]:
+    def values_at(self, streams: Iterable[Stream | None], times: Sequence[float]) -> list[Any]:
         """For each event time, the latest gist by then in any of the streams, or None."""
         best: list[tuple[float, int, str]] = [(float("-inf"), 0, "null")] * len(times)
         for stream in streams:
@@ -118,7 +118,7 @@ class Reading:
         if stream is None:
             return []
         self.read.add(stream.id)
-        return self.archive.db.execute(query, (stream.id, self.cut, *more)).fetchall()
+        return self.index.db.execute(query, (stream.id, self.cut, *more)).fetchall()
 
 
 _AT_TIMES = """

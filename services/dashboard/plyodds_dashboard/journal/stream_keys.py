@@ -23,7 +23,7 @@ GAME_PART = "game/"  # then the id of the game that a contract is on
 _CHART_DIGITS = 5
 
 
-class Shelf(NamedTuple):
+class StreamKey(NamedTuple):
     """The name of a stream: messages of which each replaces the one before."""
 
     topic: str
@@ -33,9 +33,9 @@ class Shelf(NamedTuple):
     part: str = ""
 
 
-def shelf_of(topic: Topic[Any], message: Message) -> Shelf:
+def stream_key(topic: Topic[Any], message: Message) -> StreamKey:
     run = message.feed if is_replayed(message.event) else 0
-    return Shelf(topic.short_name, message.event, run, *_subject_and_part(message))
+    return StreamKey(topic.short_name, message.event, run, *_subject_and_part(message))
 
 
 def _subject_and_part(message: Message) -> tuple[str, str]:
@@ -63,7 +63,7 @@ def round_of(message: Message) -> int | None:
     return message.round if isinstance(message, Game | Round) else None
 
 
-def chart_gist(message: Message) -> str | None:
+def chart_values(message: Message) -> str | None:
     """What a chart needs of a forecast or a signal."""
     if isinstance(message, Signal):
         return compact([message.bid, message.ask])

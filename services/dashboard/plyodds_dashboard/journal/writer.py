@@ -19,9 +19,15 @@ from typing import Any
 from plyodds_common.errors import InputError, UnreachableError
 from plyodds_common.messages import Analysis, Forecast, Game, Message, Price
 from plyodds_common.messages.topics import Topic
-from plyodds_dashboard.journal.compression import Packer
-from plyodds_dashboard.journal.positions import Walk
-from plyodds_dashboard.journal.stream_keys import Shelf, chart_gist, compact, round_of, shelf_of
+from plyodds_dashboard.journal.compression import Compressor
+from plyodds_dashboard.journal.positions import PositionTracker
+from plyodds_dashboard.journal.stream_keys import (
+    StreamKey,
+    chart_values,
+    compact,
+    round_of,
+    stream_key,
+)
 
 FILE_NAME = "journal.sqlite"
 FORMAT = 1
@@ -75,7 +81,7 @@ class _Running:
     """The last row of a game that is not over."""
 
     game: Game
-    walk: Walk
+    tracker: PositionTracker
     moved_at: float
     row: int | None = None
 
@@ -84,9 +90,9 @@ class Journal:
     def __init__(self, folder: Path, wall_clock: Callable[[], float] = time.time) -> None:
         self.path = folder / FILE_NAME
         self.wall_clock = wall_clock
-        self._games: dict[Shelf, _Running] = {}
-        self._streams: dict[Shelf, int] = {}
-        self._packer = Packer()
+        self._games: dict[StreamKey, _Running] = {}
+        self._streams: dict[StreamKey, int] = {}
+        self._compressor = Compressor()
         with self._writing():
             folder.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(self.path, isolation_level=None, timeout=30)
@@ -99,22 +105,22 @@ class Journal:
         """A message that is delivered again is not stored again."""
         body = message.model_dump_json().encode()
         digest = hashlib.blake2b(topic.name.encode() + body, digest_size=12).digest()
-        shelf, when = shelf_of(topic, message), message.event_time.timestamp()
+        key, when = stream_key(topic, message), message.event_time.timestamp()
         with self._writing(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
             if self._db.execute("SELECT 1 FROM messages WHERE digest = ?", (digest,)).fetchone():
                 return
-            running, base, gist = None, None, chart_gist(message)
+            running, base, gist = None, None, chart_values(message)
             if isinstance(message, Game):
-                running, new_part = self._since_last_row(shelf, message)
+                running, new_part = self._since_last_row(key, message)
                 base, body = running.row, new_part.model_dump_json().encode()
-                gist = compact([*running.walk.position, running.moved_at])
-            stream = self._streams.get(shelf) or self._open_stream(shelf, message)
+                gist = compact([*running.tracker.position, running.moved_at])
+            stream = self._streams.get(key) or self._open_stream(key, message)
             ply = message.ply if isinstance(message, Price | Analysis) else None
             stamps = (message.feed, when, self.wall_clock())
             row = self._db.execute(
                 "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (stream, *stamps, digest, base, ply, gist, self._packer.pack(body)),
+                (stream, *stamps, digest, base, ply, gist, self._compressor.pack(body)),
             ).lastrowid
             if isinstance(message, Forecast):
                 self._db.executemany(
@@ -125,35 +131,35 @@ class Journal:
                         if abs(each.change) >= _SMALLEST_MOVER
                     ],
                 )
-        self._streams[shelf] = stream
+        self._streams[key] = stream
         if running and running.game.result == "*":
-            running.row, self._games[shelf] = row, running
+            running.row, self._games[key] = row, running
 
     def close(self) -> None:
         self._db.close()
 
-    def _open_stream(self, shelf: Shelf, first: Message) -> int:
+    def _open_stream(self, key: StreamKey, first: Message) -> int:
         self._db.execute(
             "INSERT OR IGNORE INTO streams VALUES (NULL, ?, ?, ?, ?, ?, ?, ?,"
             " (SELECT coalesce(max(id), 0) + 1 FROM messages))",
-            (*shelf, first.origin, round_of(first)),
+            (*key, first.origin, round_of(first)),
         )
         found = self._db.execute(
             "SELECT id FROM streams WHERE (topic, event, run, subject, part) = (?, ?, ?, ?, ?)",
-            shelf,
+            key,
         )
         return int(found.fetchone()[0])
 
-    def _since_last_row(self, shelf: Shelf, game: Game) -> tuple[_Running, Game]:
-        running, now = self._games.pop(shelf, None), game.event_time.timestamp()
+    def _since_last_row(self, key: StreamKey, game: Game) -> tuple[_Running, Game]:
+        running, now = self._games.pop(key, None), game.event_time.timestamp()
         moved_at = running.moved_at if running and running.game.moves == game.moves else now
         if running and _continues(game, running.game):
             known = len(running.game.moves)
         else:
-            running, known = _Running(game, Walk(game.start_fen), now), 0
+            running, known = _Running(game, PositionTracker(game.start_fen), now), 0
         running.game, running.moved_at = game, moved_at
         moves, clocks = game.moves[known:], game.clocks[known:]
-        running.walk.follow(moves, clocks)
+        running.tracker.follow(moves, clocks)
         return running, game.model_copy(update={"moves": moves, "clocks": clocks})
 
     @contextmanager
@@ -188,10 +194,10 @@ def read_journal(folder: Path, topic: Topic[Any]) -> Iterator[dict[str, Any]]:
                 " ORDER BY feed, event_time, id",
                 (topic.short_name,),
             )
-            packer = Packer()
+            compressor = Compressor()
             recent: dict[int, dict[str, Any]] = {}
             for (row,) in rows:
-                message = whole_message(db, packer, row, recent)
+                message = whole_message(db, compressor, row, recent)
                 if topic.message is Game:
                     recent[row] = message
                 yield message
@@ -200,7 +206,7 @@ def read_journal(folder: Path, topic: Topic[Any]) -> Iterator[dict[str, Any]]:
 
 
 def whole_message(
-    db: sqlite3.Connection, packer: Packer, row: int, recent: dict[int, dict[str, Any]]
+    db: sqlite3.Connection, compressor: Compressor, row: int, recent: dict[int, dict[str, Any]]
 ) -> dict[str, Any]:
     """With the moves of the rows that it is based on. `recent` holds rows already made whole."""
 
@@ -208,7 +214,7 @@ def whole_message(
         base, body = db.execute(
             "SELECT base, body FROM messages WHERE id = ?", (number,)
         ).fetchone()
-        return base, json.loads(packer.unpack(body))
+        return base, json.loads(compressor.unpack(body))
 
     base, message = stored(row)
     while base is not None:

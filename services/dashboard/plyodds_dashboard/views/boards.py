@@ -5,7 +5,7 @@ from typing import Literal
 from plyodds_common.tournament.model import Match
 from plyodds_dashboard.views.cards import Card
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import MissingError, Moment
+from plyodds_dashboard.views.event_state import EventState, MissingError
 from plyodds_dashboard.views.matches import MatchCard, RoundReader
 from plyodds_dashboard.views.team import Prospect, prospects
 
@@ -40,16 +40,16 @@ class Boards(Document):
     """How many matches and games `all` would add."""
 
 
-def boards(moment: Moment, number: int | None = None, everything: bool = False) -> Boards:
-    buttons = _buttons(moment)
+def boards(event_state: EventState, number: int | None = None, everything: bool = False) -> Boards:
+    buttons = _buttons(event_state)
     if not buttons:
         raise MissingError("no round has begun")
     if number is None:
         number = next((b for b in reversed(buttons) if b.when != "next"), buttons[0]).round
     if all(button.round != number for button in buttons):
         raise MissingError(f"round {number} is not known at this moment")
-    reader = RoundReader(moment, number)
-    matches, predicted = round_matches(moment, number)
+    reader = RoundReader(event_state, number)
+    matches, predicted = round_matches(event_state, number)
 
     def stake(match: Match, odds: dict[str, float]) -> float:
         return odds.get(match.white, 0) + odds.get(match.black, 0)
@@ -57,14 +57,16 @@ def boards(moment: Moment, number: int | None = None, everything: bool = False) 
     # By the odds before the round, so that matches keep their places while it is played.
     matches.sort(key=lambda match: (-stake(match, reader.before), match.table))
     paired = {board.game for match in matches for board in match.boards}
-    relayed = moment.reading.games(reader.dealer.run).get(number, [])
+    relayed = event_state.query.games(reader.card_builder.run).get(number, [])
     loose = [
-        each.subject for each in relayed if each.subject not in paired and number <= moment.round
+        each.subject
+        for each in relayed
+        if each.subject not in paired and number <= event_state.round
     ]
     loose.sort(key=lambda game: [(len(part), part) for part in game.split(".")])
     total = len(matches) + len(loose)
     if not everything:
-        rules = moment.field.rules if moment.field else None
+        rules = event_state.field.rules if event_state.field else None
         fewest = _FEWEST_MATCHES if rules and rules.boards > 1 else _FEWEST_BOARDS
         loose = [] if matches else loose[:_FEWEST_BOARDS]
         matches = [
@@ -74,54 +76,56 @@ def boards(moment: Moment, number: int | None = None, everything: bool = False) 
             or max(stake(match, reader.before), stake(match, reader.after)) >= _CONTENDER
         ]
     return Boards(
-        **heading(moment),
+        **heading(event_state),
         round=number,
         rounds=buttons,
         predicted=predicted,
         matches=[reader.card(match) for match in matches],
-        games=list(filter(None, map(reader.dealer.card, loose))),
-        outlooks=[] if total else _outlooks(moment, number, reader.before),
+        games=list(filter(None, map(reader.card_builder.card, loose))),
+        outlooks=[] if total else _outlooks(event_state, number, reader.before),
         hidden=total - len(matches) - len(loose),
     )
 
 
-def round_matches(moment: Moment, number: int) -> tuple[list[Match], bool]:
+def round_matches(event_state: EventState, number: int) -> tuple[list[Match], bool]:
     """A round's matches as they were known, and whether they are only our prediction."""
-    if (sheet := moment.sheet(number)) and sheet.matches:
-        if number <= moment.round:
+    if (sheet := event_state.sheet(number)) and sheet.matches:
+        if number <= event_state.round:
             return list(sheet.matches), False
         return [Match(table=m.table, white=m.white, black=m.black) for m in sheet.matches], False
-    projection = moment.projection
+    projection = event_state.projection
     if projection is None or projection.round != number:
         return [], False
     pairs = enumerate(projection.matches, start=1)
     return [Match(table=table, white=m.white, black=m.black) for table, m in pairs], True
 
 
-def _buttons(moment: Moment) -> list[RoundButton]:
-    reading, rules = moment.reading, moment.field.rules if moment.field else None
-    numbers = range(1, moment.round + 1) if rules else sorted(reading.games(moment.run))
+def _buttons(event_state: EventState) -> list[RoundButton]:
+    query, rules = event_state.query, event_state.field.rules if event_state.field else None
+    numbers = range(1, event_state.round + 1) if rules else sorted(query.games(event_state.run))
     buttons = []
     for number in numbers:
-        games = reading.games(moment.source(number)).get(number)
-        latest = number == moment.round and moment.after is None
-        running = latest and not (moment.has_finished(number) if rules else _is_over(moment))
+        games = query.games(event_state.source(number)).get(number)
+        latest = number == event_state.round and event_state.after is None
+        running = latest and not (
+            event_state.has_finished(number) if rules else _is_over(event_state)
+        )
         priced: Literal["live", "replay"] | None = None
         if games:
             priced = "live" if games[0].origin == "live" else "replay"
         buttons.append(RoundButton(round=number, when="live" if running else "past", priced=priced))
-    if rules and moment.round < rules.rounds:
-        buttons.append(RoundButton(round=moment.round + 1, when="next", priced=None))
+    if rules and event_state.round < rules.rounds:
+        buttons.append(RoundButton(round=event_state.round + 1, when="next", priced=None))
     return buttons
 
 
-def _is_over(moment: Moment) -> bool:
-    status = moment.status
+def _is_over(event_state: EventState) -> bool:
+    status = event_state.status
     return status is not None and (status.finished or status.games_finished >= status.games)
 
 
-def _outlooks(moment: Moment, number: int, odds: dict[str, float]) -> list[Outlook]:
-    projection = moment.projection
+def _outlooks(event_state: EventState, number: int, odds: dict[str, float]) -> list[Outlook]:
+    projection = event_state.projection
     if projection is None or projection.opponents_round != number:
         return []
     projected = {each.team: each for each in projection.teams}

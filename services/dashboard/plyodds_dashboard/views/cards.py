@@ -6,9 +6,9 @@ from plyodds_common.messages import Play, Tier, Wdl, topics
 from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.tournament.model import Board, Player, Result
 from plyodds_dashboard.journal.index import Run
-from plyodds_dashboard.journal.positions import Position
+from plyodds_dashboard.journal.positions import BoardPosition
 from plyodds_dashboard.views.document import Part
-from plyodds_dashboard.views.event_state import Moment
+from plyodds_dashboard.views.event_state import EventState
 
 _KEY_BOARDS = 5
 _KEY_LEVERAGE = 0.005
@@ -46,32 +46,32 @@ class Card(Part):
     """Whether it is one of the few boards that matter most."""
 
 
-class Dealer:
+class CardBuilder:
     """Makes the cards of one round."""
 
-    def __init__(self, moment: Moment, number: int) -> None:
-        self._moment, self._reading = moment, moment.reading
-        self.run: Run = moment.source(number)
+    def __init__(self, event_state: EventState, number: int) -> None:
+        self._event_state, self._query = event_state, event_state.query
+        self.run: Run = event_state.source(number)
         self._leverage: dict[str, float] = {}
-        if moment.after is None and number == moment.round:
-            stream = self._reading.stream(topics.FOCUS, moment.run)
-            if focus := self._reading.latest(topics.FOCUS, stream):
+        if event_state.after is None and number == event_state.round:
+            stream = self._query.stream(topics.FOCUS, event_state.run)
+            if focus := self._query.latest(topics.FOCUS, stream):
                 self._leverage = {each.game: each.leverage for each in focus.boards}
         first = sorted(self._leverage.items(), key=lambda each: -each[1])[:_KEY_BOARDS]
         self._key = {game for game, leverage in first if leverage >= _KEY_LEVERAGE}
 
     def card(self, game: str, board: Board | None = None) -> Card | None:
         """None if neither the broadcast nor the arbiters know of it."""
-        reading = self._reading
-        row = reading.last_row(reading.stream(topics.GAMES, self.run, game))
-        relayed = reading.archive.message(topics.GAMES, row.id) if row else None
+        query = self._query
+        row = query.last_row(query.stream(topics.GAMES, self.run, game))
+        relayed = query.index.message(topics.GAMES, row.id) if row else None
         if (players := relayed or board) is None:
             return None
-        position, moved_at = Position(), None
+        position, moved_at = BoardPosition(), None
         if row and row.gist:
             *fields, moved_at = json.loads(row.gist)
-            position = Position(*fields)
-        price = reading.latest(topics.PRICES, reading.stream(topics.PRICES, self.run, game))
+            position = BoardPosition(*fields)
+        price = query.latest(topics.PRICES, query.stream(topics.PRICES, self.run, game))
         # The arbiters' word is the last.
         result = next((s.result for s in (board, relayed) if s and s.result != "*"), "*")
         running = result == "*"
@@ -99,7 +99,7 @@ class Dealer:
         )
 
     def _seat(self, player: Player, clock: float | None) -> Seat:
-        team = self._moment.teams.get(player.team or "")
+        team = self._event_state.teams.get(player.team or "")
         return Seat(
             name=player.name,
             title=player.title,
@@ -110,6 +110,6 @@ class Dealer:
         )
 
     def _from_ratings(self, white: Player, black: Player) -> Wdl:
-        field = self._moment.field
+        field = self._event_state.field
         year = field.rules.year if field and field.rules else None
         return shipped_ratings().model.before_play(Play(white=white, black=black, year=year))

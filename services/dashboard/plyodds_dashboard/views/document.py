@@ -5,7 +5,7 @@ from typing import TypedDict
 from pydantic import BaseModel, ConfigDict
 
 from plyodds_common.messages import Origin
-from plyodds_dashboard.views.event_state import Moment
+from plyodds_dashboard.views.event_state import EventState
 
 
 class Part(BaseModel):
@@ -25,5 +25,5 @@ class Heading(TypedDict):
     origin: Origin
 
 
-def heading(moment: Moment) -> Heading:
-    return Heading(event=moment.run.event, origin=moment.origin)
+def heading(event_state: EventState) -> Heading:
+    return Heading(event=event_state.run.event, origin=event_state.origin)

@@ -7,7 +7,7 @@ from plyodds_common.errors import InputError
 from plyodds_common.messages import Forecast, Origin, Projection, Round, Status, topics
 from plyodds_common.tournament.model import Team
 from plyodds_dashboard.journal.index import Run, Stream
-from plyodds_dashboard.journal.query import Reading
+from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.journal.stream_keys import EARLIER
 
 SILENT_SECONDS = 15  # with no heartbeat for this long, the updater counts as stopped
@@ -25,42 +25,42 @@ def round_in(state: str) -> int:
     return int(state.partition("-")[2] or 0)
 
 
-def latest_runs(reading: Reading) -> dict[str, Run]:
+def latest_runs(query: JournalQuery) -> dict[str, Run]:
     """By event."""
-    return {run.event: run for run in sorted(reading.runs())}
+    return {run.event: run for run in sorted(query.runs())}
 
 
-def default_run(reading: Reading) -> Run:
+def default_run(query: JournalQuery) -> Run:
     """A live event that is being followed, or else whatever was started last."""
-    now = reading.wall_time()
+    now = query.wall_time()
 
     def precedence(run: Run) -> tuple[bool, int]:
-        rows = map(reading.last_row, reading.streams(topics.STATUS, run))
+        rows = map(query.last_row, query.streams(topics.STATUS, run))
         beat = max(filter(None, rows), default=None)
         if beat is None:
             return False, run.number
-        status = reading.archive.message(topics.STATUS, beat.id)
+        status = query.index.message(topics.STATUS, beat.id)
         return status.origin == "live" and now - beat.stored_at < SILENT_SECONDS, status.feed
 
-    if runs := latest_runs(reading):
+    if runs := latest_runs(query):
         return max(runs.values(), key=precedence)
     raise MissingError("nothing has been published yet")
 
 
-class Moment:
-    def __init__(self, reading: Reading, event: str | None = None, state: str = "live") -> None:
-        self.reading = reading
-        runs = latest_runs(reading)
+class EventState:
+    def __init__(self, query: JournalQuery, event: str | None = None, state: str = "live") -> None:
+        self.query = query
+        runs = latest_runs(query)
         if event is not None and event not in runs:
             raise MissingError(f"there is no event {event!r}{suggestion(event, runs)}")
-        self.run = default_run(reading) if event is None else runs[event]
+        self.run = default_run(query) if event is None else runs[event]
         self.after = None if state == "live" else round_in(state)  # None is the present
         if self.after is not None and not self.has_finished(self.after):
             raise MissingError(f"{self.run.event} has not reached the state {state!r}")
 
     @property
     def origin(self) -> Origin:
-        return self.reading.archive.runs[self.run].origin
+        return self.query.index.runs[self.run].origin
 
     @cached_property
     def field(self) -> Round | None:
@@ -74,8 +74,8 @@ class Moment:
     @cached_property
     def paired(self) -> int:
         """The last round that has pairings or games, at the present."""
-        sheets = (each.round or 0 for each in self.reading.streams(topics.ROUNDS, self.run))
-        return max((*sheets, *self.reading.games(self.run)), default=0)
+        sheets = (each.round or 0 for each in self.query.streams(topics.ROUNDS, self.run))
+        return max((*sheets, *self.query.games(self.run)), default=0)
 
     @property
     def round(self) -> int:
@@ -89,39 +89,39 @@ class Moment:
 
     @cached_property
     def statuses(self) -> list[Status]:
-        streams = self.reading.streams(topics.STATUS, self.run)
-        return list(filter(None, (self.reading.latest(topics.STATUS, each) for each in streams)))
+        streams = self.query.streams(topics.STATUS, self.run)
+        return list(filter(None, (self.query.latest(topics.STATUS, each) for each in streams)))
 
     @cached_property
     def forecast(self) -> Forecast | None:
         if self.after is not None:
             return self.forecast_after(self.after)
-        streams = self.reading.streams(topics.FORECASTS, self.run)
-        return self.reading.latest(topics.FORECASTS, *(s for s in streams if s.part != EARLIER))
+        streams = self.query.streams(topics.FORECASTS, self.run)
+        return self.query.latest(topics.FORECASTS, *(s for s in streams if s.part != EARLIER))
 
     @cached_property
     def projection(self) -> Projection | None:
         if self.after is not None:
             state = state_after(self.after)
             runs = self._witnesses(self.after)
-            found = (self.reading.stream(topics.PROJECTIONS, run, state) for run in runs)
-            return self.reading.latest(topics.PROJECTIONS, next(filter(None, found), None))
+            found = (self.query.stream(topics.PROJECTIONS, run, state) for run in runs)
+            return self.query.latest(topics.PROJECTIONS, next(filter(None, found), None))
         if self.forecast is None:
             return None
-        stream = self.reading.stream(topics.PROJECTIONS, self.run, self.forecast.state)
-        return self.reading.latest(topics.PROJECTIONS, stream)
+        stream = self.query.stream(topics.PROJECTIONS, self.run, self.forecast.state)
+        return self.query.latest(topics.PROJECTIONS, stream)
 
     def sheet(self, number: int) -> Round | None:
-        stream = self.reading.stream(topics.ROUNDS, self.run, str(number))
-        return self.reading.latest(topics.ROUNDS, stream)
+        stream = self.query.stream(topics.ROUNDS, self.run, str(number))
+        return self.query.latest(topics.ROUNDS, stream)
 
     def forecast_after(self, number: int) -> Forecast | None:
-        return self.reading.latest(topics.FORECASTS, self.stream_after(number))
+        return self.query.latest(topics.FORECASTS, self.stream_after(number))
 
     def stream_after(self, number: int) -> Stream | None:
         """The forecasts made when that round had ended, or else those worked out later."""
         found = (
-            self.reading.stream(topics.FORECASTS, run, state_after(number), part)
+            self.query.stream(topics.FORECASTS, run, state_after(number), part)
             for part in ("", EARLIER)
             for run in self._witnesses(number)
         )
@@ -130,11 +130,11 @@ class Moment:
     def source(self, number: int) -> Run:
         """The run that priced a round's games: ours, or else the last replay of that round."""
         earlier = number < self.paired or self.origin == "live"
-        if number in self.reading.games(self.run) or not (self.field and earlier):
+        if number in self.query.games(self.run) or not (self.field and earlier):
             return self.run
         family = (self.run.event, f"{self.run.event}-replay")
-        replays = (run for run in self.reading.runs() if run.event in family)
-        return max((run for run in replays if number in self.reading.games(run)), default=self.run)
+        replays = (run for run in self.query.runs() if run.event in family)
+        return max((run for run in replays if number in self.query.games(run)), default=self.run)
 
     def _witnesses(self, number: int) -> tuple[Run, Run]:
         return self.run, self.source(number)

@@ -9,12 +9,12 @@ from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.messages import MATE, Analysis, Factor, Game, Origin, Price, Tier, Wdl, topics
 from plyodds_common.tournament.model import Board
 from plyodds_dashboard.journal.index import Run
-from plyodds_dashboard.journal.positions import Walk, numbered
-from plyodds_dashboard.journal.query import Reading
+from plyodds_dashboard.journal.positions import PositionTracker, numbered
+from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.journal.stream_keys import EARLIER
-from plyodds_dashboard.views.cards import Card, Dealer
+from plyodds_dashboard.views.cards import Card, CardBuilder
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import MissingError, Moment
+from plyodds_dashboard.views.event_state import EventState, MissingError
 from plyodds_dashboard.views.quotes import Quote, game_signals, quote
 
 _RECENT_PLIES = 10
@@ -72,56 +72,56 @@ class GameReport(Document):
     quotes: list[Quote]
 
 
-def game_report(moment: Moment, game: str) -> GameReport:
-    reading = moment.reading
-    number, board = locate(moment, game)
-    dealer = Dealer(moment, number)
-    card = dealer.card(game, board)
+def game_report(event_state: EventState, game: str) -> GameReport:
+    query = event_state.query
+    number, board = locate(event_state, game)
+    card_builder = CardBuilder(event_state, number)
+    card = card_builder.card(game, board)
     assert card
-    row = reading.last_row(reading.stream(topics.GAMES, dealer.run, game))
-    whole = reading.archive.message(topics.GAMES, row.id, whole=True) if row else None
-    plies = _plies(reading, dealer.run, whole) if whole else []
+    row = query.last_row(query.stream(topics.GAMES, card_builder.run, game))
+    whole = query.index.message(topics.GAMES, row.id, whole=True) if row else None
+    plies = _plies(query, card_builder.run, whole) if whole else []
     return GameReport(
-        **heading(moment),
+        **heading(event_state),
         round=number,
         priced_origin=whole.origin if whole else None,
         card=card,
         plies=plies,
         volatility=_volatility([ply.price for ply in plies]),
-        quotes=[quote(signal) for signal in game_signals(reading, dealer.run, game)],
+        quotes=[quote(signal) for signal in game_signals(query, card_builder.run, game)],
     )
 
 
-def locate(moment: Moment, game: str) -> tuple[int, Board | None]:
+def locate(event_state: EventState, game: str) -> tuple[int, Board | None]:
     """A game's round, and its place in the pairings if it has one."""
-    stream = moment.reading.stream(topics.GAMES, moment.run, game)
+    stream = event_state.query.stream(topics.GAMES, event_state.run, game)
     named = game.partition(".")[0]
     number = int(named) if named.isascii() and named.isdigit() and len(named) < 4 else 0
     number = (stream.round or 0) if stream else number
-    sheet = moment.sheet(number)
+    sheet = event_state.sheet(number)
     boards = (b for m in sheet.matches for b in m.boards if b.game == game) if sheet else iter(())
     board = next(boards, None)
-    if not (board or moment.reading.stream(topics.GAMES, moment.source(number), game)):
+    if not (board or event_state.query.stream(topics.GAMES, event_state.source(number), game)):
         raise MissingError(f"there is no game {game!r}")
-    if number > moment.round:
+    if number > event_state.round:
         raise MissingError(f"game {game} had not begun at this moment")
     return number, board
 
 
-def _plies(reading: Reading, run: Run, game: Game) -> list[Ply]:
-    message = reading.archive.message
-    prices = reading.by_ply(reading.stream(topics.PRICES, run, game.game, p) for p in ("", EARLIER))
-    analyses = reading.by_ply([reading.stream(topics.ANALYSES, run, game.game)])
-    walk = Walk(game.start_fen)
-    steps = walk.steps(game.moves, game.clocks)
+def _plies(query: JournalQuery, run: Run, game: Game) -> list[Ply]:
+    message = query.index.message
+    prices = query.by_ply(query.stream(topics.PRICES, run, game.game, p) for p in ("", EARLIER))
+    analyses = query.by_ply([query.stream(topics.ANALYSES, run, game.game)])
+    tracker = PositionTracker(game.start_fen)
+    steps = tracker.steps(game.moves, game.clocks)
     plies: list[Ply] = []
     san = None
     for ply, line in enumerate(line_hashes(game.start_fen, game.moves)):
         if ply:
-            san = walk.san(game.moves[ply - 1])
+            san = tracker.san(game.moves[ply - 1])
             if next(steps, False) is False:
                 break
-        position, last = walk.position, ply == len(game.moves)
+        position, last = tracker.position, ply == len(game.moves)
         priced = (message(topics.PRICES, row) for row in prices.get(ply, ()))
         price = next((_pricing(p) for p in priced if _stands_for(p, line, last)), None)
         searched = (message(topics.ANALYSES, row) for row in analyses.get(ply, ()))
@@ -133,7 +133,7 @@ def _plies(reading: Reading, run: Run, game: Game) -> list[Ply]:
                 white_clock=position.white_clock,
                 black_clock=position.black_clock,
                 price=price,
-                verdict=_verdict(walk, [each for each in searched if each.line == line]),
+                verdict=_verdict(tracker, [each for each in searched if each.line == line]),
                 volatility=_volatility([*(p.price for p in plies[-_RECENT_PLIES:]), price]),
             )
         )
@@ -158,7 +158,7 @@ def _pricing(price: Price) -> Pricing:
     )
 
 
-def _verdict(walk: Walk, analyses: Sequence[Analysis]) -> Verdict | None:
+def _verdict(tracker: PositionTracker, analyses: Sequence[Analysis]) -> Verdict | None:
     ours = (a for a in analyses if not (a.engine or "").lower().startswith("lc0"))
     searches = sorted((a.search for a in ours if a.search), key=lambda search: -search.nodes)
     if not searches:
@@ -166,8 +166,8 @@ def _verdict(walk: Walk, analyses: Sequence[Analysis]) -> Verdict | None:
     deepest = searches[0]
     # A deep search may follow one line only, so the two moves come from one that compared them.
     compared = next((search for search in searches if len(search.scores) > 1), deepest)
-    best, second = (*map(walk.san, compared.moves[:2]), None, None)[:2]
-    score = deepest.scores[0] if walk.board.turn else -deepest.scores[0]
+    best, second = (*map(tracker.san, compared.moves[:2]), None, None)[:2]
+    score = deepest.scores[0] if tracker.board.turn else -deepest.scores[0]
     mating = abs(score) > MATE - _LONGEST_MATE
     scores = compared.scores
     return Verdict(

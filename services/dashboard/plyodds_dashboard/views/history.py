@@ -8,7 +8,7 @@ from plyodds_common.chess.names import suggestion
 from plyodds_common.messages import topics
 from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import MissingError, Moment, round_in, state_after
+from plyodds_dashboard.views.event_state import EventState, MissingError, round_in, state_after
 from plyodds_dashboard.views.quotes import WinnerMarket
 from plyodds_dashboard.views.race import no_odds
 
@@ -53,30 +53,30 @@ class _Stretch:
     x: list[float]
 
 
-def history(moment: Moment, window: Window, focus: str | None) -> History:
-    if moment.forecast is None:
-        raise no_odds(moment)
-    if focus is not None and focus not in moment.teams:
-        raise MissingError(f"there is no team {focus!r}{suggestion(focus, moment.teams)}")
-    state = moment.forecast.state
+def history(event_state: EventState, window: Window, focus: str | None) -> History:
+    if event_state.forecast is None:
+        raise no_odds(event_state)
+    if focus is not None and focus not in event_state.teams:
+        raise MissingError(f"there is no team {focus!r}{suggestion(focus, event_state.teams)}")
+    state = event_state.forecast.state
     whole = window == "tournament"
-    stretches = _by_round(moment, state) if whole else _by_time(moment, state, window)
+    stretches = _by_round(event_state, state) if whole else _by_time(event_state, state, window)
     odds: list[dict[str, float]] = [
-        gist or {} for s in stretches for gist in moment.reading.gists_at(s.streams, s.times)
+        gist or {} for s in stretches for gist in event_state.query.values_at(s.streams, s.times)
     ]
 
     def line(team: str) -> Line:
-        number = moment.teams[team].number if team in moment.teams else 0
+        number = event_state.teams[team].number if team in event_state.teams else 0
         return Line(team=team, number=number, p_win=[each.get(team, 0) for each in odds])
 
     favourites, outsiders = _groups(odds)
     focused = None
     if focus is not None:
-        books = _books(moment, focus, stretches)
+        books = _books(event_state, focus, stretches)
         bids, asks = ([book[side] if book else None for book in books] for side in (0, 1))
         focused = Focused(**dict(line(focus)), bid=bids, ask=asks)
     return History(
-        **heading(moment),
+        **heading(event_state),
         window=window,
         axis="round" if whole else "time",
         x=[x for stretch in stretches for x in stretch.x],
@@ -99,38 +99,46 @@ def _groups(odds: list[dict[str, float]]) -> tuple[list[str], list[str]]:
     return favourites, outsiders[:_LINES]
 
 
-def _by_time(moment: Moment, state: str, window: Window) -> list[_Stretch]:
-    reading, number = moment.reading, round_in(state)
-    run = moment.run if moment.after is None and window != "round" else moment.source(number)
+def _by_time(event_state: EventState, state: str, window: Window) -> list[_Stretch]:
+    query, number = event_state.query, round_in(state)
+    run = (
+        event_state.run
+        if event_state.after is None and window != "round"
+        else event_state.source(number)
+    )
     states = [f"live-{number}", state_after(number), state_after(max(number - 1, 0))]
     if state.startswith("live"):
         del states[1]
-    streams = list(filter(None, (reading.stream(topics.FORECASTS, run, each) for each in states)))
+    streams = list(filter(None, (query.stream(topics.FORECASTS, run, each) for each in states)))
     if window == "round":
         streams = [each for each in streams if round_in(each.subject) == number]
     if not streams:
         return []
-    start = min(map(reading.first_time, streams))
-    end = max(row.event_time for row in map(reading.last_row, streams) if row)
-    if moment.after is None and moment.status and (window != "round" or state.startswith("live")):
-        end = max(end, moment.status.event_time.timestamp())
+    start = min(map(query.first_time, streams))
+    end = max(row.event_time for row in map(query.last_row, streams) if row)
+    if (
+        event_state.after is None
+        and event_state.status
+        and (window != "round" or state.startswith("live"))
+    ):
+        end = max(end, event_state.status.event_time.timestamp())
     start = max(start, end - _SECONDS.get(window, math.inf))
     times = _grid(start, end, _SAMPLES)
     return [_Stretch(run, streams, times, times)]
 
 
-def _by_round(moment: Moment, state: str) -> list[_Stretch]:
+def _by_round(event_state: EventState, state: str) -> list[_Stretch]:
     """Nights and rest days are left out, so that each round is as wide as the next."""
-    reading, last, stretches = moment.reading, round_in(state), []
+    query, last, stretches = event_state.query, round_in(state), []
     for number in range(last + 1):
-        run = moment.source(number)
-        live = reading.stream(topics.FORECASTS, run, f"live-{number}")
-        if live and (row := reading.last_row(live)):
-            times = _grid(reading.first_time(live), row.event_time, _SAMPLES // last)
+        run = event_state.source(number)
+        live = query.stream(topics.FORECASTS, run, f"live-{number}")
+        if live and (row := query.last_row(live)):
+            times = _grid(query.first_time(live), row.event_time, _SAMPLES // last)
             x = [number - 1 + (n + 1) / (len(times) + 1) for n in range(len(times))]
             stretches.append(_Stretch(run, [live], times, [round(each, 4) for each in x]))
         over = number < last or not state.startswith("live")
-        if over and (after := moment.stream_after(number)) and (row := reading.last_row(after)):
+        if over and (after := event_state.stream_after(number)) and (row := query.last_row(after)):
             stretches.append(_Stretch(run, [after], [row.event_time], [number]))
     return stretches
 
@@ -145,14 +153,14 @@ def _grid(start: float, end: float, most: int) -> list[float]:
     return [start, *(float(n * step) for n in inner), end]
 
 
-def _books(moment: Moment, team: str, stretches: list[_Stretch]) -> list[Any]:
+def _books(event_state: EventState, team: str, stretches: list[_Stretch]) -> list[Any]:
     signals = {
-        run: WinnerMarket(moment, run).streams_of(team) for run in {s.run for s in stretches}
+        run: WinnerMarket(event_state, run).streams_of(team) for run in {s.run for s in stretches}
     }
     return [
         book
         for each in stretches
-        for book in moment.reading.gists_at(
+        for book in event_state.query.values_at(
             (signals[each.run].get(stream.subject) for stream in each.streams), each.times
         )
     ]

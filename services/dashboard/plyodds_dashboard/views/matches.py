@@ -6,9 +6,9 @@ from statistics import fmean
 
 from plyodds_common.messages import Forecast, MatchProjection, Wdl
 from plyodds_common.tournament.model import POINTS, Match
-from plyodds_dashboard.views.cards import Card, Dealer
+from plyodds_dashboard.views.cards import Card, CardBuilder
 from plyodds_dashboard.views.document import Part
-from plyodds_dashboard.views.event_state import Moment, round_in
+from plyodds_dashboard.views.event_state import EventState, round_in
 
 Conditional = tuple[float | None, float | None, float | None]
 
@@ -42,18 +42,22 @@ class MatchCard(Part):
 class RoundReader:
     """Makes the match cards of one round."""
 
-    def __init__(self, moment: Moment, number: int) -> None:
-        self._moment, self._number = moment, number
-        self.dealer = Dealer(moment, number)
-        self._boards = moment.field.rules.boards if moment.field and moment.field.rules else 1
-        now = moment.forecast
-        ahead = number > moment.round
-        self.before = _p_win(now if ahead else moment.forecast_after(number - 1))
+    def __init__(self, event_state: EventState, number: int) -> None:
+        self._event_state, self._number = event_state, number
+        self.card_builder = CardBuilder(event_state, number)
+        self._boards = (
+            event_state.field.rules.boards if event_state.field and event_state.field.rules else 1
+        )
+        now = event_state.forecast
+        ahead = number > event_state.round
+        self.before = _p_win(now if ahead else event_state.forecast_after(number - 1))
         current = now and round_in(now.state) == number
-        self.after = _p_win(now if current else None if ahead else moment.forecast_after(number))
+        self.after = _p_win(
+            now if current else None if ahead else event_state.forecast_after(number)
+        )
 
     def card(self, match: Match) -> MatchCard:
-        boards = list(filter(None, (self.dealer.card(b.game, b) for b in match.boards)))
+        boards = list(filter(None, (self.card_builder.card(b.game, b) for b in match.boards)))
         projected = self._projected.get((match.white, match.black))
         sides = [self._side(match, team, boards, projected) for team in (match.white, match.black)]
         top, bottom = sorted(sides, key=lambda side: -(side.rating or 0))
@@ -77,7 +81,9 @@ class RoundReader:
 
     @cached_property
     def _projected(self) -> dict[tuple[str, str], MatchProjection]:
-        projection = self._moment.projection if self._number >= self._moment.round else None
+        projection = (
+            self._event_state.projection if self._number >= self._event_state.round else None
+        )
         if projection is None or projection.round != self._number:
             return {}
         return {(each.white, each.black): each for each in projection.matches}
@@ -85,7 +91,7 @@ class RoundReader:
     def _side(
         self, match: Match, name: str, boards: list[Card], projected: MatchProjection | None
     ) -> Side:
-        team, white_team = self._moment.teams.get(name), name == match.white
+        team, white_team = self._event_state.teams.get(name), name == match.white
         other = match.black if white_team else match.white
         colours = [(card, _has_white(card, name, other)) for card in boards]
         ratings = [(card.white if white else card.black).rating for card, white in colours]

@@ -4,9 +4,9 @@ from plyodds_common.messages import topics
 from plyodds_common.tournament.model import Result
 from plyodds_dashboard.journal.index import Run
 from plyodds_dashboard.journal.positions import numbered
-from plyodds_dashboard.journal.query import Reading
+from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import Moment, round_in
+from plyodds_dashboard.views.event_state import EventState, round_in
 
 _ITEMS = 30
 _WORTH_TELLING = 0.005
@@ -36,13 +36,13 @@ class Movers(Document):
     """Newest first."""
 
 
-def movers(moment: Moment) -> Movers:
-    reading = moment.reading
-    number = round_in(moment.forecast.state) if moment.forecast else 0
-    run = moment.source(number)
+def movers(event_state: EventState) -> Movers:
+    query = event_state.query
+    number = round_in(event_state.forecast.state) if event_state.forecast else 0
+    run = event_state.source(number)
     # One move is priced several times as the search deepens, and is told once.
     plies: dict[tuple[str, int], tuple[float, dict[str, float]]] = {}
-    for row in reading.movers(reading.stream(topics.FORECASTS, run, f"live-{number}")):
+    for row in query.movers(query.stream(topics.FORECASTS, run, f"live-{number}")):
         _, changes = plies.setdefault((row.game, row.ply), (row.event_time, {}))
         changes[row.team] = changes.get(row.team, 0) + row.change
     told = [
@@ -50,19 +50,19 @@ def movers(moment: Moment) -> Movers:
         for (game, ply), (time, changes) in plies.items()
         if max(map(abs, changes.values())) >= _WORTH_TELLING
     ]
-    moves = (_move(reading, run, *each) for each in told[:_ITEMS])
-    return Movers(**heading(moment), moves=list(filter(None, moves)))
+    moves = (_move(query, run, *each) for each in told[:_ITEMS])
+    return Movers(**heading(event_state), moves=list(filter(None, moves)))
 
 
 def _move(
-    reading: Reading, run: Run, game: str, ply: int, time: float, changes: dict[str, float]
+    query: JournalQuery, run: Run, game: str, ply: int, time: float, changes: dict[str, float]
 ) -> Move | None:
-    row = reading.last_row(reading.stream(topics.GAMES, run, game))
+    row = query.last_row(query.stream(topics.GAMES, run, game))
     if row is None:
         return None
-    latest = reading.archive.message(topics.GAMES, row.id)
-    rows = reading.by_ply([reading.stream(topics.PRICES, run, game)]).get(ply)
-    price = reading.archive.message(topics.PRICES, rows[0]) if rows else None
+    latest = query.index.message(topics.GAMES, row.id)
+    rows = query.by_ply([query.stream(topics.PRICES, run, game)]).get(ply)
+    price = query.index.message(topics.PRICES, rows[0]) if rows else None
     return Move(
         time=time,
         game=game,

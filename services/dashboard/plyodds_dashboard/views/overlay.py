@@ -1,9 +1,9 @@
 """What a stream overlay shows. None of it comes from a market."""
 
 from plyodds_dashboard.views.boards import round_matches
-from plyodds_dashboard.views.cards import Card, Dealer
+from plyodds_dashboard.views.cards import Card, CardBuilder
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import MissingError, Moment
+from plyodds_dashboard.views.event_state import EventState, MissingError
 from plyodds_dashboard.views.game import locate
 from plyodds_dashboard.views.matches import MatchCard, RoundReader
 from plyodds_dashboard.views.race import no_odds
@@ -27,23 +27,23 @@ class Overlay(Document):
     race: list[Runner] | None = None
 
 
-def overlay(moment: Moment, game: str | None, team: str | None, top: int) -> Overlay:
-    frame = Overlay(**heading(moment), round=moment.round, pulse=pulse(moment))
+def overlay(event_state: EventState, game: str | None, team: str | None, top: int) -> Overlay:
+    frame = Overlay(**heading(event_state), round=event_state.round, pulse=pulse(event_state))
     if game is not None:
-        number, board = locate(moment, game)
-        card = Dealer(moment, number).card(game, board)
+        number, board = locate(event_state, game)
+        card = CardBuilder(event_state, number).card(game, board)
         return frame.model_copy(update={"round": number, "board": card})
-    reader = RoundReader(moment, moment.round)
+    reader = RoundReader(event_state, event_state.round)
     if team is not None:
-        matches, _ = round_matches(moment, moment.round)
+        matches, _ = round_matches(event_state, event_state.round)
         match = next((each for each in matches if team in (each.white, each.black)), None)
         if match is None:
-            raise MissingError(f"{team} has no match in round {moment.round}")
+            raise MissingError(f"{team} has no match in round {event_state.round}")
         return frame.model_copy(update={"match": reader.card(match)})
-    if moment.forecast is None:
-        raise no_odds(moment)
+    if event_state.forecast is None:
+        raise no_odds(event_state)
     runners = [
         Runner(team=each.team, p_win=each.p_win, p_before=reader.before.get(each.team))
-        for each in moment.forecast.teams[:top]
+        for each in event_state.forecast.teams[:top]
     ]
     return frame.model_copy(update={"race": runners})

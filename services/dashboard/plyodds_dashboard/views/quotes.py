@@ -7,10 +7,10 @@ from plyodds_common.chess.names import fold
 from plyodds_common.messages import MarketState, Origin, Signal, topics
 from plyodds_common.tournament.model import Result
 from plyodds_dashboard.journal.index import Run, Stream
-from plyodds_dashboard.journal.query import Reading
+from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.journal.stream_keys import GAME_PART
 from plyodds_dashboard.views.document import Part
-from plyodds_dashboard.views.event_state import Moment, state_after
+from plyodds_dashboard.views.event_state import EventState, state_after
 
 
 class Quote(Part):
@@ -39,42 +39,44 @@ def quote(signal: Signal) -> Quote:
     return Quote.model_validate(signal, from_attributes=True)
 
 
-def game_signals(reading: Reading, run: Run, game: str | None = None) -> list[Signal]:
+def game_signals(query: JournalQuery, run: Run, game: str | None = None) -> list[Signal]:
     """Of one game, or of them all."""
     streams = [
         stream
-        for stream in reading.streams(topics.SIGNALS, run)
+        for stream in query.streams(topics.SIGNALS, run)
         if stream.part.startswith(GAME_PART) and game in (None, stream.part[len(GAME_PART) :])
     ]
-    return list(filter(None, (reading.latest(topics.SIGNALS, each) for each in streams)))
+    return list(filter(None, (query.latest(topics.SIGNALS, each) for each in streams)))
 
 
 class WinnerMarket:
     """The contracts on the title in one run."""
 
-    def __init__(self, moment: Moment, run: Run | None = None) -> None:
-        self._moment, self._reading = moment, moment.reading
-        self._run = run or (moment.run if moment.after is None else moment.source(moment.after))
-        self._markets = self._reading.stream(topics.MARKETS, self._run)
+    def __init__(self, event_state: EventState, run: Run | None = None) -> None:
+        self._event_state, self._query = event_state, event_state.query
+        self._run = run or (
+            event_state.run if event_state.after is None else event_state.source(event_state.after)
+        )
+        self._markets = self._query.stream(topics.MARKETS, self._run)
 
     @cached_property
     def signals(self) -> list[Signal]:
-        found = (self._reading.latest(topics.SIGNALS, each) for each in self._latest_streams)
+        found = (self._query.latest(topics.SIGNALS, each) for each in self._latest_streams)
         signals = list(filter(None, found))
-        forecast = self._moment.forecast
+        forecast = self._event_state.forecast
         # What was said before a restart is not passed off as the market of now.
-        feed = forecast.feed if forecast and self._moment.after is None else 0
+        feed = forecast.feed if forecast and self._event_state.after is None else 0
         return [signal for signal in signals if signal.feed >= feed]
 
     @cached_property
     def state(self) -> MarketState | None:
         before = None
-        if self._moment.after is not None:
-            rows = filter(None, map(self._reading.last_row, self._latest_streams))
+        if self._event_state.after is not None:
+            rows = filter(None, map(self._query.last_row, self._latest_streams))
             if (before := max((row.id for row in rows), default=None)) is None:
                 return None
-        row = self._reading.last_row(self._markets, before)
-        return self._reading.archive.message(topics.MARKETS, row.id) if row else None
+        row = self._query.last_row(self._markets, before)
+        return self._query.index.message(topics.MARKETS, row.id) if row else None
 
     def team_of(self, outcome: str) -> str | None:
         return self._named.get(outcome) or self._by_fold.get(fold(outcome))
@@ -87,24 +89,26 @@ class WinnerMarket:
     @cached_property
     def _by_outcome(self) -> dict[str, dict[str, Stream]]:
         outcomes: dict[str, dict[str, Stream]] = {}
-        for stream in self._reading.streams(topics.SIGNALS, self._run):
+        for stream in self._query.streams(topics.SIGNALS, self._run):
             if not stream.part.startswith(GAME_PART):
                 outcomes.setdefault(stream.subject, {})[stream.part] = stream
         return outcomes
 
     @cached_property
     def _latest_streams(self) -> list[Stream]:
-        moment, outcomes = self._moment, self._by_outcome.values()
-        if moment.after is not None:
-            return list(filter(None, (each.get(state_after(moment.after)) for each in outcomes)))
-        state = moment.forecast.state if moment.forecast else ""
+        event_state, outcomes = self._event_state, self._by_outcome.values()
+        if event_state.after is not None:
+            return list(
+                filter(None, (each.get(state_after(event_state.after)) for each in outcomes))
+            )
+        state = event_state.forecast.state if event_state.forecast else ""
         return [each.get(state) or max(each.values()) for each in outcomes]
 
     @cached_property
     def _named(self) -> dict[str, str]:
-        latest = self._reading.latest(topics.MARKETS, self._markets)
+        latest = self._query.latest(topics.MARKETS, self._markets)
         return latest.teams if latest else {}
 
     @cached_property
     def _by_fold(self) -> dict[str, str]:
-        return {fold(name): name for name in self._moment.teams}
+        return {fold(name): name for name in self._event_state.teams}

@@ -2,7 +2,7 @@
 
 from plyodds_common.messages import TeamOdds, TeamProjection
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import MissingError, Moment
+from plyodds_dashboard.views.event_state import EventState, MissingError
 from plyodds_dashboard.views.quotes import Quote, WinnerMarket, quote
 
 
@@ -43,22 +43,24 @@ class Race(Document):
     unmatched: tuple[str, ...]
 
 
-def race(moment: Moment) -> Race:
-    forecast = moment.forecast
+def race(event_state: EventState) -> Race:
+    forecast = event_state.forecast
     if forecast is None:
-        raise no_odds(moment)
-    market = WinnerMarket(moment)
+        raise no_odds(event_state)
+    market = WinnerMarket(event_state)
     quotes = [(market.team_of(signal.outcome), quote(signal)) for signal in market.signals]
     by_team = dict(quotes)
-    projected = {each.team: each for each in moment.projection.teams} if moment.projection else {}
+    projected = (
+        {each.team: each for each in event_state.projection.teams} if event_state.projection else {}
+    )
     return Race(
-        **heading(moment),
+        **heading(event_state),
         state=forecast.state,
         time=forecast.event_time.timestamp(),
         runs=forecast.runs,
         effective_runs=forecast.effective_runs,
         teams=[
-            standing(moment, odds, projected.get(odds.team), by_team.get(odds.team))
+            standing(event_state, odds, projected.get(odds.team), by_team.get(odds.team))
             for odds in forecast.teams
         ],
         overround=market.state.overround if market.state else None,
@@ -68,12 +70,12 @@ def race(moment: Moment) -> Race:
 
 
 def standing(
-    moment: Moment,
+    event_state: EventState,
     odds: TeamOdds,
     projected: TeamProjection | None = None,
     quoted: Quote | None = None,
 ) -> Standing:
-    team, final = moment.teams.get(odds.team), None
+    team, final = event_state.teams.get(odds.team), None
     if projected and projected.path:
         end = projected.path[-1]
         final = FinalPoints(
@@ -88,9 +90,9 @@ def standing(
     )
 
 
-def no_odds(moment: Moment) -> MissingError:
-    if moment.status and moment.status.no_title_odds:
-        return MissingError(f"this event has no title odds: {moment.status.no_title_odds}")
+def no_odds(event_state: EventState) -> MissingError:
+    if event_state.status and event_state.status.no_title_odds:
+        return MissingError(f"this event has no title odds: {event_state.status.no_title_odds}")
     return MissingError("the title odds are not worked out yet")
 
 

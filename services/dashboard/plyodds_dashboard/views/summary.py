@@ -5,7 +5,7 @@ from typing import Literal
 from plyodds_common.messages import Origin, topics
 from plyodds_common.tournament.model import Format
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import SILENT_SECONDS, Moment, latest_runs, state_after
+from plyodds_dashboard.views.event_state import SILENT_SECONDS, EventState, latest_runs, state_after
 
 
 class Listed(Part):
@@ -51,25 +51,25 @@ class Summary(Document):
     """Every event in the journal."""
 
 
-def summary(moment: Moment) -> Summary:
-    reading, status = moment.reading, moment.status
-    rules = moment.field.rules if moment.field else None
+def summary(event_state: EventState) -> Summary:
+    query, status = event_state.query, event_state.status
+    rules = event_state.field.rules if event_state.field else None
     why_not = status.no_title_odds if status else None
-    market = reading.latest(topics.MARKETS, reading.stream(topics.MARKETS, moment.run))
-    beat = pulse(moment)
+    market = query.latest(topics.MARKETS, query.stream(topics.MARKETS, event_state.run))
+    beat = pulse(event_state)
     connected = market is not None and market.connected and beat.updater != "stopped"
-    events = [_listed(Moment(reading, event)) for event in latest_runs(reading)]
+    events = [_listed(EventState(query, event)) for event in latest_runs(query)]
     return Summary(
-        **heading(moment),
-        name=_listed(moment).name,
+        **heading(event_state),
+        name=_listed(event_state).name,
         format=rules.format if rules else None,
         rounds=rules.rounds if rules else None,
-        round=moment.round,
-        state=moment.forecast.state if moment.forecast else None,
+        round=event_state.round,
+        state=event_state.forecast.state if event_state.forecast else None,
         states=[
             state_after(number)
-            for number in range(moment.paired + 1)
-            if moment.stream_after(number) and moment.has_finished(number)
+            for number in range(event_state.paired + 1)
+            if event_state.stream_after(number) and event_state.has_finished(number)
         ],
         title_odds=rules is not None and why_not is None,
         no_title_odds=why_not,
@@ -80,12 +80,12 @@ def summary(moment: Moment) -> Summary:
     )
 
 
-def pulse(moment: Moment) -> Pulse:
-    reading, status = moment.reading, moment.status
-    beats = map(reading.last_row, reading.streams(topics.STATUS, moment.run))
+def pulse(event_state: EventState) -> Pulse:
+    query, status = event_state.query, event_state.status
+    beats = map(query.last_row, query.streams(topics.STATUS, event_state.run))
     last_tick = max((row.stored_at for row in beats if row), default=None)
-    silent = reading.wall_time() - (last_tick or 0) > SILENT_SECONDS
-    current = [each for each in moment.statuses if status and each.feed == status.feed]
+    silent = query.wall_time() - (last_tick or 0) > SILENT_SECONDS
+    current = [each for each in event_state.statuses if status and each.feed == status.feed]
     return Pulse(
         updater="finished" if status and status.finished else "stopped" if silent else "running",
         last_tick=last_tick,
@@ -99,6 +99,6 @@ def pulse(moment: Moment) -> Pulse:
     )
 
 
-def _listed(moment: Moment) -> Listed:
-    name = moment.field.name if moment.field else None
-    return Listed(**heading(moment), name=name or moment.run.event)
+def _listed(event_state: EventState) -> Listed:
+    name = event_state.field.name if event_state.field else None
+    return Listed(**heading(event_state), name=name or event_state.run.event)

@@ -4,7 +4,7 @@ from plyodds_common.chess.names import suggestion
 from plyodds_common.messages import TeamProjection
 from plyodds_common.tournament.model import Player
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import MissingError, Moment
+from plyodds_dashboard.views.event_state import EventState, MissingError
 from plyodds_dashboard.views.race import Standing, no_odds, standing
 
 _LEADERS = 12
@@ -50,11 +50,11 @@ class TeamReport(Document):
     """Every team, favourites first."""
 
 
-def team_report(moment: Moment, name: str | None) -> TeamReport:
+def team_report(event_state: EventState, name: str | None) -> TeamReport:
     """Of the favourite, unless another is named."""
-    forecast, projection = moment.forecast, moment.projection
+    forecast, projection = event_state.forecast, event_state.projection
     if forecast is None:
-        raise no_odds(moment)
+        raise no_odds(event_state)
     odds = {each.team: each for each in forecast.teams}
     name = next(iter(odds), "") if name is None else name
     if name not in odds:
@@ -64,11 +64,11 @@ def team_report(moment: Moment, name: str | None) -> TeamReport:
     leaders = list(odds)[:_LEADERS]
     leaders += [name] * (name not in leaders)
     return TeamReport(
-        **heading(moment),
+        **heading(event_state),
         state=forecast.state,
-        standing=standing(moment, odds[name], own),
-        squad=moment.teams[name].squad if name in moment.teams else (),
-        meetings=_meetings(moment, name),
+        standing=standing(event_state, odds[name], own),
+        squad=event_state.teams[name].squad if name in event_state.teams else (),
+        meetings=_meetings(event_state, name),
         points_step=projection.points_step if projection else 1,
         projection=own,
         leaders=[
@@ -87,9 +87,9 @@ def prospects(projected: TeamProjection, p_win: dict[str, float]) -> list[Prospe
     return [Prospect(team=team, chance=chance, p_win=p_win.get(team)) for team, chance in likely]
 
 
-def _meetings(moment: Moment, team: str) -> list[Meeting]:
+def _meetings(event_state: EventState, team: str) -> list[Meeting]:
     meetings = []
-    for sheet in filter(None, map(moment.sheet, range(1, moment.round + 1))):
+    for sheet in filter(None, map(event_state.sheet, range(1, event_state.round + 1))):
         if team in sheet.byes:
             meetings.append(Meeting(round=sheet.round, opponent=None, score=None, conceded=None))
         for match in sheet.matches:

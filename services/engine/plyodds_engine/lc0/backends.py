@@ -9,7 +9,7 @@ from plyodds_common.errors import InputError
 from plyodds_common.messages import Game, NetView
 from plyodds_common.settings import Settings
 from plyodds_engine.lc0.download import find_lc0, find_net
-from plyodds_engine.lc0.onnx_net import CPU, Evaluation, Network
+from plyodds_engine.lc0.onnx_net import CPU, Evaluation, OnnxNet
 from plyodds_engine.lc0.planes import NetInput
 from plyodds_engine.lc0.uci_engine import Lc0
 from plyodds_engine.uci.process import BackOff
@@ -18,7 +18,7 @@ _REMEMBERED_LINES = 2048
 
 
 @dataclass(frozen=True)
-class Look:
+class NetJob:
     """A game's newest position."""
 
     game: Game
@@ -26,7 +26,7 @@ class Look:
     position: NetInput
 
 
-class Viewer(ABC):
+class NetBackend(ABC):
     batch: int
     on_cpu: bool  # and so in Stockfish's way
     back_off: BackOff
@@ -40,16 +40,16 @@ class Viewer(ABC):
     def description(self) -> str: ...
 
     @abstractmethod
-    async def view(self, looks: Sequence[Look]) -> list[NetView | None]: ...
+    async def view(self, looks: Sequence[NetJob]) -> list[NetView | None]: ...
 
     @abstractmethod
     async def stop(self) -> None: ...
 
 
-class NetworkViewer(Viewer):
+class OnnxBackend(NetBackend):
     batch = 256
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: OnnxNet) -> None:
         self.network, self.on_cpu, self.back_off = network, network.provider == CPU, BackOff()
         self._recent: dict[str, Evaluation] = {}  # by line, since games share openings
 
@@ -61,7 +61,7 @@ class NetworkViewer(Viewer):
     def description(self) -> str:
         return f"{self.name} in ONNX Runtime, on {self.network.provider}"
 
-    async def view(self, looks: Sequence[Look]) -> list[NetView | None]:
+    async def view(self, looks: Sequence[NetJob]) -> list[NetView | None]:
         new = {look.line: look.position for look in looks if look.line not in self._recent}
         try:
             found = await asyncio.to_thread(self.network.evaluate, [*new.values()]) if new else []
@@ -79,7 +79,7 @@ class NetworkViewer(Viewer):
         self._recent.clear()
 
 
-class ProgramViewer(Viewer):
+class UciBackend(NetBackend):
     batch, on_cpu = 1, True  # whatever its backend, its search takes a core
 
     def __init__(self, lc0: Lc0, net: str) -> None:
@@ -93,22 +93,22 @@ class ProgramViewer(Viewer):
     def description(self) -> str:
         return f"{self.name}, over UCI"
 
-    async def view(self, looks: Sequence[Look]) -> list[NetView | None]:
+    async def view(self, looks: Sequence[NetJob]) -> list[NetView | None]:
         return [await self.lc0.view(look.game, look.position.white_to_move) for look in looks]
 
     async def stop(self) -> None:
         await self.lc0.stop()
 
 
-def open_viewer(settings: Settings) -> Viewer | None:
+def open_viewer(settings: Settings) -> NetBackend | None:
     """The program if PLYODDS_LC0 is set or the net is not ONNX. None if neither is set."""
     net = find_net(settings, ".pb.gz" if settings.lc0 else ".onnx")
     if net and net.suffix == ".onnx" and not settings.lc0:
-        return NetworkViewer(Network(net, settings.device))
+        return OnnxBackend(OnnxNet(net, settings.device))
     if not (net or settings.lc0):
         return None
     program = find_lc0(settings)
     if program is None:
         raise InputError(f"{net} needs the lc0 program: put it on PATH, or set PLYODDS_LC0")
     name = net.name.removesuffix(".pb.gz") if net else "its own net"
-    return ProgramViewer(Lc0(program, net, settings.lc0_nodes, settings.lc0_options), name)
+    return UciBackend(Lc0(program, net, settings.lc0_nodes, settings.lc0_options), name)

@@ -32,7 +32,7 @@ class Evaluation:
     moves_left: float | None
 
 
-class Network:
+class OnnxNet:
     def __init__(self, path: Path, device: str = "auto") -> None:
         self.name = path.name.removesuffix(".onnx")
         self.session = _session(path, device)

@@ -8,10 +8,10 @@ from plyodds_common.bus.base import Bus
 from plyodds_common.messages import Analysis, Game, topics
 from plyodds_common.runtime.service import Service
 from plyodds_common.settings import Settings
-from plyodds_engine.focus_feed import follow
-from plyodds_engine.lc0.backends import Viewer
-from plyodds_engine.scheduling.focus import Attention
-from plyodds_engine.scheduling.net_queue import Looks
+from plyodds_engine.focus_feed import subscribe_focus
+from plyodds_engine.lc0.backends import NetBackend
+from plyodds_engine.scheduling.focus import FocusSelector
+from plyodds_engine.scheduling.net_queue import NetQueue
 
 log = logging.getLogger(__name__)
 
@@ -24,39 +24,42 @@ class Lc0Worker(Service):
     def __init__(
         self,
         bus: Bus,
-        viewer: Viewer,
+        backend: NetBackend,
         settings: Settings,
         overloaded: Callable[[], bool] = lambda: False,
     ) -> None:
-        self._bus, self._viewer, self._overloaded = bus, viewer, overloaded
-        self._attention, self._looks = Attention(settings.focus_boards, settings.watch), Looks()
+        self._bus, self._backend, self._overloaded = bus, backend, overloaded
+        self._selector, self._looks = (
+            FocusSelector(settings.focus_boards, settings.watch),
+            NetQueue(),
+        )
         self._revisions: dict[str, int] = {}
         self._news = asyncio.Event()
         bus.subscribe("engine-lc0").on(topics.GAMES, self._on_game)
-        follow(bus, "engine-lc0", self._attention, self._news.set)
+        subscribe_focus(bus, "engine-lc0", self._selector, self._news.set)
 
     async def run(self) -> None:
-        log.info("Network: %s", self._viewer.description)
+        log.info("Network: %s", self._backend.description)
         try:
             while True:
                 await self._news.wait()
-                if self._viewer.back_off.resting or (self._viewer.on_cpu and self._overloaded()):
+                if self._backend.back_off.resting or (self._backend.on_cpu and self._overloaded()):
                     await asyncio.sleep(_PAUSE_SECONDS)
                 else:
                     self._news.clear()
                     await self._look()
         finally:
-            await self._viewer.stop()
+            await self._backend.stop()
 
     async def _on_game(self, game: Game) -> None:
         if game.revision >= self._revisions.get(game.key, 0):
             self._revisions[game.key] = game.revision
-            self._attention.on_game(game)
+            self._selector.on_game(game)
             self._news.set()
 
     async def _look(self) -> None:
-        looks = self._looks.due(self._attention.with_spare_time(), self._viewer.batch)
-        for look, view in zip(looks, await self._viewer.view(looks), strict=True):
+        looks = self._looks.due(self._selector.with_spare_time(), self._backend.batch)
+        for look, view in zip(looks, await self._backend.view(looks), strict=True):
             self._news.set()
             self._looks.finish(look, failed=view is None)
             if view:
@@ -65,7 +68,7 @@ class Lc0Worker(Service):
                     game=look.game.game,
                     ply=len(look.game.moves),
                     line=look.line,
-                    engine=self._viewer.name,
+                    engine=self._backend.name,
                     search=None,
                     net=view,
                 )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from plyodds_engine.scheduling.probe_queue import Job
 
 
-class Deeper:
+class DeepSearchScheduler:
     """Every board in focus gets one budget before any gets the next."""
 
     def __init__(self, budgets: Sequence[int]) -> None:

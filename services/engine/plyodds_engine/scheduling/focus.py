@@ -14,7 +14,7 @@ _NEGLIGIBLE = 1e-7
 
 
 @dataclass
-class _Event:
+class _EventState:
     feed: int
     paced: bool = False
     running: dict[str, Game] = field(default_factory=dict)
@@ -25,7 +25,7 @@ class _Event:
     stale: bool = True
 
 
-class Attention:
+class FocusSelector:
     """Watched boards first, then by leverage on the title, then by rating.
 
     Leverage is known for every board, so workers that share an event agree on the choice.
@@ -34,7 +34,7 @@ class Attention:
     def __init__(self, boards: int, watched: Sequence[str] = ()) -> None:
         self._boards, self._always_watched = boards, set(map(fold, watched))
         self._watched: dict[str, set[str]] = {}  # by event
-        self._events: dict[str, _Event] = {}
+        self._events: dict[str, _EventState] = {}
 
     def on_status(self, status: Status) -> None:
         if event := self._event(status):
@@ -88,14 +88,14 @@ class Attention:
         ]
         return [game for _, game in sorted(found, key=lambda each: each[0])]
 
-    def _event(self, message: Message) -> _Event | None:
+    def _event(self, message: Message) -> _EventState | None:
         """None for a message of a feed that has been replaced."""
         known = self._events.get(message.event)
         if known is None or known.feed < message.feed:
-            known = self._events[message.event] = _Event(message.feed)
+            known = self._events[message.event] = _EventState(message.feed)
         return known if known.feed == message.feed else None
 
-    def _places(self, name: str, event: _Event) -> dict[str, int]:
+    def _places(self, name: str, event: _EventState) -> dict[str, int]:
         if not event.stale:
             return event.places
         watched = self._always_watched | self._watched.get(name, set())

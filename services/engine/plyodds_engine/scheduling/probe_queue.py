@@ -29,7 +29,7 @@ class Job:
 
 
 @dataclass
-class _Followed:
+class _GameState:
     game: Game
     board: chess.Board
     lines: list[str] = field(default_factory=list)
@@ -40,13 +40,13 @@ class _Followed:
     tries: Counter[int] = field(default_factory=Counter)
 
 
-class Backlog:
+class ProbeQueue:
     def __init__(
         self, place: Callable[[Game], int | None] = lambda _: None, most_games: int = MOST_GAMES
     ) -> None:
         """`place` ranks the boards in focus."""
         self._place, self._most_games = place, most_games
-        self._games: dict[str, _Followed] = {}  # least lately changed first
+        self._games: dict[str, _GameState] = {}  # least lately changed first
         # Ordered sets of game keys, longest waiting first.
         self._moved: dict[str, None] = {}
         self._gapped: dict[str, None] = {}
@@ -75,7 +75,7 @@ class Backlog:
             return False
         lines, owed = line_hashes(game.start_fen, game.moves), len(known.waiting) if known else 0
         goes_on = known and self.knows(game) and lines[: len(known.lines)] == known.lines
-        followed = known if known and goes_on else _Followed(game, start_board(game.start_fen))
+        followed = known if known and goes_on else _GameState(game, start_board(game.start_fen))
         if known and self.knows(game) and not goes_on:  # corrected: the old line's work is dropped
             unsent = known.waiting | known.in_hand | known.failed
             done |= {line for ply, line in enumerate(known.lines) if ply not in unsent}
@@ -145,7 +145,7 @@ class Backlog:
         self._favoured = self._favoured + 1 if best and self._favoured < _IN_FOCUS_IN_A_ROW else 0
         return best[1] if best and self._favoured else next(iter(queue))
 
-    def _line_up(self, followed: _Followed) -> None:
+    def _line_up(self, followed: _GameState) -> None:
         key, newest = followed.game.key, len(followed.lines) - 1
         for queue, waits in (
             (self._moved, newest in followed.waiting),
@@ -156,7 +156,7 @@ class Backlog:
             else:
                 queue.pop(key, None)
 
-    def _drop_if_done(self, followed: _Followed) -> None:
+    def _drop_if_done(self, followed: _GameState) -> None:
         if followed.game.result != "*" and not (self.owes(followed.game) or followed.failed):
             del self._games[followed.game.key]
 
@@ -166,7 +166,7 @@ class Backlog:
             self._games.pop(next(idle, ""), None)
 
 
-def _extend(followed: _Followed, game: Game, lines: list[str], done: frozenset[str]) -> None:
+def _extend(followed: _GameState, game: Game, lines: list[str], done: frozenset[str]) -> None:
     """All or nothing."""
     known, board, over = len(followed.lines), followed.board, []
     try:

@@ -9,10 +9,10 @@ from plyodds_common.messages import PROBE_NODES, Analysis, Game, Search, topics
 from plyodds_common.runtime.service import Service
 from plyodds_common.settings import Settings
 from plyodds_common.store.base import Store, store_key
-from plyodds_engine.focus_feed import follow
-from plyodds_engine.scheduling.deepening import Deeper
-from plyodds_engine.scheduling.focus import Attention
-from plyodds_engine.scheduling.probe_queue import Backlog, Job
+from plyodds_engine.focus_feed import subscribe_focus
+from plyodds_engine.scheduling.deepening import DeepSearchScheduler
+from plyodds_engine.scheduling.focus import FocusSelector
+from plyodds_engine.scheduling.probe_queue import Job, ProbeQueue
 from plyodds_engine.stockfish.handover import Handover
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_engine.stockfish.probe_cache import ProbeCache
@@ -22,7 +22,7 @@ _UPKEEP_SECONDS = 1
 _OVERLOAD_BOARDS_PER_ENGINE = 16  # about half a second of probes
 
 
-class Engine(Service):
+class StockfishWorker(Service):
     def __init__(
         self,
         bus: Bus,
@@ -33,14 +33,17 @@ class Engine(Service):
     ) -> None:
         self._bus, self._store, self._pool = bus, store, pool
         self._spare = Pool(pool.program, pool.size, background=True, syzygy=settings.syzygy)
-        self._attention = Attention(settings.focus_boards, settings.watch)
-        self._backlog, self._deeper = Backlog(self._attention.place), Deeper(settings.deep_nodes)
+        self._selector = FocusSelector(settings.focus_boards, settings.watch)
+        self._backlog, self._deepening = (
+            ProbeQueue(self._selector.place),
+            DeepSearchScheduler(settings.deep_nodes),
+        )
         self._cache, self._handover = ProbeCache(store, pool), handover or Handover(store)
         self._work, self._bookkeeping = asyncio.Event(), asyncio.Lock()
         self._in_hand = 0
         store.after_loss.append(self._start_over)
         bus.subscribe("engine").on(topics.GAMES, self._on_game)
-        follow(bus, "engine", self._attention, lambda: None)
+        subscribe_focus(bus, "engine", self._selector, lambda: None)
 
     @property
     def busy(self) -> bool:
@@ -68,7 +71,7 @@ class Engine(Service):
             feed = str(game.feed).encode()
             if not self._backlog.add(game, frozenset(line for line in sent if sent[line] == feed)):
                 return
-            self._attention.on_game(game)
+            self._selector.on_game(game)
             self._work.set()
             if self._backlog.owes(game):
                 await self._handover.owe(game)
@@ -122,7 +125,7 @@ class Engine(Service):
 
     async def _deepen(self) -> None:
         """At the lowest priority, so that a new move always comes before a deeper look."""
-        while not (self._pool.name and self._attention.with_spare_time()):
+        while not (self._pool.name and self._selector.with_spare_time()):
             await asyncio.sleep(_IDLE_SECONDS)
         async with self._spare, asyncio.TaskGroup() as tasks:
             for _ in range(self._spare.size):
@@ -130,8 +133,8 @@ class Engine(Service):
 
     async def _deepen_for_ever(self) -> None:
         while True:
-            newest = map(self._backlog.newest_position, self._attention.with_spare_time())
-            job = None if self.busy else self._deeper.take([each for each in newest if each])
+            newest = map(self._backlog.newest_position, self._selector.with_spare_time())
+            job = None if self.busy else self._deepening.take([each for each in newest if each])
             if job is None:
                 await asyncio.sleep(_IDLE_SECONDS)
             elif search := await self._spare.search(job.game.start_fen, job.game.moves, job.nodes):

@@ -10,7 +10,7 @@ import httpx
 
 from plyodds_common.errors import InputError
 from plyodds_ingest.chess_results.grid import Grid, read_grid
-from plyodds_ingest.chess_results.request_budget import Budget
+from plyodds_ingest.chess_results.request_budget import RequestBudget
 from plyodds_ingest.chess_results.to_tournament import PageId
 from plyodds_ingest.http import SourceError, open_client, request, whole_body
 from plyodds_ingest.settings import SourceSettings, source_cache
@@ -34,7 +34,7 @@ def tournament_number(address: str | int) -> int:
 class ChessResults:
     def __init__(self, settings: SourceSettings, clock: Callable[[], float] = time.time) -> None:
         self.clock, self.folder = clock, source_cache(settings.chess_results_url)
-        self._budget = Budget(
+        self._budget = RequestBudget(
             self.folder, settings.chess_results_budget, settings.chess_results_gap_seconds
         )
         self._client = open_client(settings.chess_results_url)

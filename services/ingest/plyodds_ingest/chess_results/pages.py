@@ -33,7 +33,7 @@ class Kind(IntEnum):
 
 
 @dataclass(frozen=True)
-class Side:
+class PairedTeam:
     name: str
     number: int | None = None
     federation: str | None = None
@@ -59,8 +59,8 @@ class BoardRow:
 @dataclass(frozen=True)
 class Pairing:
     table: int
-    left: Side
-    right: Side
+    left: PairedTeam
+    right: PairedTeam
     score: Score | None  # it may be of a match under way
     boards: tuple[BoardRow, ...] = ()
 
@@ -72,12 +72,12 @@ class Page:
     title: str | None = None
     updated: datetime | None = None
     year: int | None = None
-    teams: list[Side] = field(default_factory=list)
+    teams: list[PairedTeam] = field(default_factory=list)
     entrants: list[Entrant] = field(default_factory=list)
     pairings: list[Pairing] = field(default_factory=list)
-    byes: list[Side] = field(default_factory=list)
-    unpaired: list[Side] = field(default_factory=list)
-    ranks: list[tuple[Side, int]] = field(default_factory=list)
+    byes: list[PairedTeam] = field(default_factory=list)
+    unpaired: list[PairedTeam] = field(default_factory=list)
+    ranks: list[tuple[PairedTeam, int]] = field(default_factory=list)
 
 
 def read_pages(grid: Grid) -> list[Page]:
@@ -156,7 +156,7 @@ def _read_pairings(page: Page, rows: Sequence[Row]) -> None:
         idle = next((label for label in _labels(row) if label in _IDLE), None)
         _check_width(row, labels, least=halves[0]["team"] + 1 if idle else None)
         left, right = (
-            Side(_team_name(_at(row, half["team"])), _whole(_at(row, half.get("sno"))))
+            PairedTeam(_team_name(_at(row, half["team"])), _whole(_at(row, half.get("sno"))))
             for half in halves
         )
         if idle:
@@ -221,7 +221,7 @@ class _MatchHeader:
     def pairing(self, table: int) -> Pairing:
         row = self._row
         left, right = (
-            Side(_team_name(row[name].text), _whole(row[number].text))
+            PairedTeam(_team_name(row[name].text), _whole(row[number].text))
             for number, name, _ in self._halves
         )
         own, _, other = row[self._result].text.partition(":")
@@ -275,7 +275,9 @@ def _text(record: dict[str, Cell], *labels: str) -> str:
 def _read_teams(page: Page, grid: Grid) -> None:
     for record in _records(grid):
         number = _whole(_text(record, "sno", "no"))
-        page.teams.append(Side(_team_name(_text(record, "team")), number, _text(record, "fed")))
+        page.teams.append(
+            PairedTeam(_team_name(_text(record, "team")), number, _text(record, "fed"))
+        )
     _check_once(page.teams)
 
 
@@ -292,7 +294,7 @@ def _read_ranks(page: Page, grid: Grid) -> None:
     page.round, rank = int(found[1] or found[2]) if found else 0, 1
     for record in _records(grid, "rk"):
         rank = _whole(_text(record, "rk")) or rank  # a blank repeats the rank above
-        side = Side(_team_name(_text(record, "team")), _whole(_text(record, "sno")))
+        side = PairedTeam(_team_name(_text(record, "team")), _whole(_text(record, "sno")))
         page.ranks.append((side, rank))
 
 
@@ -337,7 +339,7 @@ def _check_round(page: Page) -> None:
         raise PageError(f"round {page.round} has two matches with one number")
 
 
-def _check_once(sides: Sequence[Side]) -> None:
+def _check_once(sides: Sequence[PairedTeam]) -> None:
     for name, times in Counter(side.name for side in sides).items():
         if times > 1 or not name:
             raise PageError(f"it lists {name} twice" if name else "a team's name is blank")

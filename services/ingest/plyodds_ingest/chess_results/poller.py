@@ -12,7 +12,7 @@ from plyodds_common.tournament.model import MAX_ROUNDS
 from plyodds_ingest.chess_results.client import SOURCE, ChessResults
 from plyodds_ingest.chess_results.grid import Grid, PageError, read_grid
 from plyodds_ingest.chess_results.pages import Kind, Page, read_pages
-from plyodds_ingest.chess_results.to_tournament import PageId, Record
+from plyodds_ingest.chess_results.to_tournament import OfficialRecord, PageId
 from plyodds_ingest.http import SourceError
 from plyodds_ingest.live.problems import Problems
 
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 _LONGEST_BACKOFF = 12  # cycles
 
 
-def lifetimes(record: Record, rounds: int) -> dict[PageId, float]:
+def lifetimes(record: OfficialRecord, rounds: int) -> dict[PageId, float]:
     """The pages that are wanted, most urgent first, and for how many cycles each stays fresh."""
     last = record.paired
     playing = last > 0 and not record.finished(last)
@@ -43,7 +43,7 @@ def lifetimes(record: Record, rounds: int) -> dict[PageId, float]:
     return {(Kind.TEAMS, 0): rosters, (Kind.PLAYERS, 0): rosters} | wanted
 
 
-class Site:
+class PagePoller:
     """Good pages are kept on disk, so a restart costs no requests and a block loses nothing."""
 
     def __init__(
@@ -65,8 +65,8 @@ class Site:
         self._restore()
 
     @property
-    def record(self) -> Record:
-        return Record(self._pages)
+    def record(self) -> OfficialRecord:
+        return OfficialRecord(self._pages)
 
     async def refresh(self) -> bool:
         """Fetch the pages that are due, and return whether any has changed."""

@@ -13,7 +13,7 @@ class StoppedError(SourceError):
     """No request may be made now."""
 
 
-class Budget:
+class RequestBudget:
     def __init__(self, folder: Path, a_day: int, gap_seconds: float) -> None:
         self._log, self._blocked = folder / "requests.log", folder / "blocked"
         self._a_day, self._gap = a_day, gap_seconds

@@ -5,7 +5,7 @@ from pathlib import Path
 from plyodds_common.errors import InputError
 from plyodds_ingest.chess_results.grid import PageError, read_grid
 from plyodds_ingest.chess_results.pages import Kind, Page, read_pages
-from plyodds_ingest.chess_results.to_tournament import PageId, Record
+from plyodds_ingest.chess_results.to_tournament import OfficialRecord, PageId
 from plyodds_ingest.http import MAX_REPLY_BYTES
 
 _ENDINGS = (".html", ".htm", ".aspx", ".xlsx")
@@ -17,7 +17,7 @@ def saved_files(folder: Path) -> list[Path]:
     return sorted(path for path in files if not path.name.startswith(("~$", ".")))
 
 
-def read_saved_pages(folder: Path) -> Record:
+def read_saved_pages(folder: Path) -> OfficialRecord:
     """Of two copies of a page, the one with the later `Last update` counts."""
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
@@ -28,7 +28,7 @@ def read_saved_pages(folder: Path) -> Record:
             pages[page.kind, page.round] = page
     if not {kind for kind, _ in pages} & {Kind.TEAMS, Kind.PAIRINGS, Kind.BOARDS}:
         raise InputError(f"{folder} has no Chess-Results page of teams or pairings")
-    return Record(pages)
+    return OfficialRecord(pages)
 
 
 def _read(path: Path) -> list[Page]:

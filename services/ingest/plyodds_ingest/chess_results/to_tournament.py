@@ -18,12 +18,12 @@ from plyodds_common.tournament.model import (
     game_id,
     mirrored,
 )
-from plyodds_ingest.chess_results.pages import Entrant, Kind, Page, Pairing, Score, Side
+from plyodds_ingest.chess_results.pages import Entrant, Kind, Page, PairedTeam, Pairing, Score
 
 PageId = tuple[Kind, int]  # the round is 0 for teams and players
 
 
-class Record:
+class OfficialRecord:
     def __init__(self, pages: Mapping[PageId, Page]) -> None:
         self._pages = dict(pages)
         self.paired = max(
@@ -106,7 +106,7 @@ class Record:
         matches = tuple(_match(number, each, field) for each in self.pairings(number))
         playing = {team for match in matches for team in (match.white, match.black)}
 
-        def idle(sides: Iterable[Side]) -> tuple[str, ...]:
+        def idle(sides: Iterable[PairedTeam]) -> tuple[str, ...]:
             return tuple(name for side in sides if (name := field.name(side)) not in playing)
 
         return RoundSheet(
@@ -169,7 +169,7 @@ def _match(number: int, pairing: Pairing, field: "_Field") -> Match:
 class _Field:
     """Teams go by name, as numbers change when squads do; by number only to follow a renaming."""
 
-    def __init__(self, listed: Iterable[Side]) -> None:
+    def __init__(self, listed: Iterable[PairedTeam]) -> None:
         self._sides = {side.name: side for side in listed}
         self._names = {fold(name): name for name in self._sides}
         self._squads: defaultdict[str, list[Entrant]] = defaultdict(list)
@@ -187,10 +187,10 @@ class _Field:
             if known.number is None:
                 self._sides[known.name] = replace(known, number=side.number)
 
-    def has(self, side: Side) -> bool:
+    def has(self, side: PairedTeam) -> bool:
         return fold(side.name) in self._names
 
-    def name(self, side: Side) -> str:
+    def name(self, side: PairedTeam) -> str:
         return self._names[fold(side.name)]
 
     def enrol(self, entrants: Iterable[Entrant]) -> None:

@@ -8,9 +8,9 @@ from plyodds_common.chess.names import slug
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.event_file import EventFile
 from plyodds_ingest.chess_results.client import ChessResults, tournament_number
-from plyodds_ingest.chess_results.poller import Site
+from plyodds_ingest.chess_results.poller import PagePoller
 from plyodds_ingest.chess_results.saved import read_saved_pages
-from plyodds_ingest.chess_results.to_tournament import Record
+from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.http import SourceError, run_blocking
 from plyodds_ingest.lichess.client import Lichess
 from plyodds_ingest.lichess.rounds import current_rounds
@@ -43,7 +43,7 @@ def round_at(address: str, tours: Sequence[Tour]) -> int | None:
     return next((each.number for each in rounds if each.wire.id == wanted), None)
 
 
-def official_record(file: EventFile) -> Record | None:
+def official_record(file: EventFile) -> OfficialRecord | None:
     if file.saved_pages:
         return read_saved_pages(file.saved_pages)
     return run_blocking(_read_site(file)) if file.chess_results else None
@@ -92,11 +92,11 @@ async def export(lichess: Lichess, rounds: Sequence[TourRound]) -> list[PgnGame]
     return games
 
 
-async def _read_site(file: EventFile) -> Record:
+async def _read_site(file: EventFile) -> OfficialRecord:
     settings = source_settings()
     async with ChessResults(settings) as client:
         number = tournament_number(file.chess_results or "")
-        site = Site(client, number, file.rounds, settings.chess_results_seconds, quiet=True)
+        site = PagePoller(client, number, file.rounds, settings.chess_results_seconds, quiet=True)
         await site.refresh()
     if site.record.empty:
         raise SourceError(next(iter(site.problems.current), "Chess-Results lists no teams"))

@@ -23,7 +23,7 @@ from plyodds_common.tournament.model import (
     Tournament,
 )
 from plyodds_ingest.chess_results.saved import saved_files
-from plyodds_ingest.chess_results.to_tournament import Record
+from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.event.downloads import broadcast_file, finished_games, official_record, round_at
 from plyodds_ingest.event.overrides import Overrides, with_results
 from plyodds_ingest.event.seating import Roster, seat
@@ -121,7 +121,7 @@ def build_event(
     path: Path,
     file: EventFile,
     games: Sequence[PgnGame],
-    record: Record | None = None,
+    record: OfficialRecord | None = None,
     quiet: bool = False,
 ) -> Event:
     titles = Counter(game.tags["event"] for game in games if fold(game.tags.get("event", "")))
@@ -186,7 +186,11 @@ def _year(file: EventFile, games: Sequence[PgnGame], name: str) -> int | None:
 
 
 def _tournament(
-    path: Path, file: EventFile, games: Sequence[PgnGame], record: Record | None, year: int | None
+    path: Path,
+    file: EventFile,
+    games: Sequence[PgnGame],
+    record: OfficialRecord | None,
+    year: int | None,
 ) -> Tournament:
     rules = Rules(
         format=cast(Format, file.format or "olympiad"),

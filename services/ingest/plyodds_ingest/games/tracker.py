@@ -24,7 +24,7 @@ _DOUBT = timedelta(seconds=60)
 
 
 @dataclass(frozen=True)
-class Report:
+class GameObservation:
     game: str
     round: int
     play: Play
@@ -48,7 +48,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class Update:
+class GameUpdate:
     game: str
     round: int
     play: Play
@@ -56,11 +56,11 @@ class Update:
     provisional: bool
 
 
-class Ledger:
+class GameTracker:
     def __init__(self) -> None:
         self.repairs = Tally()
-        self.shown: dict[str, Update] = {}
-        self._reports: dict[str, Report] = {}
+        self.shown: dict[str, GameUpdate] = {}
+        self._reports: dict[str, GameObservation] = {}
         self._held: dict[str, datetime] = {}  # games whose last move waits, and until when
         self._doubted: dict[str, datetime | None] = {}  # until when, or else until the next news
         self._disputed: set[str] = set()
@@ -77,7 +77,7 @@ class Ledger:
         doubted = self._doubted.items()
         return tuple(sorted(game for game, until in doubted if until is None or now < until))
 
-    def enter(self, report: Report, now: datetime) -> list[Update]:
+    def enter(self, report: GameObservation, now: datetime) -> list[GameUpdate]:
         game, before = report.game, self._reports.get(report.game)
         if report == before:
             return []
@@ -91,18 +91,20 @@ class Ledger:
             self._weigh_last_move(before, report, now)
         return updates + self._show(game)
 
-    def release(self, now: datetime) -> list[Update]:
+    def release(self, now: datetime) -> list[GameUpdate]:
         """The held moves that no result has followed."""
         due = [game for game, until in self._held.items() if until <= now]
         return [update for game in due for update in self._release(game)]
 
-    def forget(self, gone: Callable[[Update], bool]) -> None:
+    def forget(self, gone: Callable[[GameUpdate], bool]) -> None:
         for game in [game for game, update in self.shown.items() if gone(update)]:
             for kept in (self.shown, self._reports, self._held, self._doubted):
                 kept.pop(game, None)
             self._disputed.discard(game)
 
-    def _weigh_last_move(self, before: Report | None, report: Report, now: datetime) -> None:
+    def _weigh_last_move(
+        self, before: GameObservation | None, report: GameObservation, now: datetime
+    ) -> None:
         game, play = report.game, report.play
         self._held.pop(game, None)
         self._doubted.pop(game, None)
@@ -114,17 +116,17 @@ class Ledger:
         elif ends_with_king_in_centre(play):
             self._held[game], self._doubted[game] = now + KING_HOLD, now + _DOUBT
 
-    def _release(self, game: str) -> list[Update]:
+    def _release(self, game: str) -> list[GameUpdate]:
         del self._held[game]
         return self._show(game)
 
-    def _show(self, game: str) -> list[Update]:
+    def _show(self, game: str) -> list[GameUpdate]:
         report = self._reports[game]
         play, over = report.play, report.result != "*"
         false_move = ends_with_result_signal(play) if over else _surely_a_signal(play)
         if false_move or game in self._held:
             play = first_plies(play, len(play.moves) - 1)
-        update = Update(game, report.round, play, report.result, report.provisional)
+        update = GameUpdate(game, report.round, play, report.result, report.provisional)
         if update == self.shown.get(game):
             return []
         self.shown[game] = update
@@ -138,11 +140,11 @@ def _surely_a_signal(play: Play) -> bool:
     return any(play.clocks[-2:-1]) and ends_with_result_signal(play)
 
 
-def _played_on(before: Report, report: Report) -> bool:
+def _played_on(before: GameObservation, report: GameObservation) -> bool:
     return before.broadcast != "*" and len(report.play.moves) > len(before.play.moves)
 
 
-def _faults(before: Report | None, report: Report) -> Iterator[Repair]:
+def _faults(before: GameObservation | None, report: GameObservation) -> Iterator[Repair]:
     if report.relayed:
         yield from result_faults(report.play, report.result)
     if before is None:

@@ -14,7 +14,7 @@ import httpx
 from plyodds_ingest import metrics
 from plyodds_ingest.http import SourceError
 from plyodds_ingest.lichess.client import Lichess
-from plyodds_ingest.lichess.rounds import Followed, current_rounds, share_streams
+from plyodds_ingest.lichess.rounds import FollowedRound, current_rounds, share_streams
 from plyodds_ingest.lichess.wire import Tour, TourRound, round_and_id
 from plyodds_ingest.live.problems import Problems
 from plyodds_ingest.pgn.game import PgnGame
@@ -39,7 +39,7 @@ InRound = TypeVar("InRound", bound=_InRound)
 
 class Listener(Protocol):
     async def on_games(
-        self, followed: Followed, games: list[PgnGame], asked_at: float | None
+        self, followed: FollowedRound, games: list[PgnGame], asked_at: float | None
     ) -> bool:
         """`asked_at` is None for a stream. Returns whether any game had news."""
 
@@ -51,7 +51,7 @@ class Follower:
         self, client: Lichess, addresses: Sequence[str], settings: SourceSettings, to: Listener
     ) -> None:
         self.problems = Problems("lichess")
-        self.rounds: dict[str, Followed] = {}
+        self.rounds: dict[str, FollowedRound] = {}
         self._client, self._addresses, self._listener = client, addresses, to
         self._poll, self._most_streams = settings.lichess_poll_seconds, settings.streams
         self._tours: dict[str, Tour] = {}  # by address
@@ -108,7 +108,7 @@ class Follower:
         lasts = [tour.rounds[-1] for tour in self._tours.values() if tour.rounds]
         return bool(lasts) and all(last.over for last in lasts)
 
-    def _priced(self) -> list[Followed]:
+    def _priced(self) -> list[FollowedRound]:
         return [each for each in self.rounds.values() if each.priced]
 
     async def _refresh(self) -> None:
@@ -142,7 +142,7 @@ class Follower:
             followed.priced |= priced
         elif priced:
             log.info("Following %s (%s)", wire.name, wire.id)
-            self.rounds[wire.id] = Followed(listed, priced=True)
+            self.rounds[wire.id] = FollowedRound(listed, priced=True)
 
     def _earlier_wanted(self) -> list[TourRound]:
         rounds = (each for tour in self._tours.values() for each in tour.numbered_rounds())
@@ -219,11 +219,13 @@ class Follower:
             if due:
                 await self._export(min(due, key=lambda f: (f.export_due(self._poll), not f.priced)))
             elif earlier := self._earlier_wanted():
-                self.rounds |= {r.wire.id: Followed(r, priced=False, leaving=True) for r in earlier}
+                self.rounds |= {
+                    r.wire.id: FollowedRound(r, priced=False, leaving=True) for r in earlier
+                }
             else:
                 await asyncio.sleep(self._poll / 20)
 
-    async def _export(self, followed: Followed) -> None:
+    async def _export(self, followed: FollowedRound) -> None:
         round_id, asked_at, news = followed.round.wire.id, time.monotonic(), False
         before, last = followed.round, followed.leaving
 

@@ -37,7 +37,7 @@ def share_streams(rounds: Sequence[TourRound], most: int) -> dict[str, frozenset
 
 
 @dataclass
-class Followed:
+class FollowedRound:
     """What is known of one round's feed. Times are monotonic seconds."""
 
     round: TourRound

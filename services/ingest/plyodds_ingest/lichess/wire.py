@@ -53,7 +53,7 @@ class Named(_Wire):
     name: str
 
 
-class Heading(Named):
+class TourHeading(Named):
     info: Info = Info()
 
 
@@ -87,7 +87,7 @@ class TourRound:
 
 
 class Tour(_Wire):
-    tour: Heading
+    tour: TourHeading
     rounds: tuple[WireRound, ...]
     group: Group | None = None
 

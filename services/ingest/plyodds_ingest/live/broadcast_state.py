@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from plyodds_common.messages import Play
 from plyodds_ingest.games.repairs import Repair, first_plies, mend
-from plyodds_ingest.lichess.rounds import Followed
+from plyodds_ingest.lichess.rounds import FollowedRound
 from plyodds_ingest.lichess.wire import round_and_id
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.movetext import MoveReader
@@ -36,12 +36,12 @@ class News:
     fault: str | None  # if it is new
 
 
-class Relay:
+class BroadcastState:
     def __init__(self) -> None:
         self.games: dict[str, Relayed] = {}
 
     def take(
-        self, followed: Followed, game: PgnGame, asked_at: float | None, now: float
+        self, followed: FollowedRound, game: PgnGame, asked_at: float | None, now: float
     ) -> News | None:
         """`asked_at` is when its export was asked for, or None if it was streamed."""
         if game.placeholder:

@@ -9,9 +9,9 @@ from pathlib import Path
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.event_file import EventFile
 from plyodds_ingest.chess_results.client import ChessResults, tournament_number
-from plyodds_ingest.chess_results.poller import Site
+from plyodds_ingest.chess_results.poller import PagePoller
 from plyodds_ingest.chess_results.saved import read_saved_pages
-from plyodds_ingest.chess_results.to_tournament import Record
+from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.event.loader import Event, build_event, event_file
 from plyodds_ingest.live.problems import Problems
 from plyodds_ingest.settings import SourceSettings
@@ -29,7 +29,7 @@ class Official:
         self.event: Event | None = None
         self.ready = asyncio.Event()  # its first reading is over, however that went
         self._problems = Problems("files")
-        self._site: Site | None = None
+        self._site: PagePoller | None = None
         self._stamps: list[tuple[Path, int]] = []
         if file.chess_results:
             tournament_number(file.chess_results)
@@ -45,7 +45,7 @@ class Official:
             if self.file.chess_results:
                 client = await stack.enter_async_context(ChessResults(self._settings))
                 number, cycle = self.file.chess_results, self._settings.chess_results_seconds
-                self._site = Site(client, tournament_number(number), self.file.rounds, cycle)
+                self._site = PagePoller(client, tournament_number(number), self.file.rounds, cycle)
             while True:
                 fetched = self._site and not self.file.saved_pages and await self._site.refresh()
                 stamps = self._file_stamps()
@@ -69,7 +69,7 @@ class Official:
             self._problems.end("files")
 
     def _read(self, file: EventFile) -> Event | None:
-        record: Record | None = None
+        record: OfficialRecord | None = None
         if file.saved_pages:
             record = read_saved_pages(file.saved_pages)
         elif self._site and not self._site.record.empty:

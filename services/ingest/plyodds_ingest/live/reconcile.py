@@ -16,7 +16,7 @@ from plyodds_common.tournament.model import (
 )
 from plyodds_ingest.event.overrides import Overrides, with_results, with_score
 from plyodds_ingest.event.seating import Roster, Seating, board_play, pairings_of, seat
-from plyodds_ingest.games.tracker import Report
+from plyodds_ingest.games.tracker import GameObservation
 from plyodds_ingest.live.broadcast_state import Relayed
 from plyodds_ingest.pgn.to_tournament import same_person
 
@@ -24,7 +24,7 @@ _WHOLE_ROUND = 0.9  # of the last round's matches; with fewer, a tour has still 
 
 
 @dataclass(frozen=True)
-class Seat:
+class SeatedGame:
     """Where a game is published, and what is officially known of it."""
 
     game: str
@@ -34,30 +34,30 @@ class Seat:
 
 
 @dataclass
-class Picture:
+class ReconciledEvent:
     tournament: Tournament | None = None
-    seats: dict[str, Seat] = field(default_factory=dict)  # by Lichess's id; orphans have none
-    unrelayed: list[Seat] = field(default_factory=list)
+    seats: dict[str, SeatedGame] = field(default_factory=dict)  # by Lichess's id; orphans have none
+    unrelayed: list[SeatedGame] = field(default_factory=list)
     swapped: set[str] = field(default_factory=set)
     orphans: set[str] = field(default_factory=set)  # by Lichess's id
     unmatched: list[Relayed] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class Joiner:
+class Reconciler:
     aliases: Mapping[str, str]
     overrides: Overrides
     with_age: Callable[[Player], Player]
 
-    def picture(
+    def reconciled(
         self,
         known: Tournament | None,
         official: bool,
         games: Sequence[Relayed],
         published: Collection[str],
-    ) -> Picture:
+    ) -> ReconciledEvent:
         """`known` is the official record, or else was made from the broadcast's own games."""
-        picture = Picture()
+        reconciled = ReconciledEvent()
         by_round: defaultdict[int, list[Relayed]] = defaultdict(list)
         for each in games:
             by_round[each.round if each.regular else 0].append(each)
@@ -73,21 +73,25 @@ class Joiner:
                 names = _names(seating, by_round[number], listed, published)
                 sheets.append(self._settled(number, seating, names, known.rules))
                 latest = number == len(known.rounds) or any(e.play for e in by_round[number])
-                _note(picture, number, seating, names, by_round[number], known.rules, latest)
-            picture.tournament = replace(known, rounds=tuple(sheets))
+                _note(reconciled, number, seating, names, by_round[number], known.rules, latest)
+            reconciled.tournament = replace(known, rounds=tuple(sheets))
         loose = [
-            e for e in games if e.play and not (e.id in picture.seats or e.id in picture.orphans)
+            e
+            for e in games
+            if e.play and not (e.id in reconciled.seats or e.id in reconciled.orphans)
         ]
-        picture.orphans |= {each.id for each in loose if _left_behind(each, loose)}
-        picture.seats |= {e.id: Seat(e.id, e.round) for e in loose if e.id not in picture.orphans}
-        return picture
+        reconciled.orphans |= {each.id for each in loose if _left_behind(each, loose)}
+        reconciled.seats |= {
+            e.id: SeatedGame(e.id, e.round) for e in loose if e.id not in reconciled.orphans
+        }
+        return reconciled
 
-    def report(self, place: Seat, relayed: Relayed | None) -> Report:
+    def report(self, place: SeatedGame, relayed: Relayed | None) -> GameObservation:
         play = relayed.play if relayed else None
         if place.board and place.rules:
             play = board_play(place.board, play, place.rules)
         assert play
-        return Report(
+        return GameObservation(
             game=place.game,
             round=place.round,
             play=self._with_ages(play),
@@ -144,7 +148,7 @@ def _renamed(match: Match, names: Mapping[str, str]) -> Match:
 
 
 def _note(
-    picture: Picture,
+    reconciled: ReconciledEvent,
     number: int,
     seating: Seating,
     names: Mapping[str, str],
@@ -154,15 +158,15 @@ def _note(
 ) -> None:
     relayed = {id(each.game): each for each in games}
     for board in (board for match in seating.sheet.matches for board in match.boards):
-        place = Seat(names.get(board.game, board.game), number, board, rules)
+        place = SeatedGame(names.get(board.game, board.game), number, board, rules)
         own = relayed.get(id(seating.games.get(board.game)))
         if own and own.play:
-            picture.seats[own.id] = place
+            reconciled.seats[own.id] = place
         elif latest and not own:
-            picture.unrelayed.append(place)
-    picture.swapped |= {names.get(board, board) for board in seating.swapped}
-    picture.orphans |= {relayed[id(game)].id for game in seating.orphans}
-    picture.unmatched += [relayed[id(game)] for game in seating.unmatched]
+            reconciled.unrelayed.append(place)
+    reconciled.swapped |= {names.get(board, board) for board in seating.swapped}
+    reconciled.orphans |= {relayed[id(game)].id for game in seating.orphans}
+    reconciled.unmatched += [relayed[id(game)] for game in seating.unmatched]
 
 
 def _left_behind(game: Relayed, others: Sequence[Relayed]) -> bool:

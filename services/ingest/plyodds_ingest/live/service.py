@@ -17,15 +17,15 @@ from plyodds_ingest.event.birth_years import BirthYears
 from plyodds_ingest.event.loader import build_event
 from plyodds_ingest.event.overrides import Overrides
 from plyodds_ingest.games.repairs import Repair
-from plyodds_ingest.games.tracker import Ledger, Report, Update
+from plyodds_ingest.games.tracker import GameObservation, GameTracker, GameUpdate
 from plyodds_ingest.http import SourceError
 from plyodds_ingest.lichess.client import Lichess
 from plyodds_ingest.lichess.follower import Follower
-from plyodds_ingest.lichess.rounds import Followed
-from plyodds_ingest.live.broadcast_state import Relay, Relayed
+from plyodds_ingest.lichess.rounds import FollowedRound
+from plyodds_ingest.live.broadcast_state import BroadcastState, Relayed
 from plyodds_ingest.live.official import Official
 from plyodds_ingest.live.problems import Problems
-from plyodds_ingest.live.reconcile import Joiner, Picture
+from plyodds_ingest.live.reconcile import ReconciledEvent, Reconciler
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 from plyodds_ingest.settings import SourceSettings
@@ -38,7 +38,7 @@ _GATHER_SECONDS = 0.2  # an opening dump is joined in a few pieces, not game by 
 _AGES_RETRY_SECONDS = 1800
 
 
-class Live(Source):
+class LiveSource(Source):
     """A move goes straight out. Any other news redraws the whole picture, on another thread."""
 
     def __init__(
@@ -51,8 +51,8 @@ class Live(Source):
         settings: SourceSettings,
     ) -> None:
         origin: Origin = "synthetic" if file.synthetic else "live"
-        super().__init__(bus, store, event, file.name or event, origin, Ledger())
-        self._official, self._relay = Official(path, file, settings), Relay()
+        super().__init__(bus, store, event, file.name or event, origin, GameTracker())
+        self._official, self._relay = Official(path, file, settings), BroadcastState()
         self._lichess = Lichess(settings)
         self._follower = Follower(self._lichess, file.lichess, settings, self)
         self._ages = BirthYears(settings)
@@ -60,7 +60,7 @@ class Live(Source):
             read_player_list(file.birth_years, "birth_year") if file.birth_years else PlayerList([])
         )
         self._problems = Problems("joining")
-        self._picture, self._joiner = Picture(), self._new_joiner()
+        self._reconciled, self._reconciler = ReconciledEvent(), self._new_joiner()
         self._known: Tournament | None = None
         self._no_title_odds: str | None = "its rounds are still being read"
         self._sent: dict[int, object] = {}  # by round
@@ -73,9 +73,9 @@ class Live(Source):
         return not self._done
 
     def status(self) -> Status:
-        tournament, follower = self._picture.tournament, self._follower
+        tournament, follower = self._reconciled.tournament, self._follower
         number = follower.number or (len(tournament.rounds) if tournament else 0)
-        games = [each for each in self.ledger.shown.values() if ORPHANED not in each.play.flags]
+        games = [each for each in self.tracker.shown.values() if ORPHANED not in each.play.flags]
         settled = not self._drawing and not self._stale.is_set()
         official = self._official.event and self._official.event.tournament
         awaited = bool(official and official.completed < official.rules.rounds)
@@ -103,13 +103,13 @@ class Live(Source):
                 await self._stale.wait()
                 self._stale.clear()
                 self._drawing = True
-                await self._redraw()
+                await self._reconcile_again()
                 self._drawing = False
                 self._redrawn.set()
                 await asyncio.sleep(_GATHER_SECONDS)
 
     async def on_games(
-        self, followed: Followed, games: list[PgnGame], asked_at: float | None
+        self, followed: FollowedRound, games: list[PgnGame], asked_at: float | None
     ) -> bool:
         seen, any_news = datetime.now(UTC), False
         for game in games:
@@ -117,9 +117,9 @@ class Live(Source):
                 any_news, relayed = True, news.relayed
                 if news.fault:
                     log.warning("%s - %s: %s", game.white.name, game.black.name, news.fault)
-                if not news.moves_only or relayed.id not in self._picture.seats:
+                if not news.moves_only or relayed.id not in self._reconciled.seats:
                     self._stale.set()
-                if news.same_players and relayed.play and relayed.id in self._picture.seats:
+                if news.same_players and relayed.play and relayed.id in self._reconciled.seats:
                     async with self._turn:
                         await self._show(self._entered(relayed), seen)
         return any_news
@@ -141,25 +141,29 @@ class Live(Source):
                 self._was_caught_up = self._follower.caught_up
                 self._stale.set()
             async with self._turn:
-                await self._show(self.ledger.release(self._tick()))
+                await self._show(self.tracker.release(self._tick()))
                 finished = self.status().finished
                 await self._publish_status()
             self._done = finished
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
-    async def _redraw(self) -> None:
-        joiner, seen = self._new_joiner(), datetime.now(UTC)
+    async def _reconcile_again(self) -> None:
+        reconciler, seen = self._new_joiner(), datetime.now(UTC)
         games = [replace(each) for each in self._follower.in_order(self._relay.games.values())]
-        picture = await asyncio.to_thread(self._draw, joiner, games, set(self.ledger.shown))
+        reconciled = await asyncio.to_thread(
+            self._reconcile, reconciler, games, set(self.tracker.shown)
+        )
         async with self._turn:
-            self._picture, self._joiner = picture, joiner
+            self._reconciled, self._reconciler = reconciled, reconciler
             self._tick()
-            if picture.tournament and not self._no_title_odds:
-                await self._publish_changes(picture.tournament)
-            await self._show(self._updates(picture), seen)
-        self._report_unmatched(picture)
+            if reconciled.tournament and not self._no_title_odds:
+                await self._publish_changes(reconciled.tournament)
+            await self._show(self._updates(reconciled), seen)
+        self._report_unmatched(reconciled)
 
-    def _draw(self, joiner: Joiner, games: list[Relayed], published: set[str]) -> Picture:
+    def _reconcile(
+        self, reconciler: Reconciler, games: list[Relayed], published: set[str]
+    ) -> ReconciledEvent:
         event, file = self._official.event, self._official.file
         reason = self._no_title_odds
         if event is None and games and not self._team_matches:
@@ -172,40 +176,42 @@ class Live(Source):
                 reason = str(error)
         if event:
             known, reason = event.tournament, event.unsupported
-            self._known = known and with_players(known, joiner.with_age)
-        picture = joiner.picture(self._known, self._official.event is not None, games, published)
-        reason = why_no_title_odds(picture.tournament) if picture.tournament else reason
+            self._known = known and with_players(known, reconciler.with_age)
+        reconciled = reconciler.reconciled(
+            self._known, self._official.event is not None, games, published
+        )
+        reason = why_no_title_odds(reconciled.tournament) if reconciled.tournament else reason
         if reason != self._no_title_odds:
             log.info(f"No title odds: {reason}" if reason else "There are title odds")
         self._no_title_odds = reason
-        return picture
+        return reconciled
 
-    def _updates(self, picture: Picture) -> list[Update]:
-        ledger, games = self.ledger, self._relay.games
+    def _updates(self, reconciled: ReconciledEvent) -> list[GameUpdate]:
+        tracker, games = self.tracker, self._relay.games
         updates = [
-            u for name in picture.seats if games[name].play for u in self._entered(games[name])
+            u for name in reconciled.seats if games[name].play for u in self._entered(games[name])
         ]
-        for place in picture.unrelayed:
-            updates += ledger.enter(self._joiner.report(place, None), self.now)
-        for name in picture.swapped:
-            ledger.repairs.note(name, [Repair.SWAPPED_COLOURS])
-        for name in picture.orphans:
-            ledger.repairs.note(name, [Repair.ORPHANED_BOARD])
-        in_use = {place.game for place in (*picture.seats.values(), *picture.unrelayed)}
-        rounds = {place.round for place in (*picture.seats.values(), *picture.unrelayed)}
-        ledger.forget(lambda update: update.round not in rounds)
-        for left in [each for name, each in ledger.shown.items() if name not in in_use]:
+        for place in reconciled.unrelayed:
+            updates += tracker.enter(self._reconciler.report(place, None), self.now)
+        for name in reconciled.swapped:
+            tracker.repairs.note(name, [Repair.SWAPPED_COLOURS])
+        for name in reconciled.orphans:
+            tracker.repairs.note(name, [Repair.ORPHANED_BOARD])
+        in_use = {place.game for place in (*reconciled.seats.values(), *reconciled.unrelayed)}
+        rounds = {place.round for place in (*reconciled.seats.values(), *reconciled.unrelayed)}
+        tracker.forget(lambda update: update.round not in rounds)
+        for left in [each for name, each in tracker.shown.items() if name not in in_use]:
             if left.result == "*":
                 play = left.play.model_copy(update={"flags": (ORPHANED,)})
-                updates += ledger.enter(Report(left.game, left.round, play), self.now)
+                updates += tracker.enter(GameObservation(left.game, left.round, play), self.now)
         return updates
 
-    def _entered(self, relayed: Relayed) -> list[Update]:
-        place = self._picture.seats[relayed.id]
-        self.ledger.repairs.note(place.game, relayed.repairs)
-        return self.ledger.enter(self._joiner.report(place, relayed), self._tick())
+    def _entered(self, relayed: Relayed) -> list[GameUpdate]:
+        place = self._reconciled.seats[relayed.id]
+        self.tracker.repairs.note(place.game, relayed.repairs)
+        return self.tracker.enter(self._reconciler.report(place, relayed), self._tick())
 
-    async def _show(self, updates: list[Update], seen: datetime | None = None) -> None:
+    async def _show(self, updates: list[GameUpdate], seen: datetime | None = None) -> None:
         await self._publish_games(self._games(updates, seen))
 
     async def _publish_changes(self, tournament: Tournament) -> None:
@@ -219,9 +225,11 @@ class Live(Source):
                 await self._publish_round(number, sheet, latest, self.now)
         self._sent = {0: (tournament.rules, tournament.teams, set()), **sheets}
 
-    def _report_unmatched(self, picture: Picture) -> None:
-        strays = [f"{e.game.white.name} - {e.game.black.name}" for e in picture.unmatched if e.play]
-        unused = self._joiner.overrides.unused(picture.tournament, self.ledger.shown)
+    def _report_unmatched(self, reconciled: ReconciledEvent) -> None:
+        strays = [
+            f"{e.game.white.name} - {e.game.black.name}" for e in reconciled.unmatched if e.play
+        ]
+        unused = self._reconciler.overrides.unused(reconciled.tournament, self.tracker.shown)
         for subject, names in (
             ("games that fit no board, and so move no title odds (see `aliases`)", strays),
             ("overrides that name no game or match", unused if self._was_caught_up else []),
@@ -236,7 +244,7 @@ class Live(Source):
         while True:
             await self._redrawn.wait()
             self._redrawn.clear()
-            players = [p for e in self.ledger.shown.values() for p in (e.play.white, e.play.black)]
+            players = [p for e in self.tracker.shown.values() for p in (e.play.white, e.play.black)]
             players += [
                 p for team in (self._known.teams if self._known else ()) for p in team.squad
             ]
@@ -248,9 +256,9 @@ class Live(Source):
                     await asyncio.sleep(_AGES_RETRY_SECONDS)
                 self._stale.set()
 
-    def _new_joiner(self) -> Joiner:
+    def _new_joiner(self) -> Reconciler:
         file = self._official.file
-        return Joiner(
+        return Reconciler(
             file.aliases,
             Overrides.of(file.overrides),
             lambda player: self._ages.with_age(self._listed_ages.with_age(player)),

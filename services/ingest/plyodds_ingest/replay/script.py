@@ -20,7 +20,7 @@ from plyodds_common.tournament.model import (
 from plyodds_ingest.event.loader import Event
 from plyodds_ingest.event.seating import board_play
 from plyodds_ingest.games.repairs import Repair, first_plies, mend
-from plyodds_ingest.games.tracker import Report
+from plyodds_ingest.games.tracker import GameObservation
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.replay.move_times import EVEN_PACE_SECONDS, move_times
 
@@ -52,10 +52,12 @@ class GameStep:
         """The game as far as this step, and no further."""
         return first_plies(self.past.play, self.ply)
 
-    def report(self) -> Report:
+    def report(self) -> GameObservation:
         """A past result is both what the broadcast said and official."""
         past, result = self.past, self.result
-        return Report(past.game, past.round, self.known(), result, result, relayed=past.relayed)
+        return GameObservation(
+            past.game, past.round, self.known(), result, result, relayed=past.relayed
+        )
 
 
 @dataclass(frozen=True)

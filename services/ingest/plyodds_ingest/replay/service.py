@@ -11,7 +11,7 @@ from plyodds_common.bus.base import Bus
 from plyodds_common.messages import Price, Status, topics
 from plyodds_common.store.base import Store, store_key
 from plyodds_common.tournament.model import RoundSheet, Tournament
-from plyodds_ingest.games.tracker import Ledger, Update
+from plyodds_ingest.games.tracker import GameTracker, GameUpdate
 from plyodds_ingest.replay.script import GameStep, MatchStep, Script
 from plyodds_ingest.source import HEARTBEAT_SECONDS, Source
 
@@ -21,11 +21,11 @@ _UNPRICED_GAMES = 64  # enough to keep every engine fed
 _PATIENCE_SECONDS = 60
 
 
-class Ingest(Source):
+class ReplaySource(Source):
     """At no `speed` it goes as fast as prices come back, with one ply of a game under way."""
 
     def __init__(self, bus: Bus, store: Store, script: Script, speed: float | None) -> None:
-        super().__init__(bus, store, script.event, script.name, script.origin, Ledger())
+        super().__init__(bus, store, script.event, script.name, script.origin, GameTracker())
         self.script, self.plies = script, script.plies
         self.start = self.now = script.start
         self.games_finished = 0
@@ -82,7 +82,7 @@ class Ingest(Source):
         self._feed, steps = saved["feed"], self.script.steps[: saved["steps"]]
         for step in steps:
             self.now = step.at
-            self.ledger.release(step.at)
+            self.tracker.release(step.at)
             self._enter(step) if isinstance(step, GameStep) else self._score(step)
         log.info("Going on with round %d from where it was broken off", self.script.round)
         return len(steps)
@@ -106,15 +106,15 @@ class Ingest(Source):
         self._done = True
 
     async def _release_held_moves(self, before: datetime | None) -> None:
-        while (due := self.ledger.next_release) and (before is None or due <= before):
+        while (due := self.tracker.next_release) and (before is None or due <= before):
             await self._reach(due)
-            await self._show(self.ledger.release(due))
+            await self._show(self.tracker.release(due))
 
-    def _enter(self, step: GameStep) -> list[Update]:
+    def _enter(self, step: GameStep) -> list[GameUpdate]:
         if step.ply == 0:
-            self.ledger.repairs.note(step.past.game, step.past.repairs)
+            self.tracker.repairs.note(step.past.game, step.past.repairs)
         self.games_finished += step.result != "*"
-        return self.ledger.enter(step.report(), step.at)
+        return self.tracker.enter(step.report(), step.at)
 
     def _score(self, step: MatchStep) -> None:
         matches = (step.match if m.white == step.match.white else m for m in self._sheet.matches)
@@ -122,7 +122,7 @@ class Ingest(Source):
         if self._sheet.finished:
             self._sheet = self._sheet.model_copy(update={"ranks": self.script.ranks})
 
-    async def _show(self, updates: list[Update]) -> None:
+    async def _show(self, updates: list[GameUpdate]) -> None:
         at = self.now
         for update in updates:
             await self._wait_until_priced(update.game, _UNPRICED_GAMES)

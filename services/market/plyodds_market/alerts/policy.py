@@ -7,11 +7,11 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from plyodds_common.messages import Signal
-from plyodds_common.tournament.model import Record
+from plyodds_common.tournament.model import FrozenModel
 from plyodds_market.settings import MarketSettings
 
 
-class Sent(Record):
+class Sent(FrozenModel):
     """The last alert about an outcome."""
 
     feed: int
@@ -23,8 +23,8 @@ class Sent(Record):
 class Alerts:
     """One alert for each time that an edge opens and lasts, and none within the cool-down."""
 
-    def __init__(self, rules: MarketSettings, sent: Mapping[str, Sent]) -> None:
-        self._rules, self._sent = rules, dict(sent)
+    def __init__(self, settings: MarketSettings, sent: Mapping[str, Sent]) -> None:
+        self._settings, self._sent = settings, dict(sent)
         self._since: dict[str, tuple[str, datetime]] = {}  # by outcome: the side, and since when
 
     def review(self, signals: Iterable[Signal], now: datetime) -> dict[str, Sent]:
@@ -32,7 +32,7 @@ class Alerts:
         news = {}
         for signal in signals:
             name, sent = signal.outcome, self._sent.get(signal.outcome)
-            side = signal.actionable if _edge(signal) >= self._rules.alert_edge else None
+            side = signal.actionable if _edge(signal) >= self._settings.alert_edge else None
             # A signal that is withheld for a while, as at a restart, comes back as the same one.
             if sent and sent.standing and sent.side != side and not signal.withheld:
                 sent = news[name] = sent.model_copy(update={"standing": False})
@@ -42,7 +42,7 @@ class Alerts:
             if self._since.get(name, ("",))[0] != side:
                 self._since[name] = (side, now)
             lasted = (now - self._since[name][1]).total_seconds()
-            if lasted >= self._rules.alert_persist_seconds and self._may_follow(sent, now):
+            if lasted >= self._settings.alert_persist_seconds and self._may_follow(sent, now):
                 news[name] = Sent(feed=signal.feed, side=side, at=now)
         self._sent |= news
         return news
@@ -50,7 +50,7 @@ class Alerts:
     def _may_follow(self, sent: Sent | None, now: datetime) -> bool:
         if sent is None:
             return True
-        cooled = (now - sent.at).total_seconds() >= self._rules.alert_cooldown_seconds
+        cooled = (now - sent.at).total_seconds() >= self._settings.alert_cooldown_seconds
         return cooled and not sent.standing
 
 

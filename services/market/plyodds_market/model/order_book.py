@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Self
 
-from plyodds_market.venues.polymarket.wire import Change, Snapshot
+from plyodds_market.venues.polymarket.wire import LevelChange, Snapshot
 
 Ladder = list[tuple[float, float]]  # prices and sizes, best first
 
@@ -39,7 +39,7 @@ class OrderBook:
             self._ladders = _ladder(self.bids, falling=True), _ladder(self.asks, falling=False)
         return self._ladders
 
-    def change(self, change: Change) -> None:
+    def change(self, change: LevelChange) -> None:
         side = self.bids if change.side == "BUY" else self.asks
         if change.size:
             side[change.price] = change.size

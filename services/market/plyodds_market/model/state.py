@@ -9,9 +9,9 @@ from decimal import Decimal
 from plyodds_market.model.contracts import Contract, Listing
 from plyodds_market.model.order_book import OrderBook
 from plyodds_market.venues.polymarket.wire import (
-    Change,
     Delta,
     Frame,
+    LevelChange,
     Resolution,
     Snapshot,
     TickChange,
@@ -33,7 +33,7 @@ class AssumedBook:
 News = Frame | Listing | AssumedBook
 
 
-class Venue:
+class VenueState:
     def __init__(self) -> None:
         self.listings: dict[str, Listing] = {}  # by slug
         self.contracts: dict[str, Contract] = {}  # by asset, as are the next two
@@ -43,7 +43,7 @@ class Venue:
         self.connected = False
         self._changed: set[str] = set()
         # Changes to a book that awaits a snapshot, in case they are newer than it.
-        self._missed: defaultdict[str, deque[tuple[int, Change]]] = defaultdict(
+        self._missed: defaultdict[str, deque[tuple[int, LevelChange]]] = defaultdict(
             lambda: deque(maxlen=_MOST_MISSED)
         )
 
@@ -131,7 +131,7 @@ class Venue:
             self._changed.add(asset)
 
     def _change(self, delta: Delta, at: datetime) -> None:
-        last: dict[str, Change] = {}
+        last: dict[str, LevelChange] = {}
         for change in delta.price_changes:
             asset = change.asset_id
             if self.in_sync(asset):

@@ -27,7 +27,7 @@ class Outcome:
 
 
 @dataclass(frozen=True, slots=True)
-class Moment:
+class SignalContext:
     """What all signals of one instant share."""
 
     stamp: Stamp
@@ -74,7 +74,7 @@ def book_message(
 
 
 @dataclass(frozen=True, slots=True)
-class Quote:
+class BookStatus:
     """The market's word on one contract."""
 
     book: OrderBook | None
@@ -83,21 +83,27 @@ class Quote:
 
 
 def assess(
-    moment: Moment, outcome: Outcome, fair: FairValue, quote: Quote, rules: MarketSettings
+    context: SignalContext,
+    outcome: Outcome,
+    fair: FairValue,
+    quote: BookStatus,
+    settings: MarketSettings,
 ) -> Signal:
-    now, book, fee = moment.stamp["event_time"], quote.book, outcome.fee
+    now, book, fee = context.stamp["event_time"], quote.book, outcome.fee
     bid, ask = (side[0][0] if side else None for side in book.ladders) if book else (None, None)
-    withheld = moment.feed_doubt or fair.doubt or quote.fault
+    withheld = context.feed_doubt or fair.doubt or quote.fault
     mid = gap = buy_edge = sell_edge = order = None
     if book and not quote.fault and bid is not None and ask is not None:
         mid = round((bid + ask) / 2, 8)
         if not withheld:
             gap = fair.p - mid
             buy_edge, sell_edge = edge("buy", fair.p, ask, fee), edge("sell", fair.p, bid, fee)
-            order = best_order(fair.p, fair.se, book.ladders, fee, outcome.contract.min_size, rules)
+            order = best_order(
+                fair.p, fair.se, book.ladders, fee, outcome.contract.min_size, settings
+            )
     on_game = outcome.target if isinstance(outcome.target, OnGame) else None
     return Signal(
-        **moment.stamp,
+        **context.stamp,
         outcome=outcome.name,
         market=outcome.listing.slug,
         asset=outcome.contract.asset,
@@ -124,11 +130,11 @@ def assess(
         shares=round(order.shares, 2) if order else None,
         limit=order.limit if order else None,
         moves_price=order.moves_price if order else False,
-        delay_seconds=moment.delay,
+        delay_seconds=context.delay,
         book_time=book.changed_at if book else None,
         book_age=_age(book.confirmed_at, now) if book else None,
         model_age=_age(fair.known_at, now),
-        feed_age=moment.feed_age,
+        feed_age=context.feed_age,
     )
 
 

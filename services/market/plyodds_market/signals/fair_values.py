@@ -42,14 +42,14 @@ class FairValue:
     ply: int | None = None
 
 
-class Outlook:
+class FairValues:
     """Only when `live` does the clock run on without news, so only then can the feed be overdue."""
 
-    def __init__(self, rules: MarketSettings, live: bool) -> None:
+    def __init__(self, settings: MarketSettings, live: bool) -> None:
         self.forecast: Forecast | None = None
         self.fixtures: dict[str, Fixture] = {}  # by game
         self.edition = 0  # rises with each change to the teams or the fixtures
-        self._rules, self._live = rules, live
+        self._settings, self._live = settings, live
         self._odds: dict[str, TeamOdds] = {}
         self._prices: dict[str, Price] = {}
         self._statuses: dict[str, Status] = {}  # by source
@@ -98,7 +98,7 @@ class Outlook:
         if not all(status.alive for status in self._statuses.values()):
             return "stale_feed"
         age = self.feed_age(now)
-        if self._live and (age is None or age > self._rules.stale_feed_seconds):
+        if self._live and (age is None or age > self._settings.stale_feed_seconds):
             return "stale_feed"
         return "stale_model" if self._backlog_at and now - self._backlog_at < _SETTLED else None
 
@@ -133,7 +133,7 @@ class Outlook:
         doubt = self._title_doubt(target)
         if not over and self._title_is_overdue(now):
             doubt = "stale_model"
-        elif not doubt and not over and runs < self._rules.fewest_effective_runs:
+        elif not doubt and not over and runs < self._settings.fewest_effective_runs:
             doubt = "few_effective_runs"
         # That no run was won does not make the error nil.
         se, payout = (0.0, p) if over else (max(se, 1 / runs), None)
@@ -175,7 +175,7 @@ class Outlook:
             doubt = "unpriced_position"
         return FairValue(
             p=p,
-            se=0 if over else self._rules.game_error,
+            se=0 if over else self._settings.game_error,
             state=f"{'after' if over else 'live'}-{fixture.round}",
             known_at=self._known_at(price),
             doubt=doubt,
@@ -255,7 +255,7 @@ class Outlook:
 
     def _overdue(self, since: datetime | None, now: datetime) -> bool:
         waited = (self._wall(now) - since).total_seconds() if since else 0
-        return waited > self._rules.stale_model_seconds
+        return waited > self._settings.stale_model_seconds
 
 
 def _recency(price: Price) -> tuple[int, datetime]:

@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 
 from plyodds_common.messages import Book, MarketState, Signal, Stamp
 from plyodds_market.model.contracts import Fee, Listing
-from plyodds_market.model.state import Venue
+from plyodds_market.model.state import VenueState
 from plyodds_market.settings import MarketSettings
 from plyodds_market.signals.assess import (
-    Moment,
+    BookStatus,
     Outcome,
-    Quote,
+    SignalContext,
     assess,
     book_fault,
     book_message,
@@ -28,7 +28,7 @@ from plyodds_market.signals.contract_matching import (
     match_game,
     match_winner,
 )
-from plyodds_market.signals.fair_values import FairValue, Outlook
+from plyodds_market.signals.fair_values import FairValue, FairValues
 
 HEARTBEAT = timedelta(seconds=20)  # of a live MarketState, so that a record shows its own gaps
 
@@ -40,24 +40,24 @@ _FIRST_MOVE_OVERDUE = timedelta(minutes=15)
 
 
 @dataclass
-class Update:
+class MarketOutput:
     books: list[Book] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
     state: MarketState | None = None
 
 
-class Desk:
+class SignalGenerator:
     def __init__(
         self,
-        venue: Venue,
+        venue: VenueState,
         aliases: Mapping[str, str],
-        rules: MarketSettings,
+        settings: MarketSettings,
         live: bool,
         shifted: bool = False,
     ) -> None:
-        self.outlook = Outlook(rules, live)
+        self.fair_values = FairValues(settings, live)
         self.signals: dict[str, Signal] = {}  # the last that was published, by outcome
-        self._venue, self._names, self._rules = venue, Names(aliases), rules
+        self._venue, self._names, self._settings = venue, Names(aliases), settings
         self._live, self._shifted = live, shifted
         self._editions = (-1, -1)
         self._outcomes: dict[str, Outcome] = {}  # by name
@@ -78,18 +78,22 @@ class Desk:
         """The signals that are known to hold still."""
         return [signal for name, signal in self.signals.items() if name not in self._inherited]
 
-    def update(self, stamp: Stamp, everything: bool = True, game: str | None = None) -> Update:
+    def update(
+        self, stamp: Stamp, everything: bool = True, game: str | None = None
+    ) -> MarketOutput:
         """Look again at the books that changed, and at `game`'s contracts or at `everything`."""
-        now, outlook = stamp["event_time"], self.outlook
+        now, fair_values = stamp["event_time"], self.fair_values
         if any(listing.synthetic for listing in self._venue.listings.values()):
             stamp = stamp | {"origin": "synthetic"}
         changed = self._venue.take_changed()
-        if self._editions != (self._venue.edition, outlook.edition):
+        if self._editions != (self._venue.edition, fair_values.edition):
             self._match()
             everything, changed = True, set(self._venue.books)
-        moment = Moment(stamp, outlook.feed_doubt(now), outlook.feed_age(now), outlook.delay)
+        context = SignalContext(
+            stamp, fair_values.feed_doubt(now), fair_values.feed_age(now), fair_values.delay
+        )
         warming = self._warm_at is not None and now < self._warm_at
-        update = Update()
+        update = MarketOutput()
         for outcome in self._outcomes.values():
             moved = outcome.contract.asset in changed
             in_game = isinstance(outcome.target, OnGame) and outcome.target.game == game
@@ -97,7 +101,7 @@ class Desk:
                 quote = self._quote(outcome, now)
                 if book := self._book(stamp, outcome, quote, moved):
                     update.books.append(book)
-                if signal := self._signal(moment, outcome, quote, warming):
+                if signal := self._signal(context, outcome, quote, warming):
                     update.signals.append(signal)
         if everything and not warming:
             update.signals += self._withdrawals(stamp)
@@ -107,7 +111,7 @@ class Desk:
         return update
 
     def _match(self) -> None:
-        self._editions = (self._venue.edition, self.outlook.edition)
+        self._editions = (self._venue.edition, self.fair_values.edition)
         self._outcomes, self._why_unmatched = {}, {}
         for listing in self._venue.listings.values():
             matched = self._matches_of(listing)
@@ -120,32 +124,32 @@ class Desk:
                     name = f"{listing.title}: {'Draw' if contract.draw else name}"
                 if name in self._outcomes:
                     name = f"{name} ({contract.asset})"
-                fee = contract.fee or Fee(self._rules.fee_rate)
+                fee = contract.fee or Fee(self._settings.fee_rate)
                 self._outcomes[name] = Outcome(name, listing, contract, fee, target)
                 if why:
                     self._why_unmatched[name] = why
 
     def _matches_of(self, listing: Listing) -> Matched:
         if listing.is_game:
-            return match_game(listing, self.outlook.fixtures.values(), self._names)
-        if teams := self.outlook.teams:
+            return match_game(listing, self.fair_values.fixtures.values(), self._names)
+        if teams := self.fair_values.teams:
             return match_winner(listing, teams, self._names)
         return Matched({}, dict.fromkeys(listing.contracts, NO_TITLE_ODDS))
 
-    def _quote(self, outcome: Outcome, now: datetime) -> Quote:
+    def _quote(self, outcome: Outcome, now: datetime) -> BookStatus:
         asset = outcome.contract.asset
         book, payout = self._venue.books.get(asset), self._venue.payouts.get(asset)
         if payout is not None or not outcome.contract.open:
-            return Quote(book, "closed" if payout is None else "resolved", payout)
-        max_age = self._rules.stale_book_seconds if self._live else None
-        return Quote(book, book_fault(book, now, max_age), None)
+            return BookStatus(book, "closed" if payout is None else "resolved", payout)
+        max_age = self._settings.stale_book_seconds if self._live else None
+        return BookStatus(book, book_fault(book, now, max_age), None)
 
-    def _book(self, stamp: Stamp, outcome: Outcome, quote: Quote, moved: bool) -> Book | None:
+    def _book(self, stamp: Stamp, outcome: Outcome, quote: BookStatus, moved: bool) -> Book | None:
         moved = moved or self._faults.get(outcome.name) != quote.fault
         self._faults[outcome.name] = quote.fault
         if quote.book is None or not moved:
             return None
-        book = book_message(stamp, outcome, quote.book, quote.fault, self._rules.book_depth)
+        book = book_message(stamp, outcome, quote.book, quote.fault, self._settings.book_depth)
         # A past price is news even if it is the same: it alone says that the price still held.
         sampled = book.assumed and book.received_at
         gist = (book.bids, book.asks, book.fault, book.tick, outcome.fee, sampled)
@@ -153,12 +157,12 @@ class Desk:
         return None if gist == known else book
 
     def _signal(
-        self, moment: Moment, outcome: Outcome, quote: Quote, warming: bool
+        self, context: SignalContext, outcome: Outcome, quote: BookStatus, warming: bool
     ) -> Signal | None:
-        fair = self._fair_value(outcome, moment)
+        fair = self._fair_value(outcome, context)
         if fair is None or outcome.target is None:
             return None
-        signal = assess(moment, outcome, fair, quote, self._rules)
+        signal = assess(context, outcome, fair, quote, self._settings)
         before = self.signals.get(outcome.name)
         if before and warming and signal.withheld in _NOT_YET_HEARD:
             return None
@@ -167,17 +171,21 @@ class Desk:
             return None
         why = None
         if before and model_moved(before, signal):
-            forecast = self.outlook.forecast
+            forecast = self.fair_values.forecast
             same_odds = forecast and not signal.game and fair.known_at < before.event_time
             recounted = outcome.contract.other and same_odds
-            why = "the list of teams changed" if recounted else self.outlook.explain(outcome.target)
+            why = (
+                "the list of teams changed"
+                if recounted
+                else self.fair_values.explain(outcome.target)
+            )
         return signal.model_copy(update={"cause": what_changed(before, signal, why)})
 
-    def _fair_value(self, outcome: Outcome, moment: Moment) -> FairValue | None:
-        now, starts_at = moment.stamp["event_time"], outcome.listing.starts_at
-        fair = self.outlook.fair_value(outcome.target, now) if outcome.target else None
+    def _fair_value(self, outcome: Outcome, context: SignalContext) -> FairValue | None:
+        now, starts_at = context.stamp["event_time"], outcome.listing.starts_at
+        fair = self.fair_values.fair_value(outcome.target, now) if outcome.target else None
         if fair and fair.ply == 0 and fair.payout is None and starts_at and not self._shifted:
-            due = starts_at + _FIRST_MOVE_OVERDUE + timedelta(seconds=moment.delay)
+            due = starts_at + _FIRST_MOVE_OVERDUE + timedelta(seconds=context.delay)
             if now > due:  # others can see moves that we cannot
                 return replace(fair, doubt=fair.doubt or "unpriced_position")
         return fair

@@ -17,7 +17,7 @@ _DUST = 1e-9
 
 
 @dataclass(frozen=True, slots=True)
-class Position:
+class Exposure:
     """The profit that trades so far will bring if the contract pays, and if it does not."""
 
     if_paid: float = 0
@@ -34,7 +34,7 @@ class Order:
     moves_price: bool
 
 
-_FLAT = Position()
+_FLAT = Exposure()
 
 
 def cost(side: Side, price: float, fee: Fee) -> float:
@@ -52,18 +52,18 @@ def best_order(
     ladders: tuple[Ladder, Ladder],
     fee: Fee,
     min_size: float,
-    rules: MarketSettings,
-    held: Position = _FLAT,
+    settings: MarketSettings,
+    held: Exposure = _FLAT,
 ) -> Order | None:
     """None unless an order that the venue would take gains, with the error set against us."""
-    margin = rules.margin_errors * error
+    margin = settings.margin_errors * error
     sides: tuple[tuple[Side, float, Ladder, float, float], ...] = (
         ("buy", model - margin, ladders[1], held.if_paid, held.if_not),
         ("sell", 1 - model - margin, ladders[0], held.if_not, held.if_paid),
     )
     for side, chance, ladder, if_right, if_wrong in sides:
         if levels := list(_worth_taking(side, chance, ladder, fee)):
-            order = _kelly(side, chance, levels, if_right, if_wrong, rules)
+            order = _kelly(side, chance, levels, if_right, if_wrong, settings)
             return order if order.shares >= max(min_size, _DUST) else None
     return None
 
@@ -85,16 +85,16 @@ def _kelly(
     levels: list[tuple[float, float, float]],
     if_right: float,
     if_wrong: float,
-    rules: MarketSettings,
+    settings: MarketSettings,
 ) -> Order:
     """Go through the book until one more share adds nothing to the expected log of wealth."""
-    purse = rules.kelly_fraction * rules.bankroll
+    purse = settings.kelly_fraction * settings.bankroll
     shares = stake = 0.0
     limit = levels[0][0]
     for price, each, size in levels:
         rich, poor = purse + if_right + shares - stake, purse + if_wrong - stake
         wanted = chance * poor / each - (1 - chance) * rich / (1 - each)
-        taken = min(wanted, size, (rules.max_stake + if_wrong - stake) / each)
+        taken = min(wanted, size, (settings.max_stake + if_wrong - stake) / each)
         if taken <= _DUST:
             break
         shares, stake, limit = shares + taken, stake + taken * each, price

@@ -12,7 +12,7 @@ import chess
 
 from plyodds_common.chess.clocks import CONTROL_MOVE, Clocks
 from plyodds_common.messages import Search
-from plyodds_pricer.game.history import History, advantage, move_gaps, probe_score
+from plyodds_pricer.game.history import GameHistory, advantage, move_gaps, probe_score
 from plyodds_pricer.game.matchup import Matchup
 from plyodds_pricer.game.position import read_position
 
@@ -29,7 +29,9 @@ def coarse_score(centipawns: float) -> float:
     return math.tanh(centipawns / 600)
 
 
-def describe(history: History, matchup: Matchup, deep: bool, thinking: float = 0) -> list[float]:
+def describe(
+    history: GameHistory, matchup: Matchup, deep: bool, thinking: float = 0
+) -> list[float]:
     """The features of a scored position, `thinking` seconds after it arose."""
     row: list[float] = []
     for names, values in zip(
@@ -39,7 +41,7 @@ def describe(history: History, matchup: Matchup, deep: bool, thinking: float = 0
     return row
 
 
-def _groups(h: History, matchup: Matchup, deep: bool, thinking: float) -> list[Values | None]:
+def _groups(h: GameHistory, matchup: Matchup, deep: bool, thinking: float) -> list[Values | None]:
     return [
         _anchor(h, matchup, deep),
         _material(h),
@@ -51,7 +53,7 @@ def _groups(h: History, matchup: Matchup, deep: bool, thinking: float) -> list[V
     ]
 
 
-def _anchor(h: History, matchup: Matchup, deep: bool) -> Values:
+def _anchor(h: GameHistory, matchup: Matchup, deep: bool) -> Values:
     score = h.score or 0
     return {
         "deep": deep,
@@ -68,7 +70,7 @@ def _anchor(h: History, matchup: Matchup, deep: bool) -> Values:
     }
 
 
-def _material(h: History) -> Values:
+def _material(h: GameHistory) -> Values:
     position, white, black = h.position, h.position.white, h.position.black
     pieces = white.pieces + black.pieces
     return {
@@ -94,7 +96,7 @@ def _material(h: History) -> Values:
     }
 
 
-def _repetition(h: History) -> Values:
+def _repetition(h: GameHistory) -> Values:
     position = h.position
     return {
         "has_repetition": 1,
@@ -106,7 +108,7 @@ def _repetition(h: History) -> Values:
     }
 
 
-def _momentum(h: History) -> Values | None:
+def _momentum(h: GameHistory) -> Values | None:
     if h.scored_plies < min(_ENOUGH_HISTORY, h.position.ply):
         return None
     values = {
@@ -125,7 +127,7 @@ def _momentum(h: History) -> Values | None:
     return values
 
 
-def _difficulty(h: History, deep: bool) -> Values | None:
+def _difficulty(h: GameHistory, deep: bool) -> Values | None:
     probe = h.probe
     if probe is None:
         return None
@@ -154,7 +156,7 @@ def _difficulty(h: History, deep: bool) -> Values | None:
     return values
 
 
-def seconds_left(h: History, thinking: float = 0) -> tuple[float, float] | None:
+def seconds_left(h: GameHistory, thinking: float = 0) -> tuple[float, float] | None:
     """White's and Black's time, with any bonus that is earned but not yet shown."""
     white, black = h.clocks.time_left(h.clocks.white), h.clocks.time_left(h.clocks.black)
     if white is None or black is None:
@@ -164,7 +166,7 @@ def seconds_left(h: History, thinking: float = 0) -> tuple[float, float] | None:
     return white, max(black - thinking, 1)
 
 
-def _clocks(h: History, thinking: float) -> Values | None:
+def _clocks(h: GameHistory, thinking: float) -> Values | None:
     left = seconds_left(h, thinking)
     if left is None:
         return None
@@ -200,7 +202,7 @@ def _names_by_group() -> dict[str, tuple[str, ...]]:
     """Read off a position in which every group is known, so names cannot drift from values."""
     probe = Search(nodes=1, depth=1, scores=(0,), moves=("e2e4",), by_depth=(0,))
     clocks = Clocks().after(True, 60).after(False, 60)
-    known = History(read_position(chess.Board()), clocks, probe, probe_score(probe, True))
+    known = GameHistory(read_position(chess.Board()), clocks, probe, probe_score(probe, True))
     groups = ("anchor", "material", "repetition", "momentum", "difficulty", "clocks", "players")
     values = _groups(known, Matchup(0, 0, 0, 0, 0), deep=False, thinking=0)
     return {group: tuple(each or ()) for group, each in zip(groups, values, strict=True)}

@@ -36,7 +36,7 @@ class Conduct:
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class GameHistory:
     position: Position
     clocks: Clocks
     probe: Search | None
@@ -59,7 +59,7 @@ class History:
         position: Position,
         probe: Search | None,
         score: int | None,
-    ) -> "History":
+    ) -> "GameHistory":
         white_moved = self.position.white_to_move
         clocks = self.clocks.after(white_moved, clock)
         before = self.previous if self.score is None else advantage(self.score)
@@ -73,7 +73,7 @@ class History:
             other = replace(other, best_advantage=-sign * now)
         white, black = (mover, other)[::sign]
         scored = 0 if self.score is None else self.scored_plies + 1
-        return History(
+        return GameHistory(
             position=position,
             clocks=clocks,
             probe=probe,

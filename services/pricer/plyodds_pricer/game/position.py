@@ -11,7 +11,7 @@ _VALUES = {chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 
 
 @dataclass(frozen=True, slots=True)
-class Side:
+class SidePosition:
     pieces: int  # in pawns, without the pawns
     pawns: int
     passed: float  # passed pawns, each worth more the further it has gone
@@ -22,8 +22,8 @@ class Side:
 class Position:
     ply: int  # from the first move of a game, even where the record starts later
     white_to_move: bool
-    white: Side
-    black: Side
+    white: SidePosition
+    black: SidePosition
     rooks: int
     opposite_bishops: bool
     unopposed_files: int  # with only one side's pawns
@@ -73,11 +73,11 @@ def _filled_down(squares: int) -> int:
     return squares
 
 
-def _side(board: chess.Board, colour: chess.Color, pawns: int, their_pawns: int) -> Side:
+def _side(board: chess.Board, colour: chess.Color, pawns: int, their_pawns: int) -> SidePosition:
     """The pawns are given as if this side moved up the board."""
     guarded = _filled_down(their_pawns >> 8)
     guarded |= chess.shift_left(guarded) | chess.shift_right(guarded)
-    return Side(
+    return SidePosition(
         pieces=sum(v * board.pieces_mask(kind, colour).bit_count() for kind, v in _VALUES.items()),
         pawns=pawns.bit_count(),
         passed=sum(chess.square_rank(s) / 6 for s in chess.scan_forward(pawns & ~guarded)),

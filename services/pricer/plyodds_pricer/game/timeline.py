@@ -3,11 +3,11 @@
 from plyodds_common.chess.board import start_board
 from plyodds_common.chess.clocks import Clocks
 from plyodds_common.messages import Play, Search
-from plyodds_pricer.game.history import History, probe_score
+from plyodds_pricer.game.history import GameHistory, probe_score
 from plyodds_pricer.game.position import Position, read_position
 
 
-class GameRecord:
+class GameTimeline:
     def __init__(self, play: Play) -> None:
         self._board = start_board(play.start_fen)
         self.play = play.model_copy(update={"moves": (), "clocks": ()})
@@ -15,7 +15,7 @@ class GameRecord:
         self.sans: list[str | None] = [None]
         self.probes: dict[int, Search] = {}
         self.deep_scores: dict[int, int] = {}  # for White
-        self._histories: dict[bool, list[History]] = {False: [], True: []}
+        self._histories: dict[bool, list[GameHistory]] = {False: [], True: []}
         self.follow(play)
 
     def follow(self, play: Play) -> int:
@@ -53,7 +53,7 @@ class GameRecord:
         self.deep_scores[ply] = score
         del self._histories[True][ply:]
 
-    def history(self, ply: int, deep: bool = False) -> History:
+    def history(self, ply: int, deep: bool = False) -> GameHistory:
         """A deep history takes a ply's deep score where it has one, and its probe's otherwise."""
         histories, play = self._histories[deep], self.play
         for at in range(len(histories), ply + 1):
@@ -61,7 +61,7 @@ class GameRecord:
             score = probe_score(probe, position.white_to_move)
             score = self.deep_scores.get(at, score) if deep else score
             if at == 0:
-                histories.append(History(position, Clocks(play.time_control), probe, score))
+                histories.append(GameHistory(position, Clocks(play.time_control), probe, score))
             else:
                 move, clock = play.moves[at - 1], play.clocks[at - 1]
                 histories.append(histories[-1].after(move, clock, position, probe, score))

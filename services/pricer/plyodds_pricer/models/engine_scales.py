@@ -12,13 +12,13 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from plyodds_common.messages import Search
-from plyodds_common.tournament.model import Record
+from plyodds_common.tournament.model import FrozenModel
 
 MATERIAL = (25, 65)  # of both sides, in pawns, at which the two tables hold
 _MATE_SCORES = 30_000
 
 
-class Scale(Record):
+class Scale(FrozenModel):
     quantiles: tuple[tuple[float, ...], tuple[float, ...]]  # of a score's size, by MATERIAL
     depth: float  # the mean that a probe reaches
 

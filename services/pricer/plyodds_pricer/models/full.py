@@ -12,7 +12,7 @@ import numpy as np
 from plyodds_common.errors import InputError
 from plyodds_common.ratings.model import Floats
 from plyodds_common.settings import Settings
-from plyodds_common.tournament.model import Record
+from plyodds_common.tournament.model import FrozenModel
 from plyodds_pricer.features.full import FULL_NAMES, corrected, full_inputs
 from plyodds_pricer.features.light import NAMES
 from plyodds_pricer.models.light import INPUT, Model, open_model
@@ -26,7 +26,7 @@ _EASE_IN_PLIES = 8
 _SCORE = NAMES.index("lead_score_coarse")
 
 
-class FullCard(Record):
+class FullCard(FrozenModel):
     """Kept in the ONNX file's metadata."""
 
     format: int = 1

@@ -11,16 +11,16 @@ from pydantic import ValidationError
 
 from plyodds_common.errors import InputError
 from plyodds_common.ratings.model import Floats
-from plyodds_common.tournament.model import Record
+from plyodds_common.tournament.model import FrozenModel
 from plyodds_pricer.features.light import NAMES
 
 CARD_KEY = "plyodds"
 INPUT, PRICE, ANCHOR, ENGINE = "features", "price", "anchor", "engine"
 
-Card = TypeVar("Card", bound=Record)
+Card = TypeVar("Card", bound=FrozenModel)
 
 
-class ModelCard(Record):
+class ModelCard(FrozenModel):
     """Kept in the ONNX file's metadata."""
 
     format: int = 1

@@ -12,7 +12,7 @@ from plyodds_simulator.formats.olympiad.tiebreaks import compute_tiebreaks
 
 
 @dataclass(frozen=True)
-class Standing:
+class RankedTeam:
     rank: int  # shared by teams that are level on every tie-break
     team: str
     mp: float
@@ -21,7 +21,7 @@ class Standing:
     opp_mp: float
 
 
-def standings(tournament: Tournament) -> list[Standing]:
+def standings(tournament: Tournament) -> list[RankedTeam]:
     """After the finished rounds. For individuals, `mp` is their points, the same as `gp`."""
     teams = len(tournament.teams)
     if tournament.rules.format == "olympiad":
@@ -35,7 +35,7 @@ def standings(tournament: Tournament) -> list[Standing]:
         games = (table.against[0] + table.against[0].T) / 2
         columns = [points, table.sonneborn()[0] / 4, points, games @ points]
     rows = [
-        Standing(1 + int((keys > keys[i]).sum()), team.name, *(c[i].item() for c in columns))
+        RankedTeam(1 + int((keys > keys[i]).sum()), team.name, *(c[i].item() for c in columns))
         for i, team in enumerate(tournament.teams)
     ]
     return sorted(rows, key=lambda row: row.rank)

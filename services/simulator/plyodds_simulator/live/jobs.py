@@ -8,7 +8,7 @@ from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import Player, Rules, Team, Tournament
 from plyodds_simulator.formats.standings import points_step
-from plyodds_simulator.live.title_race import Snapshot
+from plyodds_simulator.live.title_race import RunInputs
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.projection import (
     leverages,
@@ -33,11 +33,11 @@ def warm_up(model: RatingsModel) -> None:
     simulate(Scenario.of(Tournament(Rules(rounds=2), teams, ()), model), runs=1)
 
 
-def fresh_run(snapshot: Snapshot, model: RatingsModel, settings: Settings) -> FreshRun:
-    scenario = Scenario.of(snapshot.tournament, model)
-    simulation = simulate(scenario, settings.runs, settings.seed, prices=snapshot.prices)
-    focus = Focus(**snapshot.stamp, boards=tuple(leverages(simulation)[: settings.focus_boards]))
-    return FreshRun(simulation, projection_of(simulation, snapshot.stamp), focus)
+def fresh_run(inputs: RunInputs, model: RatingsModel, settings: Settings) -> FreshRun:
+    scenario = Scenario.of(inputs.tournament, model)
+    simulation = simulate(scenario, settings.runs, settings.seed, prices=inputs.prices)
+    focus = Focus(**inputs.stamp, boards=tuple(leverages(simulation)[: settings.focus_boards]))
+    return FreshRun(simulation, projection_of(simulation, inputs.stamp), focus)
 
 
 def projection_of(simulation: Simulation, stamp: Stamp) -> Projection:
@@ -70,10 +70,10 @@ def earlier_forecast(
     )
 
 
-def what_if(request: Request, snapshot: Snapshot, model: RatingsModel, seed: int) -> Reply:
+def what_if(request: Request, inputs: RunInputs, model: RatingsModel, seed: int) -> Reply:
     try:
-        scenario = Scenario.of(snapshot.tournament, model, request.pins)
-        estimate = simulate(scenario, request.runs, seed, prices=snapshot.prices).estimate
+        scenario = Scenario.of(inputs.tournament, model, request.pins)
+        estimate = simulate(scenario, request.runs, seed, prices=inputs.prices).estimate
     except InputError as error:
-        return Reply(**snapshot.stamp, id=request.id, error=str(error))
-    return Reply(**snapshot.stamp, id=request.id, teams=team_odds(snapshot.tournament, estimate))
+        return Reply(**inputs.stamp, id=request.id, error=str(error))
+    return Reply(**inputs.stamp, id=request.id, teams=team_odds(inputs.tournament, estimate))

@@ -6,7 +6,7 @@ _SECONDS = 1
 _BORROWED = 2  # forecasts that moves may take early, and that are paid back by a longer wait
 
 
-class Pace:
+class ForecastRateLimit:
     def __init__(self) -> None:
         self._due_at = -math.inf
 

@@ -15,12 +15,14 @@ log = logging.getLogger(__name__)
 class SavedRuns:
     feed: int
     revision: int  # of the latest round that they knew
-    setting: str
+    fingerprint: str
     runs: Runs
 
 
 async def save_runs(store: Store, event: str, saved: SavedRuns) -> None:
-    heading = json.dumps({"feed": saved.feed, "revision": saved.revision, "setting": saved.setting})
+    heading = json.dumps(
+        {"feed": saved.feed, "revision": saved.revision, "setting": saved.fingerprint}
+    )
     await store.put(store_key(event, "runs"), heading.encode() + b"\n" + saved.runs.to_bytes())
 
 
@@ -30,7 +32,9 @@ async def load_runs(store: Store, event: str) -> SavedRuns | None:
         return None
     heading, _, arrays = content.partition(b"\n")
     try:
-        return SavedRuns(**json.loads(heading), runs=Runs.from_bytes(arrays))
+        saved = json.loads(heading)
+        runs = Runs.from_bytes(arrays)
+        return SavedRuns(saved["feed"], saved["revision"], saved["setting"], runs)
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         log.warning("The saved runs of %s cannot be read, so they are drawn again", event)
         return None

@@ -22,7 +22,7 @@ _CANNOT_WAIT = 0.005
 _MOVERS = 5
 
 
-class Need(IntEnum):
+class RerunUrgency(IntEnum):
     """How badly a fresh run is wanted."""
 
     NONE = 0
@@ -32,20 +32,20 @@ class Need(IntEnum):
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class RunInputs:
     """What a fresh run starts from."""
 
     tournament: Tournament
     prices: Mapping[str, Price]
     stamp: Stamp
-    setting: str
+    fingerprint: str
     results: int
     news: int
 
 
 @dataclass
 class _Drawn:
-    snapshot: Snapshot
+    inputs: RunInputs
     scenario: Scenario
     runs: Runs
     odds: Floats  # of the key matches, now
@@ -62,14 +62,14 @@ class _Swing:
     by_move: Floats  # the part that came from the first price of its latest move
 
 
-class Race:
+class TitleRace:
     def __init__(self, stamp: Stamp, rerun_after: timedelta) -> None:
         self.stamp = stamp  # of the latest news
         self.revision = 0
         self.rounds: dict[int, Round] = {}
         self.tournament: Tournament | None = None
         self._rerun_after = rerun_after
-        self._setting = ""
+        self._fingerprint = ""
         self._prices: dict[str, Price] = {}
         self._results = self._news = 0  # counts, to tell what a run has not seen
         self._drawn: _Drawn | None = None
@@ -86,8 +86,8 @@ class Race:
         self._note(message.stamp())
         self._results += 1
         self.tournament = self._assembled()
-        self._setting = _setting(self.tournament) if self.tournament else ""
-        if self._drawn and self._drawn.snapshot.setting != self._setting:
+        self._fingerprint = _fingerprint(self.tournament) if self.tournament else ""
+        if self._drawn and self._drawn.inputs.fingerprint != self._fingerprint:
             self._drawn = self.estimate = None
         self._forget_old_prices()
         self._reweigh_all()
@@ -120,43 +120,45 @@ class Race:
         return drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
 
     @property
-    def need(self) -> Need:
+    def urgency(self) -> RerunUrgency:
         drawn = self._drawn
         if self.tournament is None:
-            return Need.NONE
+            return RerunUrgency.NONE
         if drawn is None:
-            return Need.ESSENTIAL
-        if drawn.snapshot.news == self._news:
-            return Need.NONE
+            return RerunUrgency.ESSENTIAL
+        if drawn.inputs.news == self._news:
+            return RerunUrgency.NONE
         effective_runs = self.estimate.effective_runs if self.estimate else 0
         if effective_runs < _POOR_WEIGHTS * drawn.fresh_effective_runs:
-            return Need.URGENT
-        overdue = self.stamp["event_time"] - drawn.snapshot.stamp["event_time"] >= self._rerun_after
-        return Need.ROUTINE if overdue or drawn.snapshot.results != self._results else Need.NONE
+            return RerunUrgency.URGENT
+        overdue = self.stamp["event_time"] - drawn.inputs.stamp["event_time"] >= self._rerun_after
+        return (
+            RerunUrgency.ROUTINE
+            if overdue or drawn.inputs.results != self._results
+            else RerunUrgency.NONE
+        )
 
-    def snapshot(self) -> Snapshot:
+    def inputs(self) -> RunInputs:
         assert self.tournament
-        return Snapshot(
+        return RunInputs(
             self.tournament,
             dict(self._prices),
             self.stamp,
-            self._setting,
+            self._fingerprint,
             self._results,
             self._news,
         )
 
-    def adopt(self, snapshot: Snapshot, scenario: Scenario, runs: Runs) -> bool:
+    def adopt(self, inputs: RunInputs, scenario: Scenario, runs: Runs) -> bool:
         """Take fresh runs, and catch up with the prices since. False if the round has moved on."""
-        if snapshot.setting != self._setting:
+        if inputs.fingerprint != self._fingerprint:
             return False
         matches = scenario.current.matches
         key_of_game = {
             board.game: key for key, m in enumerate(runs.key_matches) for board in matches[m].boards
         }
         effective_runs = runs.weights.sum() ** 2 / (runs.weights**2).sum()
-        self._drawn = _Drawn(
-            snapshot, scenario, runs, runs.odds.copy(), key_of_game, effective_runs
-        )
+        self._drawn = _Drawn(inputs, scenario, runs, runs.odds.copy(), key_of_game, effective_runs)
         self._reweigh_all()
         self.announce_again()
         return True
@@ -256,7 +258,7 @@ def _age(price: Price) -> tuple[int, int, float, int]:
     return price.revision, price.ply, price.thinking, price.nodes
 
 
-def _setting(tournament: Tournament) -> str:
+def _fingerprint(tournament: Tournament) -> str:
     """A name for all that runs depend on, but for the results of the round under way."""
     done = tournament.completed
     finished = [

@@ -27,7 +27,7 @@ _LABELS = {
 }
 
 
-class Watch(Service):
+class LiveTable(Service):
     def __init__(self, bus: Bus, source: Source, address: str | None) -> None:
         self._source, self._address = source, address
         self._forecast: Forecast | None = None
@@ -121,7 +121,7 @@ class Watch(Service):
         running_first = sorted(self._prices.values(), key=lambda price: price.result != "*")
         for price in running_first[:_LEADERS]:
             shares = map(_percent, (price.white, price.draw, price.black))
-            game = self._source.ledger.shown.get(price.game)
+            game = self._source.tracker.shown.get(price.game)
             players = Text(f"{game.play.white.name} - {game.play.black.name}" if game else "")
             table.add_row(players, str(price.ply), *shares, price.tier)
         return table

@@ -8,7 +8,7 @@ from pathlib import Path
 from rich.console import Console
 
 from plyodds.cli.console import progress
-from plyodds.cli.live_table import Watch
+from plyodds.cli.live_table import LiveTable
 from plyodds.runtime.sources import PastRound, RunningEvent
 from plyodds.runtime.wiring import Wiring, run_until_stopped, settled
 from plyodds_common.bus.memory import MemoryBus
@@ -48,7 +48,7 @@ def run_embedded(
         if isinstance(plan, PastRound):
             _compile_simulator()
     address = "http://{}:{}".format(*listener.getsockname()[:2]) if listener else None
-    watch = Watch(bus, source, address)
+    watch = LiveTable(bus, source, address)
     services += [source, watch]
     if address:
         log.info("The dashboard is at %s", address)
@@ -57,8 +57,8 @@ def run_embedded(
         await settled(bus, services)
         await watch.finish()
         Console(markup=False, highlight=False).print(watch.view())
-        if source.ledger.repairs.counts:
-            log.info("Games repaired: %s", source.ledger.repairs)
+        if source.tracker.repairs.counts:
+            log.info("Games repaired: %s", source.tracker.repairs)
         log.info("Done. Read it back with: plyodds export prices --data %s", settings.data)
         if listener:
             log.info("Still serving; press Ctrl-C to stop")

@@ -11,9 +11,9 @@ from plyodds_common.tournament.event_file import EventFile
 from plyodds_ingest.event.downloads import broadcast_file
 from plyodds_ingest.event.loader import address_in, event_file, load_event, own_name
 from plyodds_ingest.lichess.wire import read_address
-from plyodds_ingest.live.service import Live
+from plyodds_ingest.live.service import LiveSource
 from plyodds_ingest.replay.script import Script, write_script
-from plyodds_ingest.replay.service import Ingest
+from plyodds_ingest.replay.service import ReplaySource
 from plyodds_ingest.settings import source_settings
 from plyodds_ingest.source import Source
 
@@ -29,7 +29,7 @@ class PastRound:
         return self.script.event
 
     def source(self, bus: Bus, store: Store) -> Source:
-        return Ingest(bus, store, self.script, self.speed)
+        return ReplaySource(bus, store, self.script, self.speed)
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class RunningEvent:
     event: str
 
     def source(self, bus: Bus, store: Store) -> Source:
-        return Live(bus, store, self.event, self.path, self.file, source_settings())
+        return LiveSource(bus, store, self.event, self.path, self.file, source_settings())
 
 
 def past_round(

@@ -4,7 +4,7 @@ import chess
 import chess.pgn
 
 from plyodds.tasks.price_pgn import PricedGame
-from plyodds_pricer.quote import Quote
+from plyodds_pricer.quote import PlyQuote
 
 
 def annotated_pgn(priced: PricedGame) -> str:
@@ -22,6 +22,6 @@ def annotated_pgn(priced: PricedGame) -> str:
     return f"{game}\n\n"
 
 
-def _comment(quote: Quote) -> str:
+def _comment(quote: PlyQuote) -> str:
     odds = ",".join(f"{share:.3f}" for share in quote.odds)
     return " ".join([f"[%wdl {odds}]", *(factor.text for factor in quote.factors[:1])])

@@ -12,8 +12,8 @@ from plyodds_common.messages import Game, NetView
 from plyodds_common.runtime.diagnostics import Finding
 from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import Player
-from plyodds_engine.lc0.backends import ProgramViewer, Viewer, open_viewer
-from plyodds_engine.scheduling.net_queue import Looks
+from plyodds_engine.lc0.backends import NetBackend, UciBackend, open_viewer
+from plyodds_engine.scheduling.net_queue import NetQueue
 from plyodds_engine.stockfish.locate import check_tables, find_stockfish
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_pricer.models.engine_scales import caveat
@@ -84,7 +84,7 @@ async def _network(settings: Settings) -> tuple[Finding, NetView | None]:
     try:
         view = (await _views(viewer, [1]))[0]
         if view is None:
-            cause = viewer.lc0.fault if isinstance(viewer, ProgramViewer) else "see the warning"
+            cause = viewer.lc0.fault if isinstance(viewer, UciBackend) else "see the warning"
             return Finding("Lc0", False, f"{viewer.name} does not work: {cause}"), None
         began = time.perf_counter()
         rate = len(await _views(viewer, list(range(2, len(_MOVES))))) / (
@@ -97,7 +97,7 @@ async def _network(settings: Settings) -> tuple[Finding, NetView | None]:
     return Finding("Lc0", True, found), view
 
 
-async def _views(viewer: Viewer, plies: list[int]) -> list[NetView | None]:
+async def _views(viewer: NetBackend, plies: list[int]) -> list[NetView | None]:
     now, player = datetime.now(UTC), Player(name="")
     games = [
         Game(
@@ -107,4 +107,4 @@ async def _views(viewer: Viewer, plies: list[int]) -> list[NetView | None]:
         )
         for ply in plies
     ]  # fmt: skip
-    return await viewer.view(Looks().due(games, viewer.batch))
+    return await viewer.view(NetQueue().due(games, viewer.batch))

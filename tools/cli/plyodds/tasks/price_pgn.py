@@ -16,15 +16,15 @@ from plyodds_common.messages import PROBE_NODES, NetView
 from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.settings import Settings
 from plyodds_engine.lc0.download import require_onnx_net
-from plyodds_engine.lc0.onnx_net import Network
+from plyodds_engine.lc0.onnx_net import OnnxNet
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_ingest.pgn.game import PgnGame, read_pgn
 from plyodds_ingest.tables.squads import PlayerList
-from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.engine_scales import caveat
 from plyodds_pricer.models.full import Models, load_models
 from plyodds_pricer.models.pgn_eval_scales import on_probe_scale
-from plyodds_pricer.quote import Quote, Quoter
+from plyodds_pricer.quote import PlyQuote, Quoter
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ class Recipe:
 class PricedGame:
     source: PgnGame
     sans: list[str | None]  # by ply, as are the quotes
-    quotes: list[Quote]
+    quotes: list[PlyQuote]
     fault: str | None
     engine: str | None
 
@@ -127,7 +127,7 @@ class _Worker:
         if "unsupported" in parsed.play.flags:
             return PricedGame(game, [], [], parsed.fault, None)
         play = recipe.birth_years.with_ages(parsed.play) if recipe.birth_years else parsed.play
-        record = GameRecord(play)
+        record = GameTimeline(play)
         plies = range(len(record.positions))
         worth = dict.fromkeys(plies, 0)
         for ply, score in enumerate(parsed.evals if recipe.use_evals else (), start=1):
@@ -156,8 +156,8 @@ class _Worker:
         return PricedGame(game, record.sans, quotes, parsed.fault, self._pool.name)
 
 
-def _network_for(models: Models, settings: Settings) -> Network:
-    network = Network(require_onnx_net(settings), settings.device)
+def _network_for(models: Models, settings: Settings) -> OnnxNet:
+    network = OnnxNet(require_onnx_net(settings), settings.device)
     if not models.for_net(network.signature):
         raise InputError(
             f"no model of the full tier was fitted for {network.name}: run `plyodds train-full`"

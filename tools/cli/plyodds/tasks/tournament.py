@@ -35,7 +35,9 @@ class RoundCheck:
     differing: str
 
 
-def standings(path: Path, after_round: int | None, ratings: Path | None) -> list[ranking.Standing]:
+def standings(
+    path: Path, after_round: int | None, ratings: Path | None
+) -> list[ranking.RankedTeam]:
     tournament = load_event(path, ratings).required_tournament()
     if after_round is None and tournament.completed < len(tournament.rounds):
         log.warning(

@@ -5,9 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-from plyodds_engine.lc0.onnx_net import CPU, Network
+from plyodds_engine.lc0.onnx_net import CPU, OnnxNet
 from plyodds_pricer.features.full import VIEW_NAMES, describe_view
-from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.game.timeline import GameTimeline
 
 VIEW_COLUMNS = len(VIEW_NAMES) + 3  # and the net's anchor, which is all zeros for a ply not shown
 
@@ -24,7 +24,7 @@ class NetSource:
 
     @classmethod
     def of(cls, path: Path, device: str, every: int) -> Self:
-        network = Network(path, device)
+        network = OnnxNet(path, device)
         used = "cpu" if network.provider == CPU else "cuda"
         return cls(network.name, network.signature, every, path, used)
 
@@ -32,7 +32,7 @@ class NetSource:
         """Each would take its own copy of the net onto the GPU."""
         return cores if self.device == "cpu" else min(cores, 2)
 
-    def columns(self, record: GameRecord) -> dict[int, list[float]]:
+    def columns(self, record: GameTimeline) -> dict[int, list[float]]:
         # An offset that depends on the game's length would tell of its future.
         offset = sum(f"{record.play.white.name}{record.play.black.name}".encode())
         plies = {ply for ply in record.probes if ply and (ply + offset) % self.every == 0}
@@ -45,5 +45,5 @@ class NetSource:
 
 
 @cache
-def _network(path: Path, device: str) -> Network:
-    return Network(path, device)
+def _network(path: Path, device: str) -> OnnxNet:
+    return OnnxNet(path, device)

@@ -13,7 +13,7 @@ from plyodds_common.chess.names import slug
 from plyodds_common.errors import InputError
 from plyodds_common.messages import PROBE_NODES, Play, Search
 from plyodds_engine.stockfish.pool import Pool
-from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.game.timeline import GameTimeline
 
 Searches = list[Search | None]  # by ply
 
@@ -70,7 +70,7 @@ class Searcher:
             path = self.cache / "searches" / f"{slug(pool.name or 'none')}-{nodes}" / f"{name}.json"
             if path.exists():
                 return _SEARCHES.validate_json(path.read_bytes())
-            positions = GameRecord(play).positions
+            positions = GameTimeline(play).positions
             found = [
                 None
                 if positions[ply].certain

@@ -18,7 +18,7 @@ from plyodds_lab.data.probes import Searcher, searches_from
 from plyodds_lab.training.monotonic_pairs import nudged
 from plyodds_pricer.features.light import NAMES, describe, seconds_left
 from plyodds_pricer.game.matchup import DrawTendencies, Matchup
-from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.pgn_eval_scales import EvalScales, on_probe_scale
 
 _FEWEST_PLIES = 10
@@ -123,13 +123,13 @@ def shard_rows(shard: Shard) -> Rows:
     )
 
 
-def _record(game: PgnGame, shard: Shard) -> GameRecord | None:
+def _record(game: PgnGame, shard: Shard) -> GameTimeline | None:
     parsed = without_result_signal(game.parse())
     play = shard.birth_years.with_ages(parsed.play)
     plies = len(play.moves)
     if parsed.fault or play.start_fen or plies < _FEWEST_PLIES:
         return None
-    record = GameRecord(play)
+    record = GameTimeline(play)
     searches = searches_from(shard.probes[game.number]) if game.number in shard.probes else []
     if shard.searcher and game.number in shard.to_probe:
         searches = shard.searcher.search(play, range(plies + 1))
@@ -144,7 +144,7 @@ def _record(game: PgnGame, shard: Shard) -> GameRecord | None:
 
 
 def _moments(
-    record: GameRecord, plies: Sequence[int], deep: bool, dice: random.Random
+    record: GameTimeline, plies: Sequence[int], deep: bool, dice: random.Random
 ) -> list[tuple[int, float]]:
     """Each undecided ply, and moments drawn evenly from the time spent thinking."""
     moments: list[tuple[int, float]] = []

@@ -29,15 +29,15 @@ _MATE = 0.999  # of the coarse score
 
 
 @dataclass(frozen=True)
-class Rout:
+class DecisiveScores:
     weights: Array  # of the lasting lead, where it is by the probe, and where by a deep search
     mate: Array  # the odds when White has a forced mate
 
 
-UNFITTED = Rout(np.full(2, _PRIOR), _PRIOR_MATES / _PRIOR_MATES.sum())
+UNFITTED = DecisiveScores(np.full(2, _PRIOR), _PRIOR_MATES / _PRIOR_MATES.sum())
 
 
-def fit_rout(model_with: Callable[[Rout], bytes], rows: Rows) -> Rout:
+def fit_rout(model_with: Callable[[DecisiveScores], bytes], rows: Rows) -> DecisiveScores:
     """The ONNX model gives the terms, so that they are defined only once."""
     kept = (np.abs(rows.features[:, SCORE_COLUMN]) > DECISIVE) & (rows.nudge == 0)
     rows = rows.where(kept & ~np.isin(rows.game, misrelayed(rows)))
@@ -47,7 +47,9 @@ def fit_rout(model_with: Callable[[Rout], bytes], rows: Rows) -> Rout:
     for_leader = np.where(score > 0, rows.outcome, 2 - rows.outcome)
     mates = np.bincount(for_leader[np.abs(score) > _MATE], minlength=3) + _PRIOR_MATES
     mate = mates / mates.sum()
-    return Rout(_fit_weights(model_with(Rout(0 * UNFITTED.weights, mate)), rows), mate)
+    return DecisiveScores(
+        _fit_weights(model_with(DecisiveScores(0 * UNFITTED.weights, mate)), rows), mate
+    )
 
 
 def _fit_weights(unweighted: bytes, rows: Rows) -> Array:

@@ -19,7 +19,7 @@ from plyodds_lab.data.net_views import NetSource
 from plyodds_lab.data.rows import Rows
 from plyodds_lab.evaluation.evaluate import calibration_error, gain_interval, odds_of
 from plyodds_lab.training.light.fit import misrelayed, what_followed
-from plyodds_lab.training.mlp import Array, Batch, Network, softmax
+from plyodds_lab.training.mlp import Array, Batch, Mlp, softmax
 from plyodds_lab.training.onnx_export import full_onnx_bytes
 from plyodds_pricer.features.full import FULL_NAMES, VIEW_NAMES, corrected, full_inputs
 from plyodds_pricer.features.light import NAMES
@@ -75,8 +75,8 @@ def try_net(
         )
     train, held, dice = rows.where(fitting), rows.where(checking), np.random.default_rng(seed)
 
-    def fit(names: Sequence[str], features: Array, *by_row: Array) -> Network:
-        network = Network.untrained(names, 24, dice)
+    def fit(names: Sequence[str], features: Array, *by_row: Array) -> Mlp:
+        network = Mlp.untrained(names, 24, dice)
         steps = max(_EPOCHS * len(features) // _BATCH, 200)
         network.train(_batches(features, by_row, dice), steps, 4e-3, 0.05)
         progress(1)

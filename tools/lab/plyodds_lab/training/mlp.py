@@ -33,7 +33,7 @@ def softmax(logits: Array) -> Array:
 
 
 @dataclass
-class Network:
+class Mlp:
     """A linear part, plus one hidden layer of SiLU units."""
 
     mirror: Array

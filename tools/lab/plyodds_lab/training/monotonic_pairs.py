@@ -6,13 +6,15 @@ Training pushes back whenever such a twin is priced worse for the side that was 
 import random
 
 from plyodds_common.messages import Search
-from plyodds_pricer.game.history import History
-from plyodds_pricer.game.timeline import GameRecord
+from plyodds_pricer.game.history import GameHistory
+from plyodds_pricer.game.timeline import GameTimeline
 
 _LONGEST_STRETCH = 14  # plies
 
 
-def nudged(record: GameRecord, ply: int, deep: bool, dice: random.Random) -> tuple[History, int]:
+def nudged(
+    record: GameTimeline, ply: int, deep: bool, dice: random.Random
+) -> tuple[GameHistory, int]:
     """The twin's history, and 1 if it is better for White or −1 if it is better for Black."""
     start = max(ply - dice.choice([1, 2, dice.randint(1, _LONGEST_STRETCH), ply]), 0)
     sign, kind = dice.choice([1, -1]), dice.choice(["score", "less time", "more time"])

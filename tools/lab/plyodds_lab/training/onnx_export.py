@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, checker, helper, numpy_helper
 
-from plyodds_common.tournament.model import Record
-from plyodds_lab.training.decisive_scores import EDGE, OUTPUT, UNFITTED, Rout
+from plyodds_common.tournament.model import FrozenModel
+from plyodds_lab.training.decisive_scores import EDGE, OUTPUT, UNFITTED, DecisiveScores
 from plyodds_lab.training.light.fit import MATE_POWER, RATING_COLUMNS, SCORE_COLUMN, Fitted
-from plyodds_lab.training.mlp import Array, Network
+from plyodds_lab.training.mlp import Array, Mlp
 from plyodds_pricer.features.light import DECISIVE, NAMES
 from plyodds_pricer.models.full import CORRECTION, FullCard
 from plyodds_pricer.models.light import ANCHOR, CARD_KEY, ENGINE, INPUT, PRICE, ModelCard
@@ -35,7 +35,7 @@ class _Graph:
     def column(self, name: str) -> str:
         return self.node("MatMul", INPUT, _only(name)[:, None])
 
-    def logits(self, network: Network, features: str, output: str | None = None) -> str:
+    def logits(self, network: Mlp, features: str, output: str | None = None) -> str:
         """Both views at once, reading only the leading features that the network has."""
         node, (linear, hidden, heads) = self.node, zip(*network.views(), strict=True)
         unread = ((0, self._width - len(network.mirror)), (0, 0))
@@ -44,7 +44,7 @@ class _Graph:
         direct = node("MatMul", features, np.pad(sum(linear), unread))
         return node("Gemm", units, np.vstack(heads), direct, output=output)
 
-    def to_bytes(self, outputs: Sequence[str], card: Record) -> bytes:
+    def to_bytes(self, outputs: Sequence[str], card: FrozenModel) -> bytes:
         graph = helper.make_graph(
             self._nodes,
             "plyodds",
@@ -65,12 +65,12 @@ class _Graph:
         return str(self._weights[-1].name)
 
 
-def full_onnx_bytes(correction: Network, card: FullCard) -> bytes:
+def full_onnx_bytes(correction: Mlp, card: FullCard) -> bytes:
     graph = _Graph(len(card.features))
     return graph.to_bytes([graph.logits(correction, INPUT, CORRECTION)], card)
 
 
-def onnx_bytes(fitted: Fitted, card: ModelCard, rout: Rout = UNFITTED) -> bytes:
+def onnx_bytes(fitted: Fitted, card: ModelCard, rout: DecisiveScores = UNFITTED) -> bytes:
     graph = _Graph(len(NAMES))
     node, score = graph.node, graph.column(_SCORE)
     mate = node("Pow", score, np.array([MATE_POWER]))

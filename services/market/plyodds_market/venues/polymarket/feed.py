@@ -14,10 +14,10 @@ from pydantic import ValidationError
 from plyodds_common.errors import PlyoddsError
 from plyodds_market import metrics
 from plyodds_market.model.contracts import CHESS_TAG, Listing, event_slug
-from plyodds_market.model.state import Venue
+from plyodds_market.model.state import VenueState
 from plyodds_market.settings import MarketSettings
 from plyodds_market.venues.polymarket.rest import Polymarket
-from plyodds_market.venues.polymarket.socket import MOST_ASSETS, Channel
+from plyodds_market.venues.polymarket.socket import MOST_ASSETS, BookSocket
 from plyodds_market.venues.polymarket.wire import (
     Delta,
     Frame,
@@ -33,15 +33,15 @@ _SOONEST_AGAIN = 0.05  # of a routine interval: how soon news may bring a reques
 _NOTHING_LISTED = 0.1  # of a routine interval: the wait after a failure at the start
 
 
-class LiveBooks:
+class PolymarketFeed:
     """Follows the events at `addresses`, and every game that has Polymarket's chess tag."""
 
     def __init__(self, addresses: Sequence[str], settings: MarketSettings) -> None:
-        self.venue = Venue()
+        self.venue = VenueState()
         self.news = asyncio.Event()
         self._slugs = [s for s in dict.fromkeys(map(event_slug, addresses)) if s != CHESS_TAG]
         self._settings = settings
-        self._channels: list[Channel] = []
+        self._channels: list[BookSocket] = []
         self._relist_now, self._check_now = asyncio.Event(), asyncio.Event()
         self._unheard: dict[str, datetime] = {}  # by asset: when REST showed what no socket had
         self._failing: set[str] = set()
@@ -82,7 +82,7 @@ class LiveBooks:
         trading = set(self.venue.trading())
         new = sorted(trading.difference(*(channel.assets for channel in self._channels)))
         while len(trading) > MOST_ASSETS * len(self._channels):
-            self._channels.append(Channel(self._settings, self.hear, self._on_state))
+            self._channels.append(BookSocket(self._settings, self.hear, self._on_state))
             tasks.create_task(self._channels[-1].run())
         for channel in self._channels:
             kept = channel.assets & trading
@@ -92,7 +92,7 @@ class LiveBooks:
         self._unheard = {a: at for a, at in self._unheard.items() if a in trading}
         self._note_connection()
 
-    def hear(self, channel: Channel, text: str | bytes) -> None:
+    def hear(self, channel: BookSocket, text: str | bytes) -> None:
         """Take one frame of a socket."""
         try:
             value = json.loads(text)
@@ -140,7 +140,7 @@ class LiveBooks:
         words = json.dumps(new_market).lower()
         return CHESS_TAG in words or any(slug.lower() in words for slug in self._slugs)
 
-    def _on_state(self, channel: Channel) -> None:
+    def _on_state(self, channel: BookSocket) -> None:
         if not channel.open:
             self._resync(channel.assets, "disconnected")
         for asset in channel.assets:

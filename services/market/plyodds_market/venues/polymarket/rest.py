@@ -13,7 +13,7 @@ from pydantic import OnErrorOmit, TypeAdapter, ValidationError
 from plyodds_common.errors import InputError, UnreachableError
 from plyodds_market.model.contracts import CHESS_TAG, GammaEvent, GammaPage, Listing
 from plyodds_market.settings import MarketSettings
-from plyodds_market.venues.polymarket.wire import History, PastPrice, Snapshot, first_fault
+from plyodds_market.venues.polymarket.wire import PastPrice, PriceHistory, Snapshot, first_fault
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ _HISTORY_WINDOW = timedelta(days=15)  # the longest that comes back by the minut
 
 _EVENT, _PAGE = TypeAdapter(GammaEvent), TypeAdapter(GammaPage)
 _BOOK, _BOOKS = TypeAdapter(Snapshot), TypeAdapter(list[OnErrorOmit[Snapshot]])
-_HISTORY, _OBJECT = TypeAdapter(History), TypeAdapter(dict[str, Any])
+_HISTORY, _OBJECT = TypeAdapter(PriceHistory), TypeAdapter(dict[str, Any])
 
 
 class VenueError(UnreachableError):

@@ -27,14 +27,14 @@ class _AbandonedError(ConnectionError):
     """We hung up ourselves."""
 
 
-class Channel:
+class BookSocket:
     """`on_state` is called when it opens, and when it is lost."""
 
     def __init__(
         self,
         settings: MarketSettings,
-        on_text: Callable[["Channel", str | bytes], None],
-        on_state: Callable[["Channel"], None],
+        on_text: Callable[["BookSocket", str | bytes], None],
+        on_state: Callable[["BookSocket"], None],
     ) -> None:
         self.assets: frozenset[str] = frozenset()
         self.open = False

@@ -34,7 +34,7 @@ class Snapshot(Wire):
     outcome: str | None = None  # not Polymarket's: lets a file name its team directly
 
 
-class Change(WireLevel):
+class LevelChange(WireLevel):
     """`size` is the level's new total."""
 
     asset_id: str
@@ -44,7 +44,7 @@ class Change(WireLevel):
 
 
 class Delta(Wire):
-    price_changes: tuple[Change, ...]
+    price_changes: tuple[LevelChange, ...]
     timestamp: _EpochMs = None
 
 
@@ -65,7 +65,7 @@ class PastPrice(Wire):
     p: _Price
 
 
-class History(Wire):
+class PriceHistory(Wire):
     history: tuple[PastPrice, ...]
     asset_id: str | None = None  # not Polymarket's, whose reply does not say whose it is
 

@@ -19,7 +19,7 @@ from plyodds_market.settings import MarketSettings
 from plyodds_market.venues.polymarket.wire import (
     Delta,
     Frame,
-    History,
+    PriceHistory,
     Resolution,
     Snapshot,
     first_fault,
@@ -36,7 +36,7 @@ class Recording:
 
 
 def read_recording(path: Path, settings: MarketSettings) -> Recording:
-    reader = _Reader(settings)
+    reader = _RecordingReader(settings)
     for line, message in _messages(path):
         try:
             reader.read(message)
@@ -56,7 +56,7 @@ def read_recording(path: Path, settings: MarketSettings) -> Recording:
     return recording
 
 
-class _Reader:
+class _RecordingReader:
     def __init__(self, settings: MarketSettings) -> None:
         self._half_spread = Decimal(str(settings.history_spread)) / 2
         self._depth = Decimal(str(settings.history_depth))
@@ -72,7 +72,7 @@ class _Reader:
         elif "clobTokenIds" in message or "positionIds" in message:
             self._loose |= {c.asset: c for c in GammaMarket.model_validate(message).contracts()}
         elif "history" in message:
-            self._add_history(History.model_validate(message))
+            self._add_history(PriceHistory.model_validate(message))
         elif frame := read_frame(message):
             self._add_frame(frame)
 
@@ -92,7 +92,7 @@ class _Reader:
         else:
             self._listings[listing.slug] = listing
 
-    def _add_history(self, history: History) -> None:
+    def _add_history(self, history: PriceHistory) -> None:
         if history.asset_id is None:
             raise InputError('a price history needs an "asset_id" beside it, to say whose it is')
         for point in history.history:

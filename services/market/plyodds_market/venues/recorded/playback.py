@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from plyodds_market.model.state import Venue
+from plyodds_market.model.state import VenueState
 from plyodds_market.venues.recorded.file import Recording
 
 _SAME_ROUND = timedelta(hours=12)
 
 
-class Player:
+class RecordingPlayback:
     """`start` is the round's. A recording from another day, or with no times, begins with it."""
 
     def __init__(self, recording: Recording, start: datetime | None = None) -> None:
-        self.venue = Venue()
+        self.venue = VenueState()
         self.venue.relist(recording.listings)
         self._news, self._played = recording.news, 0
         first, last = self._news[0][0], self._news[-1][0]

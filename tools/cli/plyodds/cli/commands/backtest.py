@@ -97,7 +97,7 @@ def market(
     booked = {late: paper.paper_trades(shadow, rules, latency, late) for late in scores.LATENESS}
     accounts = (paper.account(own, late, shadow.origin, seed) for late, own in booked.items())
     found: dict[Table, tuple[type, Iterable[object]]] = {
-        Table.SCORES: (scores.Score, scores.scores(shadow, seed)),
+        Table.SCORES: (scores.ForecasterScore, scores.scores(shadow, seed)),
         Table.PROFIT: (paper.Account, accounts),
         Table.TRADES: (paper.Trade, (each.trade for each in booked[0])),
     }

@@ -25,7 +25,7 @@ def net(
 ) -> None:
     """Put an Lc0 network in the cache, and convert it to ONNX with the lc0 program."""
     from plyodds_engine.lc0 import download
-    from plyodds_engine.lc0.onnx_net import Network
+    from plyodds_engine.lc0.onnx_net import OnnxNet
 
     settings = load_settings()
     with progress("Downloading, in bytes") as advance:
@@ -38,7 +38,7 @@ def net(
         )
     with progress("Converting to ONNX"):
         converted = download.convert(weights, lc0)
-        name = Network(converted, "cpu").name
+        name = OnnxNet(converted, "cpu").name
     log.info("Use it with PLYODDS_NET=%s", name)
     print(converted)
 

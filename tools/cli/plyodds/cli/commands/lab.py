@@ -134,7 +134,7 @@ def train_ratings(
         fitted = lab.fit_ratings(results, events, advance)
     with writing(output) as file:
         file.write(fitted.model_dump_json(indent=1) + "\n")
-    print_records(lab.Finding, lab.findings(fitted, results, events, host or []), form)
+    print_records(lab.EffectEstimate, lab.findings(fitted, results, events, host or []), form)
 
 
 def evaluate(

@@ -32,9 +32,9 @@ def standings(
 ) -> None:
     """The official ranking, after the last finished round."""
     from plyodds.tasks import tournament
-    from plyodds_simulator.formats.standings import Standing
+    from plyodds_simulator.formats.standings import RankedTeam
 
-    print_records(Standing, tournament.standings(event, after_round, ratings), form, {"sb": "g"})
+    print_records(RankedTeam, tournament.standings(event, after_round, ratings), form, {"sb": "g"})
 
 
 def pair(

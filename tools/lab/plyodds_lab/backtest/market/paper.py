@@ -11,11 +11,11 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from plyodds_lab.backtest.market.shadow import Contract, Offer, Shadow, View
+from plyodds_lab.backtest.market.shadow import ContractRecord, ModelView, Offer, Shadow
 from plyodds_lab.evaluation.evaluate import resampled_ratios
 from plyodds_market.model.order_book import Ladder
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.sizing import Order, Position, Side, best_order, cost
+from plyodds_market.signals.sizing import Exposure, Order, Side, best_order, cost
 
 _SMALLEST_STAKE = 1  # dollars
 
@@ -97,9 +97,9 @@ def account(booked: Sequence[Booked], late: int, origin: str, seed: int) -> Acco
 class _Trader:
     """Of one contract, with one order under way at a time."""
 
-    def __init__(self, shadow: Shadow, contract: Contract, rules: MarketSettings) -> None:
+    def __init__(self, shadow: Shadow, contract: ContractRecord, rules: MarketSettings) -> None:
         self._shadow, self._contract, self._rules = shadow, contract, rules
-        self._held = Position()
+        self._held = Exposure()
         self._taken: tuple[dict[float, float], dict[float, float]] = {}, {}  # from bids, from asks
 
     def trades(self, latency: float, late: float) -> Iterator[Booked]:
@@ -130,7 +130,7 @@ class _Trader:
             )
         return sides[0], sides[1]
 
-    def _fill(self, order: Order, view: View, time: float) -> Booked | None:
+    def _fill(self, order: Order, view: ModelView, time: float) -> Booked | None:
         offer, buying = self._contract.offers.at(time), order.side == "buy"
         if offer is None or not self._shadow.covers(time):
             return None
@@ -144,13 +144,13 @@ class _Trader:
         if not shares:
             return None
         held = self._held
-        self._held = Position(
+        self._held = Exposure(
             held.if_paid + shares * buying - stake, held.if_not + shares * (not buying) - stake
         )
         return self._booked(order.side, view, time, shares, paid / shares, stake)
 
     def _booked(
-        self, side: Side, view: View, time: float, shares: float, price: float, stake: float
+        self, side: Side, view: ModelView, time: float, shares: float, price: float, stake: float
     ) -> Booked:
         contract, buying = self._contract, side == "buy"
         value = contract.payout

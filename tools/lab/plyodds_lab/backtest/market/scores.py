@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plyodds_lab.backtest.market.shadow import Contract, Shadow
+from plyodds_lab.backtest.market.shadow import ContractRecord, Shadow
 from plyodds_lab.evaluation.evaluate import resampled_ratios
 
 LATENESS = (0, 3, 60, 900)  # seconds
@@ -19,7 +19,7 @@ _Forecaster = tuple[str, int]
 
 
 @dataclass(frozen=True)
-class Score:
+class ForecasterScore:
     markets: str
     forecaster: str
     late_seconds: int
@@ -33,7 +33,7 @@ class Score:
     origin: str
 
 
-def scores(shadow: Shadow, seed: int) -> Iterator[Score]:
+def scores(shadow: Shadow, seed: int) -> Iterator[ForecasterScore]:
     contests = defaultdict(list)
     for contract in shadow.contracts:
         contests[contract.contest].append(contract)
@@ -47,7 +47,7 @@ def scores(shadow: Shadow, seed: int) -> Iterator[Score]:
 
 
 def _losses(
-    shadow: Shadow, contracts: Sequence[Contract], forecasters: Sequence[_Forecaster]
+    shadow: Shadow, contracts: Sequence[ContractRecord], forecasters: Sequence[_Forecaster]
 ) -> np.ndarray:
     """A row for each instant at which every forecaster had a price."""
     winner = next((each for each in contracts if each.payout == 1), None)
@@ -62,7 +62,7 @@ def _losses(
 
 
 def _chance(
-    winner: Contract, contracts: Sequence[Contract], name: str, time: float
+    winner: ContractRecord, contracts: Sequence[ContractRecord], name: str, time: float
 ) -> float | None:
     if name != "market":
         view = winner.views.at(time)
@@ -81,7 +81,7 @@ def _summed(
     losses: Sequence[np.ndarray],
     origin: str,
     seed: int,
-) -> Iterator[Score]:
+) -> Iterator[ForecasterScore]:
     sums, counts = np.array([each.sum(axis=0) for each in losses]), np.array([*map(len, losses)])
     for column, (name, late) in enumerate(forecasters):
         excess = sums[:, column] - sums[:, 0]
@@ -89,7 +89,7 @@ def _summed(
         if column and len(losses) > 1:
             ratios = resampled_ratios(np.arange(len(losses)), excess, counts, seed)
             low, high = np.quantile(ratios, [0.025, 0.975]).tolist()
-        yield Score(
+        yield ForecasterScore(
             *(kind, name, late, len(losses), int(counts.sum())),
             log_loss=float(sums[:, column].sum() / counts.sum()),
             minus_market=float(excess.sum() / counts.sum()),

@@ -41,7 +41,7 @@ class Timeline(Generic[T]):
 
 
 @dataclass(frozen=True, slots=True)
-class View:
+class ModelView:
     p: float
     se: float
     anchor: float | None = None
@@ -62,13 +62,13 @@ class Offer:
 
 
 @dataclass
-class Contract:
+class ContractRecord:
     """A view is None while the model is in doubt, and an offer while the book is at fault."""
 
     name: str
     contest: str  # the game, or the winner market: exactly one of its contracts pays
     on_game: bool
-    views: Timeline[View | None] = field(default_factory=Timeline)
+    views: Timeline[ModelView | None] = field(default_factory=Timeline)
     offers: Timeline[Offer | None] = field(default_factory=Timeline)
     payout: float | None = None
     decided_at: float | None = None  # when we first knew how it would pay
@@ -76,7 +76,7 @@ class Contract:
 
 @dataclass
 class Shadow:
-    contracts: list[Contract]
+    contracts: list[ContractRecord]
     origin: Origin
     heartbeats: list[float] | None = None  # of a live record, which has gaps where we were down
 
@@ -117,10 +117,10 @@ def read_shadow(folder: Path, event: str | None) -> Shadow:
 def shadow_of(
     signals: Iterable[Signal], books: Iterable[Book], states: list[MarketState]
 ) -> Shadow:
-    contracts: dict[str, Contract] = {}
+    contracts: dict[str, ContractRecord] = {}
     for signal in signals:
         contest = signal.market or "winner"
-        new = Contract(signal.outcome, contest, on_game=signal.game is not None)
+        new = ContractRecord(signal.outcome, contest, on_game=signal.game is not None)
         _take_signal(contracts.setdefault(signal.outcome, new), signal)
     for book in books:
         if contract := contracts.get(book.outcome):
@@ -129,9 +129,11 @@ def shadow_of(
     return Shadow(list(contracts.values()), states[-1].origin, heartbeats)
 
 
-def _take_signal(contract: Contract, signal: Signal) -> None:
+def _take_signal(contract: ContractRecord, signal: Signal) -> None:
     views, time = contract.views, _seconds(signal)
-    view: View | None = View(signal.model, signal.model_se, signal.anchor, signal.cause or "")
+    view: ModelView | None = ModelView(
+        signal.model, signal.model_se, signal.anchor, signal.cause or ""
+    )
     if signal.withheld in (*MODEL_DOUBTS, "unmatched"):
         view = None
     elif views.values and views.values[-1] and is_replayed(signal.event):

@@ -18,7 +18,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from plyodds_lab.data.rows import Rows
-from plyodds_lab.training.mlp import Array, Batch, Network, softmax
+from plyodds_lab.training.mlp import Array, Batch, Mlp, softmax
 from plyodds_pricer.features.light import DECISIVE, GROUP_OF, GROUPS, NAMES
 
 ANCHOR_COLUMNS = len(GROUPS["anchor"])
@@ -43,9 +43,9 @@ _ROWS_PER_STEP = 150
 
 @dataclass(frozen=True)
 class Fitted:
-    engine: Network  # the score alone
-    anchor: Network  # the score, the ratings and the move number
-    correction: Network
+    engine: Mlp  # the score alone
+    anchor: Mlp  # the score, the ratings and the move number
+    correction: Mlp
 
 
 def fit_model(rows: Rows, seed: int, progress: Callable[[int], None] = lambda _: None) -> Fitted:
@@ -63,8 +63,8 @@ def fit_model(rows: Rows, seed: int, progress: Callable[[int], None] = lambda _:
 
     def fit(
         columns: int, base: Array, targets: Array, units: int, rate: float, decay: float
-    ) -> Network:
-        network = Network.untrained(NAMES[:columns], units, dice)
+    ) -> Mlp:
+        network = Mlp.untrained(NAMES[:columns], units, dice)
         scale = undecided if columns > ANCHOR_COLUMNS else np.ones_like(undecided)
         batches = _batches(rows, urn, columns, (base, scale, targets), dice)
         network.train(batches, steps, rate, decay)
@@ -80,7 +80,7 @@ def fit_model(rows: Rows, seed: int, progress: Callable[[int], None] = lambda _:
         rows, softmax(anchored + undecided * first.logits(rows.features)), results
     )
     corrections = [fit(len(NAMES), anchored, targets, 48, 4e-3, 0.05) for _ in range(ENSEMBLE)]
-    return Fitted(engine, anchor, Network.mean_of(corrections))
+    return Fitted(engine, anchor, Mlp.mean_of(corrections))
 
 
 def misrelayed(rows: Rows) -> Array:

@@ -29,7 +29,7 @@ _POINTS_PER_EDGE = 235  # rating points, at 2400
 
 
 @dataclass(frozen=True)
-class Finding:
+class EffectEstimate:
     question: str
     event: str
     value: float
@@ -76,7 +76,7 @@ def fit_ratings(
 
 def findings(
     fitted: FittedRatings, results: Results, events: Sequence[Event], hosts: Sequence[str]
-) -> Iterator[Finding]:
+) -> Iterator[EffectEstimate]:
     """What each part is worth on an event that it was not fitted on."""
     rated = [event for event in events if not why_unrated(event.required_tournament())]
     resting = resting_shares([event.required_tournament() for event in rated])
@@ -96,7 +96,7 @@ def findings(
 
 def _team_findings(
     model: RatingsModel, event: Event, others: Sequence[Tournament], resting: tuple[float, ...]
-) -> Iterator[Finding]:
+) -> Iterator[EffectEstimate]:
     tournament = event.required_tournament()
 
     def losses(teams: TeamModel, of: Tournament = tournament) -> Floats:
@@ -115,7 +115,7 @@ def _team_findings(
     yield _saving("rotation", event, strongest - rotated, "match")
 
 
-def _home_advantage(model: RatingsModel, event: Event, host: str) -> Finding:
+def _home_advantage(model: RatingsModel, event: Event, host: str) -> EffectEstimate:
     tournament = event.required_tournament()
     at_home = np.array([fold(team.name).startswith(fold(host)) for team in tournament.teams])
     if not at_home.any():
@@ -127,9 +127,11 @@ def _home_advantage(model: RatingsModel, event: Event, host: str) -> Finding:
     best, step = minimize_scalar(loss, bounds=(-1, 1), options={"xatol": 0.005}).x, 0.05
     curvature = (loss(best - step) - 2 * loss(best) + loss(best + step)) / step**2
     value, se = best * _POINTS_PER_EDGE, _POINTS_PER_EDGE / curvature**0.5
-    return Finding("home advantage", event.name, value, se, "rating points")
+    return EffectEstimate("home advantage", event.name, value, se, "rating points")
 
 
-def _saving(question: str, event: Event, saved: Floats, each: str) -> Finding:
+def _saving(question: str, event: Event, saved: Floats, each: str) -> EffectEstimate:
     se = float(saved.std() / len(saved) ** 0.5)
-    return Finding(question, event.name, float(saved.mean()), se, f"log loss saved per {each}")
+    return EffectEstimate(
+        question, event.name, float(saved.mean()), se, f"log loss saved per {each}"
+    )

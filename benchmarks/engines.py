@@ -18,7 +18,7 @@ from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.messages import PROBE_NODES, Analysis, Status, topics
 from plyodds_common.settings import load_settings
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.memory import MemoryStore
 from plyodds_engine.lc0.onnx_net import INPUT, OnnxNet
 from plyodds_engine.lc0.planes import Trail, encode
 from plyodds_engine.stockfish.locate import find_stockfish

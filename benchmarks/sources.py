@@ -18,7 +18,7 @@ from benchmarks.peak_memory import resident_bytes
 from plyodds.runtime.sources import running_event
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import Game, topics
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.memory import MemoryStore
 from tests.support.builders import started, until
 from tests.support.mocks.server import served
 

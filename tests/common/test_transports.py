@@ -10,7 +10,8 @@ from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.errors import UnreachableError
 from plyodds_common.messages import Focus, Leverage, topics
 from plyodds_common.settings import Settings
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.keys import saved_key
+from plyodds_common.store.memory import MemoryStore
 from plyodds_common.store.redis import RedisStore
 from tests.support.builders import collect, game, stamp, started, until
 from tests.support.servers import free_ports, redis_server
@@ -119,15 +120,18 @@ async def test_a_full_queue_holds_up_games_but_never_focus():
 async def test_the_store_keeps_values_and_hashes(kind, redis_port):
     store = MemoryStore() if kind == "memory" else RedisStore(f"redis://127.0.0.1:{redis_port}")
     await store.start()
-    await store.put("value", b"\x00\xff")
+    await store.put(saved_key("e", "value"), b"\x00\xff")
     for field in "ab":
-        await store.put_field("hash", field, field.encode())
-    await store.delete_field("hash", "a")
-    assert await store.get("value") == b"\x00\xff"
-    assert await store.get_fields("hash", ["a", "b"]) == [None, b"b"]
-    assert await store.get_all("hash") == {"b": b"b"}
-    await store.delete("hash")
-    assert (await store.get_all("hash"), await store.get("nothing")) == ({}, None)
+        await store.put_field(saved_key("e", "hash"), field, field.encode())
+    await store.delete_field(saved_key("e", "hash"), "a")
+    assert await store.get(saved_key("e", "value")) == b"\x00\xff"
+    assert await store.get_fields(saved_key("e", "hash"), ["a", "b"]) == [None, b"b"]
+    assert await store.get_all(saved_key("e", "hash")) == {"b": b"b"}
+    await store.delete(saved_key("e", "hash"))
+    assert (
+        await store.get_all(saved_key("e", "hash")),
+        await store.get(saved_key("e", "nothing")),
+    ) == ({}, None)
     await store.stop()
 
 
@@ -136,9 +140,9 @@ async def test_a_write_waits_for_redis_to_come_back(tmp_path):
     store = RedisStore(f"redis://127.0.0.1:{port}")
     with redis_server(tmp_path, port):
         await store.start()
-    writing = asyncio.create_task(store.put("key", b"kept"))
+    writing = asyncio.create_task(store.put(saved_key("e", "key"), b"kept"))
     assert not await store.healthy()
     with redis_server(tmp_path, port):
         await writing
-        assert await store.get("key") == b"kept"
+        assert await store.get(saved_key("e", "key")) == b"kept"
         await store.stop()

@@ -12,7 +12,7 @@ from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.errors import InputError
 from plyodds_common.messages import MATE, topics
 from plyodds_common.settings import Settings
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.memory import MemoryStore
 from plyodds_engine.stockfish.engine import Stockfish
 from plyodds_engine.stockfish.handover import Handover
 from plyodds_engine.stockfish.locate import NoEngineError, check_tables, find_stockfish

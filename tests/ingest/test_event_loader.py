@@ -6,7 +6,7 @@ import pytest
 
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Play
-from plyodds_common.tournament.model import why_no_title_odds
+from plyodds_common.tournament.checks import why_no_title_odds
 from plyodds_ingest.event.loader import load_event
 from plyodds_lab.synthetic.files import pgn_text, write_tables
 from plyodds_simulator.model.scenario import Scenario

@@ -12,7 +12,7 @@ from prometheus_client import generate_latest
 from plyodds.runtime.sources import running_event
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import topics
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.memory import MemoryStore
 from plyodds_ingest.event.overrides import with_results
 from plyodds_ingest.games import tracker
 from tests.support.builders import collect, plyodds, rows_of, started, swiss, uci, until

@@ -9,7 +9,7 @@ from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.chess.clocks import Clocks
 from plyodds_common.errors import InputError
 from plyodds_common.messages import topics
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.memory import MemoryStore
 from plyodds_ingest.event.loader import load_event
 from plyodds_ingest.replay.move_times import EVEN_PACE_SECONDS, move_times
 from plyodds_ingest.replay.script import write_script

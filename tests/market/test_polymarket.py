@@ -9,7 +9,7 @@ import pytest
 from plyodds.runtime.market_wiring import build_market
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import topics
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.memory import MemoryStore
 from plyodds_common.tournament.event_file import EventFile
 from tests.support.builders import collect, forecast, game, heartbeat, price, started, until
 from tests.support.mocks.polymarket import contract

@@ -6,7 +6,7 @@ import pytest
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Status, topics
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.memory import MemoryStore
 from plyodds_market.service import Market
 from plyodds_market.settings import MarketSettings
 from plyodds_market.venues.recorded.file import read_recording

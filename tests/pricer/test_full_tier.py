@@ -10,7 +10,7 @@ import plyodds_pricer
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import MATE, Search, topics
 from plyodds_common.settings import Settings
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.memory import MemoryStore
 from plyodds_engine.lc0.backends import OnnxBackend
 from plyodds_engine.lc0.onnx_net import OnnxNet
 from plyodds_engine.lc0.worker import Lc0Worker

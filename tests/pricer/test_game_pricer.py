@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import Game, Price, topics
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.keys import snapshot_key
+from plyodds_common.store.memory import MemoryStore
 from plyodds_pricer.game_pricer import PARTIAL_HISTORY, GamePricer
 from plyodds_pricer.models.full import Models
 from plyodds_pricer.models.light import Model
@@ -164,4 +165,7 @@ async def test_a_restarted_pricer_goes_on_from_the_store_without_repeating_itsel
             await until(lambda bus=bus: bus.drained)
     (last,) = published[1]
     assert odds(last) == odds(feed(GamePricer(models, MODEL, 1), [STATES[10], *ANALYSES])[-1])
-    assert Price.model_validate_json((await store.get_all("plyodds:v1:test:prices"))["g"]) == last
+    assert (
+        Price.model_validate_json((await store.get_all(snapshot_key("test", "prices")))["g"])
+        == last
+    )

@@ -10,7 +10,7 @@ import pytest
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import Request, topics
 from plyodds_common.settings import Settings
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.memory import MemoryStore
 from plyodds_simulator.live import jobs
 from plyodds_simulator.live.cpu_budget import CpuBudget
 from plyodds_simulator.live.rate_limit import ForecastRateLimit

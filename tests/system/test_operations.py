@@ -12,7 +12,8 @@ from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.errors import UnreachableError
 from plyodds_common.messages import topics
 from plyodds_common.settings import Settings
-from plyodds_common.store.base import MemoryStore, store_key
+from plyodds_common.store.keys import cache_key, snapshot_key
+from plyodds_common.store.memory import MemoryStore
 from plyodds_common.store.redis import RedisStore
 from scripts import test_servers
 from tests.support.builders import collect, game, plyodds, started, until
@@ -86,19 +87,19 @@ async def test_redis_takes_a_password(tmp_path):
         with pytest.raises(UnreachableError, match=r"(?i)password"):
             await RedisStore(f"redis://127.0.0.1:{port}", "wrong").start()
         store = RedisStore(f"redis://127.0.0.1:{port}", "secret")
-        await store.put("key", b"value")
-        assert await store.get("key") == b"value"
+        await store.put(snapshot_key("e", "status"), b"value")
+        assert await store.get(snapshot_key("e", "status")) == b"value"
         await store.stop()
 
 
 async def test_snapshots_come_back_after_a_flush_and_only_caches_expire(redis_port):
     store = RedisStore(f"redis://127.0.0.1:{redis_port}")
-    prices, cache = store_key("e", "prices"), store_key("e", "analyses:probes")
+    prices, cache = snapshot_key("e", "prices"), cache_key("e", "probes")
     async with started(store):
         await until(lambda: redis_cli(redis_port, "dbsize") == "1")
         for key in (prices, cache):
             await store.put_field(key, "g", b"kept")
-        assert [int(redis_cli(redis_port, "ttl", key)) > 0 for key in (prices, cache)] == [
+        assert [int(redis_cli(redis_port, "ttl", key.name)) > 0 for key in (prices, cache)] == [
             False,
             True,
         ]
@@ -108,7 +109,7 @@ async def test_snapshots_come_back_after_a_flush_and_only_caches_expire(redis_po
 
 async def test_caches_in_memory_are_bounded_but_snapshots_and_those_in_use_are_kept():
     store = MemoryStore()
-    keys = [store_key("e", "prices"), *(store_key("e", f"analyses:{n}") for n in range(5000))]
+    keys = [snapshot_key("e", "prices"), *(cache_key("e", str(n)) for n in range(5000))]
     for key in keys:
         await store.put_field(key, "field", b"x")
         await store.get_fields(keys[2], ["field"])

@@ -9,7 +9,8 @@ from typing import Any
 from plyodds_common.bus.base import Bus
 from plyodds_common.messages import Game, Origin, Round, Stamp, Status, topics
 from plyodds_common.runtime.service import Service
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import snapshot_key
 from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest import metrics
 from plyodds_ingest.games.tracker import GameTracker, GameUpdate
@@ -49,7 +50,7 @@ class Source(Service, ABC):
         self._disputed = status.disputed
         metrics.FEED_ALIVE.set(status.alive)
         metrics.FEED_DELAY.set(status.delay_seconds)
-        await self._store.put(store_key(self.event, "status"), status.model_dump_json().encode())
+        await self._store.put(snapshot_key(self.event, "status"), status.model_dump_json().encode())
         await self._bus.publish(topics.STATUS, status)
 
     def _games(self, updates: Iterable[GameUpdate], seen: datetime | None = None) -> list[Game]:

@@ -11,3 +11,4 @@ BOOK_AGE = Gauge(
 UNMATCHED = Gauge("plyodds_market_unmatched", "Contracts that get no signal")
 ACTIONABLE = Gauge("plyodds_signals_actionable", "Signals that are actionable now")
 ALERTS = Counter("plyodds_alerts", "Alerts, by what became of them", ["fate"])
+WITHHELD = Counter("plyodds_signals_withheld", "Signals withheld", ["reason"])

@@ -4,10 +4,10 @@ import asyncio
 import logging
 from datetime import datetime
 
-from plyodds_common import metrics as shared_metrics
 from plyodds_common.bus.base import Bus
 from plyodds_common.messages import MarketState, Signal, topics
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import cache_key, snapshot_key
 from plyodds_market import metrics
 from plyodds_market.alerts.policy import Alerts, Sent
 from plyodds_market.alerts.webhook import Webhook
@@ -37,10 +37,10 @@ class Publisher:
 
     async def resume(self, feed: int | None, settings: MarketSettings, now: datetime) -> None:
         """Take up what was said before a restart: on this `feed`, or on any."""
-        saved = await self._store.get_all(self._key("signals"))
+        saved = await self._store.get_all(snapshot_key(self._event, "signals"))
         signals = map(Signal.model_validate_json, saved.values())
         self._generator.resume((signal for signal in signals if feed in (None, signal.feed)), now)
-        saved = await self._store.get_all(self._key("analyses:alerts"))
+        saved = await self._store.get_all(cache_key(self._event, "alerts"))
         sent = {name: Sent.model_validate_json(body) for name, body in saved.items()}
         self._alerts = Alerts(settings, {n: s for n, s in sent.items() if feed in (None, s.feed)})
 
@@ -65,12 +65,16 @@ class Publisher:
             # In this order, a crash between the two repeats a signal rather than losing it.
             await self._bus.publish(topics.SIGNALS, signal)
             latest = signal.model_dump_json().encode()
-            await self._store.put_field(self._key("signals"), signal.outcome, latest)
+            await self._store.put_field(
+                snapshot_key(self._event, "signals"), signal.outcome, latest
+            )
             if signal.withheld:
-                shared_metrics.WITHHELD.labels(signal.withheld).inc()
+                metrics.WITHHELD.labels(signal.withheld).inc()
 
     async def _send_state(self, state: MarketState) -> None:
-        await self._store.put(self._key("markets"), state.model_dump_json().encode())
+        await self._store.put(
+            snapshot_key(self._event, "markets"), state.model_dump_json().encode()
+        )
         await self._bus.publish(topics.MARKETS, state)
         metrics.UNMATCHED.set(len(state.unmatched))
         for name, why in sorted(state.why_unmatched.items() - self._told):
@@ -84,9 +88,6 @@ class Publisher:
         signals = self._generator.signals
         for name, sent in self._alerts.review(self._generator.confirmed(), now).items():
             body = sent.model_dump_json().encode()
-            await self._store.put_field(self._key("analyses:alerts"), name, body)
+            await self._store.put_field(cache_key(self._event, "alerts"), name, body)
             if sent.standing:
                 self._webhook.post(signals[name])
-
-    def _key(self, name: str) -> str:
-        return store_key(self._event, name)

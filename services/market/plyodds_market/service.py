@@ -18,8 +18,10 @@ from plyodds_common.messages import (
     Status,
     topics,
 )
+from plyodds_common.messages.ordering import LatestFeeds
 from plyodds_common.runtime.service import Service
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import cache_key, snapshot_key
 from plyodds_market.alerts.webhook import Webhook
 from plyodds_market.publisher import Publisher
 from plyodds_market.settings import MarketSettings
@@ -58,7 +60,7 @@ class Market(Service):
         self._aliases, self._only_for = aliases or {}, only_for
         self._live = isinstance(books, PolymarketFeed)
         self._webhook = Webhook(settings.alert_webhook) if settings.alert_webhook else None
-        self._events: dict[str, _EventState] = {}
+        self._events = LatestFeeds[_EventState]()
         self._rounds: dict[str, dict[int, Round]] = {}  # by event; they may come before all else
         self._turn = asyncio.Lock()
         # Two sections on one Kafka each need every message.
@@ -79,7 +81,7 @@ class Market(Service):
 
     async def _keep_up(self, books: PolymarketFeed) -> None:
         async with self._turn:  # if ingest is down too, its last signals must still be withdrawn
-            if saved := await self._store.get(store_key(self._only_for or "", "status")):
+            if saved := await self._store.get(snapshot_key(self._only_for or "", "status")):
                 await self._follow(Status.model_validate_json(saved))
         loop = asyncio.get_running_loop()
         tick = loop.time()
@@ -101,8 +103,7 @@ class Market(Service):
         async with self._turn:
             if self._only_for in (None, sheet.event):
                 self._rounds.setdefault(sheet.event, {})[sheet.round] = sheet
-            followed = self._events.get(sheet.event)
-            if followed and followed.stamp["feed"] == sheet.feed:
+            if followed := self._events.of(sheet.event, sheet):
                 followed.generator.fair_values.take(sheet)
 
     async def _on_message(self, message: Message) -> None:
@@ -144,10 +145,9 @@ class Market(Service):
             if message.origin == "replay":
                 return None
             self._only_for = message.event
-        followed = self._events.get(message.event)
-        if followed is None or followed.stamp["feed"] < message.feed:
-            followed = self._events[message.event] = await self._start_on(message)
-        return followed if followed.stamp["feed"] == message.feed else None
+        if self._events.is_new(message.event, message):
+            self._events.start(message.event, message.feed, await self._start_on(message))
+        return self._events.of(message.event, message)
 
     async def _start_on(self, message: Message) -> _EventState:
         stamp, playback = message.stamp(), None
@@ -171,7 +171,7 @@ class Market(Service):
         return _EventState(generator, publisher, stamp, playback)
 
     async def _playback(self, recording: Recording, message: Message) -> RecordingPlayback:
-        key = store_key(message.event, "analyses:books-start")
+        key = cache_key(message.event, "books-start")
         saved = await self._store.get(key)
         first = Message.model_validate_json(saved) if saved else None
         if first is None or first.feed != message.feed:  # else we were restarted in mid-round
@@ -187,9 +187,10 @@ class Market(Service):
 
     async def _saved(self, message: Message) -> list[Message]:
         """The latest of everything, so that older messages still on the bus count for nothing."""
-        prices = await self._store.get_all(store_key(message.event, "prices"))
+        prices = await self._store.get_all(snapshot_key(message.event, "prices"))
         saved: list[Message] = [Price.model_validate_json(body) for body in prices.values()]
-        for name, kind in (("status", Status), ("forecast", Forecast)):
-            if body := await self._store.get(store_key(message.event, name)):
-                saved.append(kind.model_validate_json(body))
+        if body := await self._store.get(snapshot_key(message.event, "status")):
+            saved.append(Status.model_validate_json(body))
+        if body := await self._store.get(snapshot_key(message.event, "forecast")):
+            saved.append(Forecast.model_validate_json(body))
         return saved

@@ -8,7 +8,8 @@ import zlib
 from datetime import datetime
 
 from plyodds_common.chess.line_hash import line_hashes
-from plyodds_common.messages import Analysis, Game, NetView, Price, Search, Stamp, Status, Wdl
+from plyodds_common.chess.wdl import Wdl
+from plyodds_common.messages import Analysis, Game, NetView, Price, Search, Stamp, Status
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.tournament.model import POINTS
 from plyodds_pricer.game.timeline import GameTimeline
@@ -38,7 +39,7 @@ class GamePricer:
         self._lines: list[str] = []
         self._priced: dict[int, bool] = {}  # by ply: whether its history was whole
         self._current: Price | None = None
-        self._from_net: Wdl = (0, 0, 0)  # in the current price
+        self._from_net = Wdl(0, 0, 0)  # in the current price
         self._moved_at: datetime | None = None
         self._thought = 0.0
 
@@ -60,7 +61,7 @@ class GamePricer:
         known = self.game
         if known and game.revision <= known.revision:
             return []
-        if known and _setting(known) == _setting(game):
+        if known and _starting_conditions(known) == _starting_conditions(game):
             changed_from = self._timeline.follow(game)
         else:
             self._timeline, changed_from = GameTimeline(game), 0
@@ -109,7 +110,7 @@ class GamePricer:
         if thinking > min(left - _FLAG_MARGIN_SECONDS, _LONGEST_THINK_SECONDS):
             return []
         quote = self._quote(current.ply, current.nodes, thinking)
-        if max(map(abs, _minus(quote.odds, _odds(current)))) < _WORTH_REPRICING:
+        if max(map(abs, quote.odds.minus(current.odds))) < _WORTH_REPRICING:
             return []
         return [self._show(game, status.stamp(), current.ply, quote, thinking)]
 
@@ -165,8 +166,8 @@ class GamePricer:
         if before is None or before.tier == quote.tier or before.ply == 0:
             return None
         if "ratings" in (before.tier, quote.tier):
-            return _minus(quote.odds, _odds(before))
-        return _minus(quote.from_net, self._from_net)
+            return quote.odds.minus(before.odds)
+        return quote.from_net.minus(self._from_net)
 
     def _due(self, game: Game) -> list[Price]:
         due, whole = [], True
@@ -193,7 +194,7 @@ class GamePricer:
         if game.result == "*":
             return []
         white, black = POINTS[game.result]
-        odds: Wdl = (float(white == 1), float(max(white, black) < 1), float(black == 1))
+        odds = Wdl(float(white == 1), float(max(white, black) < 1), float(black == 1))
         quote = PlyQuote(odds, odds, "result", "result")
         price = self._price(game, game.stamp(), len(game.moves), quote, current=True)
         self._current = price.model_copy(update={"result": game.result})
@@ -207,12 +208,12 @@ class GamePricer:
             ply=ply,
             line=self._lines[ply],
             move=self._timeline.sans[ply],
-            white=quote.odds[0],
-            draw=quote.odds[1],
-            black=quote.odds[2],
-            anchor_white=quote.anchor[0],
-            anchor_draw=quote.anchor[1],
-            anchor_black=quote.anchor[2],
+            white=quote.odds.white,
+            draw=quote.odds.draw,
+            black=quote.odds.black,
+            anchor_white=quote.anchor.white,
+            anchor_draw=quote.anchor.draw,
+            anchor_black=quote.anchor.black,
             lc0=quote.lc0,
             tier=quote.tier,
             model=quote.model,
@@ -234,13 +235,5 @@ def _step(game: Game, thinking: float) -> float:
     return (thinking + offset) // _THINKING_STEP_SECONDS
 
 
-def _odds(price: Price) -> Wdl:
-    return price.white, price.draw, price.black
-
-
-def _minus(a: Wdl, b: Wdl) -> Wdl:
-    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
-
-
-def _setting(game: Game) -> tuple[object, ...]:
+def _starting_conditions(game: Game) -> tuple[object, ...]:
     return game.white, game.black, game.year, game.start_fen

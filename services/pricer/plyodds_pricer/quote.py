@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from plyodds_common.chess.clocks import SHORTEST_CLASSICAL_SECONDS
-from plyodds_common.messages import PROBE_NODES, Factor, NetView, Search, Tier, Wdl
+from plyodds_common.chess.wdl import Wdl
+from plyodds_common.messages import PROBE_NODES, Factor, NetView, Search, Tier
 from plyodds_common.ratings.model import Floats, RatingsModel
 from plyodds_pricer.explain import explain, explain_view
 from plyodds_pricer.features.full import describe_view
@@ -25,6 +26,7 @@ _SHORTEST_RAPID_SECONDS = 10 * 60
 _SCORE = NAMES.index("lead_score")
 # Row n shows the model the anchor's inputs and the n groups after them.
 _REVEALED = (np.arange(1, len(GROUPS))[:, None] >= np.array(GROUP_OF)).astype(np.float32)
+_NOTHING = Wdl(0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class PlyQuote:
     factors: tuple[Factor, ...] = ()
     flags: tuple[str, ...] = ()
     lc0: Wdl | None = None
-    from_net: Wdl = (0, 0, 0)  # what the full tier added to the light price
+    from_net: Wdl = _NOTHING  # what the full tier added to the light price
 
 
 def eased_in(log_odds: Floats, ratings_odds: Any, ply: Any, features: Any) -> Floats:
@@ -104,8 +106,8 @@ class Quoter:
         eased_plies = _EASE_IN_PLIES if timeline.play.start_fen else ply
         odds = eased_in(steps, self._ratings_odds, eased_plies, row)
         light = PlyQuote(
-            odds=tuple(odds[-1].tolist()),
-            anchor=tuple(odds[0].tolist()),
+            odds=Wdl(*odds[-1].tolist()),
+            anchor=Wdl(*odds[0].tolist()),
             tier="light",
             model=card.version,
             nodes=deep_nodes if deep_share else PROBE_NODES,
@@ -128,11 +130,11 @@ class Quoter:
         added = odds - light.odds
         return replace(
             light,
-            odds=tuple(odds.tolist()),
+            odds=Wdl(*odds.tolist()),
             tier="full",
             model=full.card.version,
             factors=explain_view(light.factors, added, view, probe, position.white_to_move),
-            from_net=tuple(added.tolist()),
+            from_net=Wdl(*added.tolist()),
         )
 
     def _deep_share(self, nodes: int) -> float:

@@ -4,12 +4,14 @@ import logging
 import time
 from collections import Counter
 
-from plyodds_common import metrics
 from plyodds_common.bus.base import Bus
 from plyodds_common.messages import AboutGame, Analysis, Game, Price, Status, topics
+from plyodds_common.messages.ordering import LatestFeeds
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.runtime.service import Service
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import Key, cache_key, snapshot_key
+from plyodds_pricer import metrics
 from plyodds_pricer.game_pricer import GamePricer
 from plyodds_pricer.models.engine_scales import caveat
 from plyodds_pricer.models.full import Models
@@ -24,7 +26,7 @@ class Pricer(Service):
 
     def __init__(self, bus: Bus, store: Store, models: Models, ratings: RatingsModel) -> None:
         self._bus, self._store, self._models, self._ratings = bus, store, models, ratings
-        self._game_pricers: dict[str, GamePricer] = {}
+        self._game_pricers = LatestFeeds[GamePricer]()
         self._engines: set[str] = set()
         self._heard_at = time.time()
         metrics.FEED_AGE.set_function(lambda: time.time() - self._heard_at)
@@ -65,10 +67,8 @@ class Pricer(Service):
         if status.alive:
             self._heard_at = status.produced_at.timestamp()
         for game_pricer in list(self._game_pricers.values()):
-            if game_pricer.game and (game_pricer.game.event, game_pricer.feed) == (
-                status.event,
-                status.feed,
-            ):
+            game = game_pricer.game
+            if game and (game.event, game.feed) == (status.event, status.feed):
                 await self._publish(game_pricer.on_heartbeat(status))
         tiers = Counter(game_pricer.tier for game_pricer in self._game_pricers.values())
         for tier in ("full", "light", "ratings"):
@@ -76,11 +76,10 @@ class Pricer(Service):
 
     async def _game_pricer(self, message: AboutGame) -> GamePricer | None:
         """None for a message of a feed that has been replaced."""
-        game_pricer = self._game_pricers.get(message.key) or await self._restored(message)
-        if game_pricer.feed < message.feed:
-            game_pricer = GamePricer(self._models, self._ratings, message.feed)
-        self._game_pricers[message.key] = game_pricer
-        return game_pricer if game_pricer.feed == message.feed else None
+        if self._game_pricers.is_new(message.key, message):
+            restored = await self._restored(message)
+            self._game_pricers.start(message.key, restored.feed, restored)
+        return self._game_pricers.of(message.key, message)
 
     async def _restored(self, message: AboutGame) -> GamePricer:
         saved = await self._store.get_all(_inputs_key(message))
@@ -114,10 +113,10 @@ class Pricer(Service):
         for price in prices:
             if price.current:
                 latest = price.model_dump_json().encode()
-                await self._store.put_field(store_key(price.event, "prices"), price.game, latest)
+                await self._store.put_field(snapshot_key(price.event, "prices"), price.game, latest)
             await self._bus.publish(topics.PRICES, price)
             metrics.PRICES.labels(price.tier).inc()
 
 
-def _inputs_key(message: AboutGame) -> str:
-    return store_key(message.event, f"analyses:joined:{message.game}")
+def _inputs_key(message: AboutGame) -> Key:
+    return cache_key(message.event, f"joined:{message.game}")

@@ -9,14 +9,16 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import TypeVar, TypeVarTuple
 
-from plyodds_common import metrics
 from plyodds_common.bus.base import Bus
 from plyodds_common.errors import InputError, UnreachableError
-from plyodds_common.messages import Forecast, Message, Price, Reply, Request, Round, topics
+from plyodds_common.messages import Forecast, Message, Price, Reply, Request, Round, State, topics
+from plyodds_common.messages.ordering import LatestFeeds
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.runtime.service import Service
 from plyodds_common.settings import Settings
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import saved_key, snapshot_key
+from plyodds_simulator import metrics
 from plyodds_simulator.formats.olympiad.verify import check_pairings, same_ranks
 from plyodds_simulator.live import jobs
 from plyodds_simulator.live.cpu_budget import CpuBudget
@@ -64,7 +66,7 @@ class _EventState:
 class Simulator(Service):
     def __init__(self, bus: Bus, store: Store, model: RatingsModel, settings: Settings) -> None:
         self._bus, self._store, self._model, self._settings = bus, store, model, settings
-        self._events: dict[str, _EventState] = {}
+        self._events = LatestFeeds[_EventState]()
         self._threads = ThreadPoolExecutor(2, "simulator")  # one is for what-ifs
         self._budget = CpuBudget(time.monotonic())
         self._following = asyncio.Lock()
@@ -128,19 +130,19 @@ class Simulator(Service):
     async def _race(self, message: Message) -> TitleRace | None:
         """None for a message of a feed that has been replaced."""
         async with self._following:
-            known = self._events.get(message.event)
-            if known is None or known.race.stamp["feed"] < message.feed:
-                known = self._events[message.event] = await self._follow(message)
-        return known.race if known.race.stamp["feed"] == message.feed else None
+            if self._events.is_new(message.event, message):
+                self._events.start(message.event, message.feed, await self._follow(message))
+        known = self._events.of(message.event, message)
+        return known.race if known else None
 
     async def _follow(self, message: Message) -> _EventState:
         """Start on an event, with whatever the store holds from before a restart."""
         race = TitleRace(message.stamp(), timedelta(seconds=self._settings.rerun_seconds))
-        latest = await self._store.get_all(store_key(message.event, "prices"))
+        latest = await self._store.get_all(snapshot_key(message.event, "prices"))
         for price in map(Price.model_validate_json, latest.values()):
             if price.feed == message.feed:
                 race.on_price(price)
-        done = await self._store.get_all(store_key(message.event, "runs:forecasted"))
+        done = await self._store.get_all(saved_key(message.event, "runs:forecasted"))
         forecasted = {int(number) for number, feed in done.items() if int(feed) == message.feed}
         saved = await load_runs(self._store, message.event)
         return _EventState(
@@ -189,7 +191,7 @@ class Simulator(Service):
         inputs = followed.race.inputs()
         if (saved.feed, saved.fingerprint) == (inputs.stamp["feed"], inputs.fingerprint):
             scenario = await self._on_thread(Scenario.of, inputs.tournament, self._model)
-            if scenario.state.startswith("live"):  # the runs missed whatever came meanwhile
+            if scenario.state.live:  # the runs missed whatever came meanwhile
                 inputs = replace(inputs, results=-1, news=-1)
             followed.race.adopt(inputs, scenario, saved.runs)
 
@@ -205,7 +207,7 @@ class Simulator(Service):
         event, feed = inputs.stamp["event"], inputs.stamp["feed"]
         await save_runs(self._store, event, SavedRuns(feed, revision, inputs.fingerprint, runs))
         projection = fresh.projection.model_dump_json().encode()
-        await self._store.put(store_key(event, "projection"), projection)
+        await self._store.put(snapshot_key(event, "projection"), projection)
         await self._bus.publish(topics.PROJECTIONS, fresh.projection)
         await self._bus.publish(topics.FOCUS, fresh.focus)
         self._check_rules(followed)
@@ -224,7 +226,7 @@ class Simulator(Service):
         """Hold our rules up against each newly published pairing and ranking."""
         tournament, event = followed.race.tournament, followed.race.stamp["event"]
         number = len(tournament.rounds) if tournament else 0
-        if not (tournament and number and tournament.rules.format == "olympiad"):
+        if not (tournament and number and tournament.rules.is_swiss):
             return
         if number not in followed.checked:
             followed.checked.add(number)
@@ -275,12 +277,12 @@ class Simulator(Service):
             followed.unanswered, followed.answered_at = False, time.monotonic()
             metrics.EFFECTIVE_RUNS.set(forecast.effective_runs)
             latest = forecast.model_dump_json().encode()
-            await self._store.put(store_key(forecast.event, "forecast"), latest)
+            await self._store.put(snapshot_key(forecast.event, "forecast"), latest)
         await self._bus.publish(topics.FORECASTS, forecast)
-        if not forecast.state.startswith("live"):
-            after = int(forecast.state.partition("-")[2] or 0)
+        after, live = State.parse(forecast.state)
+        if not live:
             followed.forecasted.add(after)
-            key = store_key(forecast.event, "runs:forecasted")
+            key = saved_key(forecast.event, "runs:forecasted")
             await self._store.put_field(key, str(after), str(forecast.feed).encode())
 
     async def _on_thread(self, job: Callable[[*Arguments], T], *arguments: *Arguments) -> T:

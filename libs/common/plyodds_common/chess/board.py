@@ -2,11 +2,11 @@
 
 import chess
 
-from plyodds_common.messages import Wdl
+from plyodds_common.chess.wdl import Wdl
 
-WHITE_WINS: Wdl = (1.0, 0.0, 0.0)
-DRAWN: Wdl = (0.0, 1.0, 0.0)
-BLACK_WINS: Wdl = (0.0, 0.0, 1.0)
+WHITE_WINS = Wdl(1.0, 0.0, 0.0)
+DRAWN = Wdl(0.0, 1.0, 0.0)
+BLACK_WINS = Wdl(0.0, 0.0, 1.0)
 
 
 def start_board(start_fen: str | None) -> chess.Board:

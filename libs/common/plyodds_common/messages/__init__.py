@@ -19,6 +19,7 @@ from plyodds_common.messages.odds import (
     Projection,
     Reply,
     Request,
+    State,
     TeamOdds,
     TeamProjection,
 )
@@ -32,7 +33,6 @@ from plyodds_common.messages.pricing import (
     Probability,
     Search,
     Tier,
-    Wdl,
 )
 from plyodds_common.messages.sources import MAX_PLIES, ORPHANED, Game, Play, Round, Status, UciMove
 from plyodds_common.messages.trading import Book, Level, MarketState, Signal
@@ -70,11 +70,11 @@ __all__ = [
     "Search",
     "Signal",
     "Stamp",
+    "State",
     "Status",
     "TeamOdds",
     "TeamProjection",
     "Tier",
     "UciMove",
-    "Wdl",
     "is_replayed",
 ]

@@ -1,9 +1,28 @@
 """What the simulator says of a tournament, and is asked."""
 
+from typing import NamedTuple
+
 from pydantic import Field
 
 from plyodds_common.messages.base import Message
 from plyodds_common.tournament.model import FrozenModel
+
+
+class State(NamedTuple):
+    """How far an event has got. Messages spell it `pre`, `after-N` or `live-N`."""
+
+    round: int
+    live: bool = False  # the round is under way, and not over
+
+    @classmethod
+    def parse(cls, text: str) -> "State":
+        word, _, number = text.partition("-")
+        return cls(int(number or 0), word == "live")
+
+    def __str__(self) -> str:
+        return (
+            f"{'live' if self.live else 'after'}-{self.round}" if self.round or self.live else "pre"
+        )
 
 
 class TeamOdds(FrozenModel):

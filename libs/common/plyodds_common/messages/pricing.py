@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages.base import AboutGame
 from plyodds_common.tournament.model import FrozenModel, Result
 
 Tier = Literal["full", "light", "ratings", "result"]
 Probability = Annotated[float, Field(ge=0, le=1)]
-Wdl = tuple[float, float, float]
 
 MATE = 32_000  # mate in n scores MATE - n
 PROBE_NODES = 10_000
@@ -90,6 +90,14 @@ class Price(AboutGame):
     result: Result = "*"
     factors: tuple[Factor, ...] = ()
     flags: tuple[str, ...] = ()
+
+    @property
+    def odds(self) -> Wdl:
+        return Wdl(self.white, self.draw, self.black)
+
+    @property
+    def anchor(self) -> Wdl:
+        return Wdl(self.anchor_white, self.anchor_draw, self.anchor_black)
 
     @property
     def prompt(self) -> bool:

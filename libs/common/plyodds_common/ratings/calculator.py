@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from plyodds_common.chess.wdl import Wdl
 from plyodds_common.errors import InputError
-from plyodds_common.messages import Wdl
 from plyodds_common.ratings import elo
 from plyodds_common.ratings.model import modern_rating, shipped_ratings
 

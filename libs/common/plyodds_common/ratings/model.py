@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from plyodds_common.chess.names import fold
-from plyodds_common.messages import Play, Wdl
+from plyodds_common.chess.wdl import Wdl
+from plyodds_common.messages import Play
 from plyodds_common.tournament.model import FrozenModel, Player, Tournament
 
 Floats = NDArray[np.floating[Any]]
@@ -98,8 +99,7 @@ class RatingsModel(FrozenModel):
         return own[0] or stand_in, own[1] or stand_in
 
     def before_play(self, play: Play) -> Wdl:
-        white, draw, black = self.games.wdl(*self.strengths(play)).tolist()
-        return white, draw, black
+        return Wdl(*self.games.wdl(*self.strengths(play)).tolist())
 
 
 class FittedRatings(FrozenModel):

@@ -5,34 +5,40 @@ import logging
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_random_exponential
+from tenacity.wait import wait_base
+
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-_LONGEST_PAUSE = 2.0
+
+def back_off(first: float, longest: float) -> wait_base:
+    """Pauses from `first` seconds, at random within a range that doubles up to `longest`."""
+    return wait_random_exponential(multiplier=2 * first, min=first, max=longest)
 
 
 async def until_reachable(
     name: str, attempt: Callable[[], Awaitable[T]], outage: Callable[[Exception], bool]
 ) -> T:
     """Repeat `attempt` for as long as it fails with an error that `outage` accepts."""
-    pause = first_pause = 0.1
-    while True:
-        try:
-            return await _minding_cancellation(attempt())
-        except Exception as error:
-            if not outage(error):
-                raise
-            if pause == first_pause:
-                log.warning("%s is unreachable (%s); waiting for it", name, error)
-        await asyncio.sleep(pause)
-        pause = min(pause * 2, _LONGEST_PAUSE)
+
+    def warn_once(call: RetryCallState) -> None:
+        if call.attempt_number == 1 and call.outcome:
+            log.warning("%s is unreachable (%s); waiting for it", name, call.outcome.exception())
+
+    retrying = AsyncRetrying(
+        retry=retry_if_exception(lambda error: isinstance(error, Exception) and outage(error)),
+        wait=back_off(0.1, 2),
+        before_sleep=warn_once,
+    )
+    return await retrying(_minding_cancellation, attempt)
 
 
-async def _minding_cancellation(work: Awaitable[T]) -> T:
+async def _minding_cancellation(attempt: Callable[[], Awaitable[T]]) -> T:
     """Python 3.11's `wait_for`, which redis uses, swallows one that comes as the work ends."""
     task = asyncio.current_task()
     assert task
-    before, done = task.cancelling(), await work
+    before, done = task.cancelling(), await attempt()
     if task.cancelling() > before:
         raise asyncio.CancelledError
     return done

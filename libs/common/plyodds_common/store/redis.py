@@ -16,7 +16,8 @@ from redis.asyncio import Redis
 
 from plyodds_common.errors import InputError, UnreachableError
 from plyodds_common.runtime.retry import until_reachable
-from plyodds_common.store.base import Store, is_cache, is_snapshot, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import Key, Kind, cache_key
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ _MARK_SECONDS = 600
 class RedisStore(Store):
     def __init__(self, url: str, password: str | None = None) -> None:
         super().__init__()
-        self._snapshots: dict[tuple[str, str | None], bytes] = {}  # by key and field
+        self._snapshots: dict[tuple[Key, str | None], bytes] = {}  # by key and field
         self._was_away = False
         self._address = re.sub(r"//.*@|\?.*", lambda m: "//" * m[0].startswith("/"), url)
         try:
@@ -38,33 +39,35 @@ class RedisStore(Store):
         except ValueError as error:
             raise InputError(f"PLYODDS_REDIS is not a Redis URL: {error}") from error
 
-    async def get(self, key: str) -> bytes | None:
-        value: bytes | None = await self._call("get", key)
+    async def get(self, key: Key) -> bytes | None:
+        value: bytes | None = await self._call("get", key.name)
         return value
 
-    async def put(self, key: str, value: bytes) -> None:
+    async def put(self, key: Key, value: bytes) -> None:
         await self._remember_and_write(key, None, value)
 
-    async def delete(self, key: str) -> None:
+    async def delete(self, key: Key) -> None:
         self._snapshots = {at: value for at, value in self._snapshots.items() if at[0] != key}
-        await self._call("delete", key)
+        await self._call("delete", key.name)
 
-    async def get_fields(self, key: str, fields: Sequence[str]) -> list[bytes | None]:
-        return list(await self._call("hmget", key, fields)) if fields else []
+    async def get_fields(self, key: Key, fields: Sequence[str]) -> list[bytes | None]:
+        return list(await self._call("hmget", key.name, fields)) if fields else []
 
-    async def get_all(self, key: str) -> dict[str, bytes]:
-        return {name.decode(): value for name, value in (await self._call("hgetall", key)).items()}
+    async def get_all(self, key: Key) -> dict[str, bytes]:
+        return {
+            name.decode(): value for name, value in (await self._call("hgetall", key.name)).items()
+        }
 
-    async def put_field(self, key: str, field: str, value: bytes) -> None:
+    async def put_field(self, key: Key, field: str, value: bytes) -> None:
         await self._remember_and_write(key, field, value)
 
-    async def delete_field(self, key: str, field: str) -> None:
+    async def delete_field(self, key: Key, field: str) -> None:
         self._snapshots.pop((key, field), None)
-        await self._call("hdel", key, field)
+        await self._call("hdel", key.name, field)
 
     async def run(self) -> None:
         """A mark that is not as we left it shows that Redis has lost something."""
-        key, left = store_key("store", f"analyses:mark:{uuid.uuid4().hex[:12]}"), None
+        key, left = cache_key("store", f"mark:{uuid.uuid4().hex[:12]}").name, None
         for count in itertools.count():
             mark = str(count).encode()
             found, _ = await self._send(("get", key), ("set", key, mark, _MARK_SECONDS))
@@ -91,14 +94,14 @@ class RedisStore(Store):
         except (exceptions.RedisError, OSError):
             return False
 
-    async def _remember_and_write(self, key: str, field: str | None, value: bytes) -> None:
-        if is_snapshot(key):
+    async def _remember_and_write(self, key: Key, field: str | None, value: bytes) -> None:
+        if key.kind is Kind.SNAPSHOT:
             self._snapshots[key, field] = value
         await self._write(key, field, value)
 
-    async def _write(self, key: str, field: str | None, value: bytes) -> None:
-        write = ("set", key, value) if field is None else ("hset", key, field, value)
-        await self._send(write, *[("expire", key, _CACHE_SECONDS)] * is_cache(key))
+    async def _write(self, key: Key, field: str | None, value: bytes) -> None:
+        write = ("set", key.name, value) if field is None else ("hset", key.name, field, value)
+        await self._send(write, *[("expire", key.name, _CACHE_SECONDS)] * (key.kind is Kind.CACHE))
 
     async def _refill(self) -> None:
         log.warning("Redis may have lost data; writing ours again")

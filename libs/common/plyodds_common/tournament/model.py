@@ -132,8 +132,18 @@ class Rules(FrozenModel):
     year: int | None = None  # for ages, and for the rating scale of the time
 
     @property
+    def has_teams(self) -> bool:
+        """Whether teams play matches for match points, and not players games for game points."""
+        return self.format == "olympiad"
+
+    @property
+    def is_swiss(self) -> bool:
+        """Whether each round's pairings depend on the results so far."""
+        return self.format == "olympiad"
+
+    @property
     def boards(self) -> int:
-        return OLYMPIAD_BOARDS if self.format == "olympiad" else 1
+        return OLYMPIAD_BOARDS if self.has_teams else 1
 
 
 @dataclass(frozen=True)
@@ -160,44 +170,3 @@ def mirrored(result: Result) -> Result:
 
 def game_id(round_number: int, table: int, board: int) -> str:
     return f"{round_number}.{table}.{board}"
-
-
-def why_unrated(tournament: Tournament) -> str | None:
-    """Why the squads cannot carry a forecast or a seeding, if they cannot."""
-    seats = tournament.rules.boards
-    players = sum(max(len(team.squad), seats) for team in tournament.teams)
-    rated = sum(bool(player.rating) for team in tournament.teams for player in team.squad)
-    if rated > players / 2:
-        return None
-    return (
-        f"most ratings are missing ({players - rated} of {players} players have none); "
-        "supply them with --ratings FILE"
-    )
-
-
-def why_no_title_odds(tournament: Tournament) -> str | None:
-    rules, teams = tournament.rules, len(tournament.teams)
-    if rules.format == "olympiad" and teams < 2 * rules.rounds:
-        return (
-            f"{teams} teams are too few for a Swiss of {rules.rounds} rounds; "
-            "if the event is shorter, set `rounds` in an event.toml"
-        )
-    if tournament.completed < len(tournament.rounds) - 1:
-        return why_incomplete(tournament, tournament.completed + 1)
-    return why_unrated(tournament)
-
-
-def why_incomplete(tournament: Tournament, number: int) -> str | None:
-    """Why the rounds up to `number` cannot be taken as played, if they cannot."""
-    if not 0 <= number <= len(tournament.rounds):
-        return f"there is no round {number}: {rounds_so_far(len(tournament.rounds))}"
-    for earlier, sheet in enumerate(tournament.rounds[:number], start=1):
-        if not sheet.matches:
-            return f"round {earlier} has no matches"
-        if match := next((m for m in sheet.matches if not m.finished), None):
-            return f"round {earlier} has no result for {match.white} - {match.black}"
-    return None
-
-
-def rounds_so_far(last: int) -> str:
-    return f"the event has rounds 1 to {last}" if last else "no round has been paired"

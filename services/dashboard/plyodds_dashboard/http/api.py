@@ -63,7 +63,7 @@ Queried = Annotated[JournalQuery, Depends(_query)]
 EventId = Annotated[
     str | None, Query(description="Default: the live event, or else the one started last.")
 ]
-State = Annotated[
+StateName = Annotated[
     str,
     Query(pattern=r"^(live|pre|after-[1-9][0-9]?)$", description="live, pre or after-N."),
 ]
@@ -72,7 +72,9 @@ GameId = Annotated[str, Query(alias="id", description="Such as 11.1.1: round, ta
 Rating = Annotated[float, Field(ge=100, le=4000)]
 
 
-async def _event_state(query: Queried, event: EventId = None, state: State = "live") -> EventState:
+async def _event_state(
+    query: Queried, event: EventId = None, state: StateName = "live"
+) -> EventState:
     return EventState(query, event, state)
 
 

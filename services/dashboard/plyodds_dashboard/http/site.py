@@ -14,7 +14,7 @@ from plyodds_dashboard.http.api import PREFIX
 from plyodds_dashboard.http.response_cache import ResponseCache
 from plyodds_dashboard.http.websocket import Push
 
-STATIC = Path(__file__).with_name("static")
+STATIC = Path(__file__).parents[1] / "static"
 PAGES = ("", "boards", "game", "team", "what-if", "about", "overlay")
 
 # Browsers may keep everything, but must ask whether it still holds.

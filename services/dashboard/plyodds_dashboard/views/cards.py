@@ -2,7 +2,8 @@
 
 import json
 
-from plyodds_common.messages import Play, Tier, Wdl, topics
+from plyodds_common.chess.wdl import Wdl
+from plyodds_common.messages import Play, Tier, topics
 from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.tournament.model import Board, Player, Result
 from plyodds_dashboard.journal.index import Run

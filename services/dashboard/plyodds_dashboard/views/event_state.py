@@ -4,7 +4,7 @@ from functools import cached_property
 
 from plyodds_common.chess.names import suggestion
 from plyodds_common.errors import InputError
-from plyodds_common.messages import Forecast, Origin, Projection, Round, Status, topics
+from plyodds_common.messages import Forecast, Origin, Projection, Round, State, Status, topics
 from plyodds_common.tournament.model import Team
 from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.journal.query import JournalQuery
@@ -15,14 +15,6 @@ SILENT_SECONDS = 15  # with no heartbeat for this long, the updater counts as st
 
 class MissingError(InputError):
     """The journal does not hold what was asked for."""
-
-
-def state_after(number: int) -> str:
-    return f"after-{number}" if number else "pre"
-
-
-def round_in(state: str) -> int:
-    return int(state.partition("-")[2] or 0)
 
 
 def latest_runs(query: JournalQuery) -> dict[str, Run]:
@@ -54,7 +46,7 @@ class EventState:
         if event is not None and event not in runs:
             raise MissingError(f"there is no event {event!r}{suggestion(event, runs)}")
         self.run = default_run(query) if event is None else runs[event]
-        self.after = None if state == "live" else round_in(state)  # None is the present
+        self.after = None if state == "live" else State.parse(state).round  # None is the present
         if self.after is not None and not self.has_finished(self.after):
             raise MissingError(f"{self.run.event} has not reached the state {state!r}")
 
@@ -102,7 +94,7 @@ class EventState:
     @cached_property
     def projection(self) -> Projection | None:
         if self.after is not None:
-            state = state_after(self.after)
+            state = str(State(self.after))
             runs = self._witnesses(self.after)
             found = (self.query.stream(topics.PROJECTIONS, run, state) for run in runs)
             return self.query.latest(topics.PROJECTIONS, next(filter(None, found), None))
@@ -121,7 +113,7 @@ class EventState:
     def stream_after(self, number: int) -> Stream | None:
         """The forecasts made when that round had ended, or else those worked out later."""
         found = (
-            self.query.stream(topics.FORECASTS, run, state_after(number), part)
+            self.query.stream(topics.FORECASTS, run, str(State(number)), part)
             for part in ("", EARLIER)
             for run in self._witnesses(number)
         )

@@ -6,7 +6,8 @@ from itertools import pairwise
 from statistics import fmean
 
 from plyodds_common.chess.line_hash import line_hashes
-from plyodds_common.messages import MATE, Analysis, Factor, Game, Origin, Price, Tier, Wdl, topics
+from plyodds_common.chess.wdl import Wdl
+from plyodds_common.messages import MATE, Analysis, Factor, Game, Origin, Price, Tier, topics
 from plyodds_common.tournament.model import Board
 from plyodds_dashboard.journal.index import Run
 from plyodds_dashboard.journal.positions import PositionTracker, numbered
@@ -181,6 +182,6 @@ def _verdict(tracker: PositionTracker, analyses: Sequence[Analysis]) -> Verdict 
 
 
 def _volatility(prices: Sequence[Pricing | None]) -> float | None:
-    scores = (price.odds[0] + price.odds[1] / 2 if price else None for price in prices)
+    scores = (price.odds.score if price else None for price in prices)
     changes = [b - a for a, b in pairwise(scores) if a is not None and b is not None]
     return math.sqrt(fmean(change**2 for change in changes)) if changes else None

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from plyodds_common.chess.names import suggestion
-from plyodds_common.messages import topics
+from plyodds_common.messages import State, topics
 from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import EventState, MissingError, round_in, state_after
+from plyodds_dashboard.views.event_state import EventState, MissingError
 from plyodds_dashboard.views.quotes import WinnerMarket
 from plyodds_dashboard.views.race import no_odds
 
@@ -100,18 +100,18 @@ def _groups(odds: list[dict[str, float]]) -> tuple[list[str], list[str]]:
 
 
 def _by_time(event_state: EventState, state: str, window: Window) -> list[_Stretch]:
-    query, number = event_state.query, round_in(state)
+    query, number = event_state.query, State.parse(state).round
     run = (
         event_state.run
         if event_state.after is None and window != "round"
         else event_state.source(number)
     )
-    states = [f"live-{number}", state_after(number), state_after(max(number - 1, 0))]
-    if state.startswith("live"):
+    states = [str(State(number, live=True)), str(State(number)), str(State(max(number - 1, 0)))]
+    if State.parse(state).live:
         del states[1]
     streams = list(filter(None, (query.stream(topics.FORECASTS, run, each) for each in states)))
     if window == "round":
-        streams = [each for each in streams if round_in(each.subject) == number]
+        streams = [each for each in streams if State.parse(each.subject).round == number]
     if not streams:
         return []
     start = min(map(query.first_time, streams))
@@ -119,7 +119,7 @@ def _by_time(event_state: EventState, state: str, window: Window) -> list[_Stret
     if (
         event_state.after is None
         and event_state.status
-        and (window != "round" or state.startswith("live"))
+        and (window != "round" or State.parse(state).live)
     ):
         end = max(end, event_state.status.event_time.timestamp())
     start = max(start, end - _SECONDS.get(window, math.inf))
@@ -129,15 +129,15 @@ def _by_time(event_state: EventState, state: str, window: Window) -> list[_Stret
 
 def _by_round(event_state: EventState, state: str) -> list[_Stretch]:
     """Nights and rest days are left out, so that each round is as wide as the next."""
-    query, last, stretches = event_state.query, round_in(state), []
+    query, last, stretches = event_state.query, State.parse(state).round, []
     for number in range(last + 1):
         run = event_state.source(number)
-        live = query.stream(topics.FORECASTS, run, f"live-{number}")
+        live = query.stream(topics.FORECASTS, run, str(State(number, live=True)))
         if live and (row := query.last_row(live)):
             times = _grid(query.first_time(live), row.event_time, _SAMPLES // last)
             x = [number - 1 + (n + 1) / (len(times) + 1) for n in range(len(times))]
             stretches.append(_Stretch(run, [live], times, [round(each, 4) for each in x]))
-        over = number < last or not state.startswith("live")
+        over = number < last or not State.parse(state).live
         if over and (after := event_state.stream_after(number)) and (row := query.last_row(after)):
             stretches.append(_Stretch(run, [after], [row.event_time], [number]))
     return stretches

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from statistics import fmean
 
-from plyodds_common.messages import Forecast, MatchProjection, Wdl
+from plyodds_common.chess.wdl import Wdl
+from plyodds_common.messages import Forecast, MatchProjection, State
 from plyodds_common.tournament.model import POINTS, Match
 from plyodds_dashboard.views.cards import Card, CardBuilder
 from plyodds_dashboard.views.document import Part
-from plyodds_dashboard.views.event_state import EventState, round_in
+from plyodds_dashboard.views.event_state import EventState
 
 Conditional = tuple[float | None, float | None, float | None]
 
@@ -51,7 +52,7 @@ class RoundReader:
         now = event_state.forecast
         ahead = number > event_state.round
         self.before = _p_win(now if ahead else event_state.forecast_after(number - 1))
-        current = now and round_in(now.state) == number
+        current = now and State.parse(now.state).round == number
         self.after = _p_win(
             now if current else None if ahead else event_state.forecast_after(number)
         )
@@ -68,7 +69,7 @@ class RoundReader:
             odds = _outcomes(
                 [(2 * n - 2 * self._boards, p) for n, p in enumerate(projected.p_score)]
             )
-            odds = odds if top.team == match.white else odds[::-1]
+            odds = odds if top.team == match.white else odds.mirrored()
         return MatchCard(
             table=match.table,
             top=top,
@@ -138,7 +139,7 @@ def _match_odds(team: str, other: str, boards: Sequence[Card]) -> Wdl:
 
 
 def _outcomes(leads: Sequence[tuple[float, float]]) -> Wdl:
-    return (
+    return Wdl(
         sum(chance for lead, chance in leads if lead > 0),
         sum(chance for lead, chance in leads if lead == 0),
         sum(chance for lead, chance in leads if lead < 0),

@@ -1,12 +1,12 @@
 """The feed of what moved the title odds."""
 
-from plyodds_common.messages import topics
+from plyodds_common.messages import State, topics
 from plyodds_common.tournament.model import Result
 from plyodds_dashboard.journal.index import Run
 from plyodds_dashboard.journal.positions import numbered
 from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import EventState, round_in
+from plyodds_dashboard.views.event_state import EventState
 
 _ITEMS = 30
 _WORTH_TELLING = 0.005
@@ -38,11 +38,11 @@ class Movers(Document):
 
 def movers(event_state: EventState) -> Movers:
     query = event_state.query
-    number = round_in(event_state.forecast.state) if event_state.forecast else 0
+    number = State.parse(event_state.forecast.state).round if event_state.forecast else 0
     run = event_state.source(number)
     # One move is priced several times as the search deepens, and is told once.
     plies: dict[tuple[str, int], tuple[float, dict[str, float]]] = {}
-    for row in query.movers(query.stream(topics.FORECASTS, run, f"live-{number}")):
+    for row in query.movers(query.stream(topics.FORECASTS, run, str(State(number, live=True)))):
         _, changes = plies.setdefault((row.game, row.ply), (row.event_time, {}))
         changes[row.team] = changes.get(row.team, 0) + row.change
     told = [

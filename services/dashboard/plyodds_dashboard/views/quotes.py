@@ -4,13 +4,13 @@ from functools import cached_property
 from typing import Literal
 
 from plyodds_common.chess.names import fold
-from plyodds_common.messages import MarketState, Origin, Signal, topics
+from plyodds_common.messages import MarketState, Origin, Signal, State, topics
 from plyodds_common.tournament.model import Result
 from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.journal.stream_keys import GAME_PART
 from plyodds_dashboard.views.document import Part
-from plyodds_dashboard.views.event_state import EventState, state_after
+from plyodds_dashboard.views.event_state import EventState
 
 
 class Quote(Part):
@@ -99,7 +99,7 @@ class WinnerMarket:
         event_state, outcomes = self._event_state, self._by_outcome.values()
         if event_state.after is not None:
             return list(
-                filter(None, (each.get(state_after(event_state.after)) for each in outcomes))
+                filter(None, (each.get(str(State(event_state.after))) for each in outcomes))
             )
         state = event_state.forecast.state if event_state.forecast else ""
         return [each.get(state) or max(each.values()) for each in outcomes]

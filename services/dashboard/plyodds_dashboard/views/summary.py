@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from plyodds_common.messages import Origin, topics
+from plyodds_common.messages import Origin, State, topics
 from plyodds_common.tournament.model import Format
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import SILENT_SECONDS, EventState, latest_runs, state_after
+from plyodds_dashboard.views.event_state import SILENT_SECONDS, EventState, latest_runs
 
 
 class Listed(Part):
@@ -67,7 +67,7 @@ def summary(event_state: EventState) -> Summary:
         round=event_state.round,
         state=event_state.forecast.state if event_state.forecast else None,
         states=[
-            state_after(number)
+            str(State(number))
             for number in range(event_state.paired + 1)
             if event_state.stream_after(number) and event_state.has_finished(number)
         ],

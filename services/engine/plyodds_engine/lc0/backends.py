@@ -3,27 +3,17 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from plyodds_common.errors import InputError
-from plyodds_common.messages import Game, NetView
+from plyodds_common.messages import NetView
 from plyodds_common.settings import Settings
 from plyodds_engine.lc0.download import find_lc0, find_net
 from plyodds_engine.lc0.onnx_net import CPU, Evaluation, OnnxNet
-from plyodds_engine.lc0.planes import NetInput
 from plyodds_engine.lc0.uci_engine import Lc0
+from plyodds_engine.scheduling.net_queue import NetJob
 from plyodds_engine.uci.process import BackOff
 
 _REMEMBERED_LINES = 2048
-
-
-@dataclass(frozen=True)
-class NetJob:
-    """A game's newest position."""
-
-    game: Game
-    line: str
-    position: NetInput
 
 
 class NetBackend(ABC):

@@ -6,7 +6,8 @@ scales its spread, and their gap moves its centre.
 
 import math
 
-from plyodds_common.messages import Play, Wdl
+from plyodds_common.chess.wdl import Wdl
+from plyodds_common.messages import Play
 
 _WIDEST_SPREAD = 1.4
 _LARGEST_GAP = 420
@@ -31,13 +32,13 @@ def calibrated(odds: Wdl, rating: float, lead: float, draw_rate: float) -> Wdl:
         return odds
     reference, lead = _spread(draw_rate), max(min(lead, _LARGEST_GAP), -_LARGEST_GAP)
     (own_spread, own_centre), (other_spread, other_centre) = _play(rating), _play(rating - lead)
-    above_loss, below_win = (math.log(1 / share - 1) for share in (odds[2], odds[0]))
+    above_loss, below_win = (math.log(1 / share - 1) for share in (odds.black, odds.white))
     spread = min(2 / (above_loss + below_win), _WIDEST_SPREAD)
     centre = (above_loss - below_win) / (above_loss + below_win)
     centre += (spread / reference) ** 2 * (own_centre - other_centre)
     spread *= math.sqrt((own_spread**2 + other_spread**2) / 2) / reference
     win, loss = (0.5 + 0.5 * math.tanh((side * centre - 1) / spread / 2) for side in (1, -1))
-    return win, max(1 - win - loss, 0), loss
+    return Wdl(win, max(1 - win - loss, 0), loss)
 
 
 def _spread(draw_rate: float) -> float:

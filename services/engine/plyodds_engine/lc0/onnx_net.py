@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+from plyodds_common.chess.wdl import Wdl
 from plyodds_common.errors import InputError
-from plyodds_common.messages import NetView, Play, Wdl
+from plyodds_common.messages import NetView, Play
 from plyodds_engine.lc0 import calibration
 from plyodds_engine.lc0.planes import PLANES, NetInput, Trail, encode
 
@@ -45,7 +46,7 @@ class OnnxNet:
         self._heads = [head for head in (POLICY, WDL, MOVES_LEFT) if head in heads]
         self._type = np.float16 if "float16" in given.type else np.float32
         known = self.evaluate([_input_after(line.split()) for line in _SIGNATURE_LINES])
-        self.draw_rate = known[0].odds[1]
+        self.draw_rate = known[0].odds.draw
         self.signature = tuple(
             round(value, 4)
             for each in known
@@ -58,8 +59,10 @@ class OnnxNet:
         logits, odds, *moves_left = self.session.run(self._heads, {INPUT: planes})
         lefts = moves_left[0][:, 0].tolist() if moves_left else [None] * len(inputs)
         return [
-            Evaluation(tuple(wdl if each.white_to_move else wdl[::-1]), _policy(each, row), left)
-            for each, row, wdl, left in zip(inputs, logits, odds.tolist(), lefts, strict=True)
+            Evaluation(wdl if each.white_to_move else wdl.mirrored(), _policy(each, row), left)
+            for each, row, wdl, left in zip(
+                inputs, logits, map(Wdl._make, odds.tolist()), lefts, strict=True
+            )
         ]
 
     def views_of(self, play: Play, plies: Collection[int]) -> dict[int, NetView]:
@@ -130,4 +133,4 @@ def _input_after(moves: Sequence[str]) -> NetInput:
 
 
 def _rounded(odds: Wdl) -> Wdl:
-    return round(odds[0], _DIGITS), round(odds[1], _DIGITS), round(odds[2], _DIGITS)
+    return Wdl(*(round(each, _DIGITS) for each in odds))

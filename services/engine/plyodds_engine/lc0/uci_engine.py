@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from plyodds_common.messages import NetView, Play, Wdl
+from plyodds_common.chess.wdl import Wdl
+from plyodds_common.messages import NetView, Play
 from plyodds_engine.lc0 import calibration
 from plyodds_engine.uci.parse import read_wdl
 from plyodds_engine.uci.process import EngineError, UciProgram, search_from_scratch, set_options
@@ -41,7 +42,7 @@ class Lc0(UciProgram):
             ratings = {"WDLCalibrationElo": rating, "Contempt": lead} if self._calibrates else {}
             odds = await self._search(ratings, play.start_fen, play.moves, self._nodes)
             return NetView(
-                anchor=odds if white_to_move else odds[::-1], calibrated=self._calibrates
+                anchor=odds if white_to_move else odds.mirrored(), calibrated=self._calibrates
             )
 
         return await self._attempt(once)

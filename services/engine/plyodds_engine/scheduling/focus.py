@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from plyodds_common.chess.names import fold
 from plyodds_common.messages import ORPHANED, Focus, Game, Message, Request, Status
+from plyodds_common.messages.ordering import LatestFeeds
 
 # These two keep the choice from flapping with each simulation's noise.
 _INCUMBENCY = 2  # a board gives way only to one with this many times its leverage
@@ -15,7 +16,6 @@ _NEGLIGIBLE = 1e-7
 
 @dataclass
 class _EventState:
-    feed: int
     paced: bool = False
     running: dict[str, Game] = field(default_factory=dict)
     over: set[str] = field(default_factory=set)
@@ -34,7 +34,7 @@ class FocusSelector:
     def __init__(self, boards: int, watched: Sequence[str] = ()) -> None:
         self._boards, self._always_watched = boards, set(map(fold, watched))
         self._watched: dict[str, set[str]] = {}  # by event
-        self._events: dict[str, _EventState] = {}
+        self._events = LatestFeeds[_EventState]()
 
     def on_status(self, status: Status) -> None:
         if event := self._event(status):
@@ -72,10 +72,8 @@ class FocusSelector:
 
     def place(self, game: Game) -> int | None:
         """0 for the board that matters most; None for one that is not in focus."""
-        event = self._events.get(game.event)
-        if event is None or event.feed != game.feed:
-            return None
-        return self._places(game.event, event).get(game.game)
+        event = self._events.of(game.event, game)
+        return self._places(game.event, event).get(game.game) if event else None
 
     def with_spare_time(self) -> list[Game]:
         """Our running games in focus, best first. An unpaced replay has no time to spare."""
@@ -90,10 +88,9 @@ class FocusSelector:
 
     def _event(self, message: Message) -> _EventState | None:
         """None for a message of a feed that has been replaced."""
-        known = self._events.get(message.event)
-        if known is None or known.feed < message.feed:
-            known = self._events[message.event] = _EventState(message.feed)
-        return known if known.feed == message.feed else None
+        if self._events.is_new(message.event, message):
+            self._events.start(message.event, message.feed, _EventState())
+        return self._events.of(message.event, message)
 
     def _places(self, name: str, event: _EventState) -> dict[str, int]:
         if not event.stale:

@@ -7,8 +7,16 @@ from itertools import count, islice
 from plyodds_common.chess.board import certain_result
 from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.messages import Game
-from plyodds_engine.lc0.backends import NetJob
-from plyodds_engine.lc0.planes import Trail
+from plyodds_engine.lc0.planes import NetInput, Trail
+
+
+@dataclass(frozen=True)
+class NetJob:
+    """A game's newest position."""
+
+    game: Game
+    line: str
+    position: NetInput
 
 
 @dataclass

@@ -7,11 +7,12 @@ import time
 import uuid
 
 from plyodds_common.messages import Game
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import Key, cache_key
 
 SILENT_SECONDS = 8
 
-_WORKERS = store_key("engine", "analyses:workers")
+_WORKERS = cache_key("engine", "workers")
 
 
 class Handover:
@@ -51,5 +52,5 @@ class Handover:
         await self._store.delete_field(_WORKERS, worker)
 
 
-def _debts(worker: str) -> str:
-    return store_key("engine", f"analyses:unfinished:{worker}")
+def _debts(worker: str) -> Key:
+    return cache_key("engine", f"unfinished:{worker}")

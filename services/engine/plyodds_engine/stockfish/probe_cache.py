@@ -3,7 +3,8 @@
 import asyncio
 
 from plyodds_common.messages import Search
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import Key, cache_key
 from plyodds_engine.scheduling.probe_queue import Job
 from plyodds_engine.stockfish.pool import Pool
 
@@ -29,5 +30,5 @@ class ProbeCache:
         finally:
             self._under_way.pop(job.line).set()
 
-    def _key(self, job: Job) -> str:
-        return store_key(job.game.event, f"analyses:probes:{self._pool.name}")
+    def _key(self, job: Job) -> Key:
+        return cache_key(job.game.event, f"probes:{self._pool.name}")

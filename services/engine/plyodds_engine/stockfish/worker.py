@@ -3,12 +3,13 @@
 import asyncio
 from datetime import UTC, datetime
 
-from plyodds_common import metrics
 from plyodds_common.bus.base import Bus
 from plyodds_common.messages import PROBE_NODES, Analysis, Game, Search, topics
 from plyodds_common.runtime.service import Service
 from plyodds_common.settings import Settings
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import Key, cache_key
+from plyodds_engine import metrics
 from plyodds_engine.focus_feed import subscribe_focus
 from plyodds_engine.scheduling.deepening import DeepSearchScheduler
 from plyodds_engine.scheduling.focus import FocusSelector
@@ -86,7 +87,7 @@ class StockfishWorker(Service):
     async def _probe_for_ever(self) -> None:
         while True:
             job = self._backlog.take()
-            metrics.ENGINE_BACKLOG.set(self._backlog.size)
+            metrics.BACKLOG.set(self._backlog.size)
             if job is None:
                 self._work.clear()
                 await self._work.wait()
@@ -150,5 +151,5 @@ class StockfishWorker(Service):
         await self._bus.publish(topics.ANALYSES, analysis)
 
 
-def sent_key(game: Game) -> str:
-    return store_key(game.event, f"analyses:sent:{game.game}")
+def sent_key(game: Game) -> Key:
+    return cache_key(game.event, f"sent:{game.game}")

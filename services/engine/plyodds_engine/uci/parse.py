@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 
-from plyodds_common.messages import MATE, Search, Wdl
+from plyodds_common.chess.wdl import Wdl
+from plyodds_common.messages import MATE, Search
 
 _MAX_BY_DEPTH = 20
 # A line with a bound has `lowerbound` or `upperbound` before `nodes`, and so does not match.
@@ -43,7 +44,7 @@ def read_wdl(output: str) -> Wdl | None:
     found = _LC0_WDL.findall(output)
     win, draw, loss = map(int, found[-1]) if found else (0, 0, 0)
     total = win + draw + loss
-    return (win / total, draw / total, loss / total) if total else None
+    return Wdl(win / total, draw / total, loss / total) if total else None
 
 
 def _score(kind: str, value: int) -> int:

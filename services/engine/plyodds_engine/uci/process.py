@@ -15,7 +15,7 @@ from functools import cache
 from subprocess import DEVNULL, PIPE, run
 from typing import TypeVar
 
-from plyodds_common import metrics
+from plyodds_engine import metrics
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class BackOff:
         rest = min(2 ** min(self._faults - 2, 10), _LONGEST_REST_SECONDS) * (self._faults > 1)
         self._until = time.monotonic() + rest * random.uniform(0.75, 1.25)
         log.warning("%s failed: %s%s", name, cause, f"; next try in {rest} s" if rest else "")
-        metrics.ENGINE_RESTARTS.inc()
+        metrics.RESTARTS.inc()
 
     def succeed(self) -> None:
         self._faults = 0

@@ -273,7 +273,7 @@ def _check(path: Path, tournament: Tournament) -> None:
     rules, names = tournament.rules, [team.name for team in tournament.teams]
     if not 2 <= len(names) <= (2 if rules.format == "match" else MAX_TEAMS):
         raise InputError(f"{path}: a field of {len(names)} does not fit the format {rules.format}")
-    if rules.format == "olympiad" and rules.tiebreaks:
+    if rules.has_teams and rules.tiebreaks:
         raise InputError(f"{path}: an Olympiad's tie-breaks are fixed, so remove `tiebreaks`")
     if rules.playoff_winner and rules.playoff_winner not in names:
         hint = suggestion(rules.playoff_winner, names)
@@ -281,7 +281,7 @@ def _check(path: Path, tournament: Tournament) -> None:
 
 
 def _warn_of_gaps(tournament: Tournament) -> None:
-    if tournament.rules.format != "olympiad":
+    if not tournament.rules.has_teams:
         return
     absences = sum(len(tournament.teams) - len(sheet.present) for sheet in tournament.rounds)
     short = sum(

@@ -10,9 +10,11 @@ from pathlib import Path
 from plyodds_common.bus.base import Bus
 from plyodds_common.errors import InputError
 from plyodds_common.messages import ORPHANED, Origin, Status
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import snapshot_key
+from plyodds_common.tournament.checks import why_no_title_odds
 from plyodds_common.tournament.event_file import EventFile
-from plyodds_common.tournament.model import RoundSheet, Tournament, why_no_title_odds
+from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest.event.birth_years import BirthYears
 from plyodds_ingest.event.loader import build_event
 from plyodds_ingest.event.overrides import Overrides
@@ -92,7 +94,7 @@ class LiveSource(Source):
         )
 
     async def run(self) -> None:
-        await self._store.delete(store_key(self.event, "prices"))
+        await self._store.delete(snapshot_key(self.event, "prices"))
         async with self._lichess, asyncio.TaskGroup() as tasks:
             tasks.create_task(self._beat())
             tasks.create_task(self._official.run(self._stale.set))

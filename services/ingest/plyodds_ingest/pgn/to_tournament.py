@@ -53,7 +53,7 @@ def meetings(games: Iterable[PgnGame], by_team: bool) -> dict[Meeting, list[PgnG
 
 def tournament_from_games(path: Path, games: Sequence[PgnGame], rules: Rules) -> Tournament:
     """Starting numbers are provisional until `seed_by_rating` sets them."""
-    by_team = rules.format == "olympiad"
+    by_team = rules.has_teams
     for game in games:
         number = game.round_and_table[0]
         if not number or number > MAX_ROUNDS:
@@ -132,7 +132,7 @@ def _sheet(path: Path, number: int, matches: list[list[PgnGame]], rules: Rules) 
 def _match(number: int, table: int, games: list[PgnGame], rules: Rules) -> Match:
     boards = []
     for place, game in numbered_boards(games, rules.boards):
-        white, black = _players(game, rules.format == "olympiad")
+        white, black = _players(game, rules.has_teams)
         name = game_id(number, table, place)
         boards.append(Board(board=place, game=name, white=white, black=black, result=game.result))
     top = boards[0]

@@ -7,16 +7,8 @@ from datetime import datetime, timedelta
 
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Origin, Play
-from plyodds_common.tournament.model import (
-    Board,
-    Match,
-    Result,
-    RoundSheet,
-    Rules,
-    Tournament,
-    rounds_so_far,
-    why_no_title_odds,
-)
+from plyodds_common.tournament.checks import rounds_so_far, why_no_title_odds
+from plyodds_common.tournament.model import Board, Match, Result, RoundSheet, Rules, Tournament
 from plyodds_ingest.event.loader import Event
 from plyodds_ingest.event.seating import board_play
 from plyodds_ingest.games.repairs import Repair, first_plies, mend

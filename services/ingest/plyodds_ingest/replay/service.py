@@ -9,7 +9,8 @@ from datetime import datetime, timedelta
 
 from plyodds_common.bus.base import Bus
 from plyodds_common.messages import Price, Status, topics
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import cache_key, snapshot_key
 from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest.games.tracker import GameTracker, GameUpdate
 from plyodds_ingest.replay.script import GameStep, MatchStep, Script
@@ -35,7 +36,7 @@ class ReplaySource(Source):
         self._sheet = script.before.rounds[-1] if script.before else RoundSheet()
         self._unpriced: dict[str, int] = {}  # the revision awaited, by game
         self._priced = asyncio.Event()
-        self._progress_key = store_key(script.event, "analyses:replay")
+        self._progress_key = cache_key(script.event, "replay")
         self._identity = [script.round, script.games, script.plies, len(script.steps)]
         if speed is None:
             bus.subscribe("ingest", start="now").on(topics.PRICES, self._on_price)
@@ -60,7 +61,7 @@ class ReplaySource(Source):
         played = await self._resume()
         if not played:
             for snapshot in ("prices", "forecast", "projection", "signals"):  # of an earlier replay
-                await self._store.delete(store_key(self.event, snapshot))
+                await self._store.delete(snapshot_key(self.event, snapshot))
         await self._publish_status()
         if self.script.before:
             await self._publish_history(self.script.before)

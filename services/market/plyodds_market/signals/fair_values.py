@@ -11,6 +11,7 @@ from plyodds_common.messages import (
     Message,
     Price,
     Round,
+    State,
     Status,
     TeamOdds,
 )
@@ -176,7 +177,7 @@ class FairValues:
         return FairValue(
             p=p,
             se=0 if over else self._settings.game_error,
-            state=f"{'after' if over else 'live'}-{fixture.round}",
+            state=str(State(fixture.round, live=not over)),
             known_at=self._known_at(price),
             doubt=doubt,
             payout=p if over and not doubt else None,
@@ -229,7 +230,7 @@ class FairValues:
 
     def _take_round(self, sheet: Round) -> None:
         if sheet.rules:
-            self._last_state = f"after-{sheet.rules.rounds}"
+            self._last_state = str(State(sheet.rules.rounds))
         for match in sheet.matches:
             for board in match.boards:
                 self._teams_in[board.game] = {match.white, match.black}

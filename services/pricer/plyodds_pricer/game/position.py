@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import chess
 
 from plyodds_common.chess.board import certain_result
-from plyodds_common.messages import Wdl
+from plyodds_common.chess.wdl import Wdl
 
 _VALUES = {chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 

@@ -23,7 +23,7 @@ def current_round(tournament: Tournament) -> RoundSheet:
     sheet = tournament.rounds[done] if done < len(tournament.rounds) else RoundSheet()
     if sheet.matches or done == tournament.rules.rounds:
         return sheet
-    if tournament.rules.format == "olympiad":
+    if tournament.rules.is_swiss:
         return pair_next_round(tournament, done, expected_teams(tournament) - set(sheet.unpaired))
     return rest_of_schedule(tournament.after_round(done))[0]
 

@@ -24,7 +24,7 @@ class RankedTeam:
 def standings(tournament: Tournament) -> list[RankedTeam]:
     """After the finished rounds. For individuals, `mp` is their points, the same as `gp`."""
     teams = len(tournament.teams)
-    if tournament.rules.format == "olympiad":
+    if tournament.rules.has_teams:
         s = swiss_after(tournament, tournament.completed)[0]
         compute_tiebreaks(s)
         keys = s["rank_key"][:teams]
@@ -43,14 +43,14 @@ def standings(tournament: Tournament) -> list[RankedTeam]:
 
 def points_step(tournament: Tournament) -> float:
     """What one unit of the simulator's points is worth: a match point, or half a game point."""
-    return 1 if tournament.rules.format == "olympiad" else 0.5
+    return 1 if tournament.rules.has_teams else 0.5
 
 
 def points_by_round(tournament: Tournament) -> Floats:
     """The points [round, team] after each round, counting the finished matches of the last."""
     index = team_index(tournament)
     gained = np.zeros((len(tournament.rounds), len(index)))
-    by_match = tournament.rules.format == "olympiad"
+    by_match = tournament.rules.has_teams
     for played, sheet in enumerate(tournament.rounds):
         for match in sheet.matches:
             white, black = match.white_gp or 0, match.black_gp or 0

@@ -45,7 +45,7 @@ def projection_of(simulation: Simulation, stamp: Stamp) -> Projection:
     tournament, last = scenario.tournament, scenario.tournament.rules.rounds
     return Projection(
         **stamp,
-        state=scenario.state,
+        state=str(scenario.state),
         points_step=points_step(tournament),
         round=tournament.completed + 1 if tournament.completed < last else None,
         opponents_round=scenario.opponents_round,
@@ -62,7 +62,7 @@ def earlier_forecast(
     estimate = simulate(scenario, runs, seed).estimate
     return Forecast(
         **stamp,
-        state=scenario.state,
+        state=str(scenario.state),
         backfill=True,
         runs=runs,
         effective_runs=estimate.effective_runs,

@@ -5,7 +5,8 @@ import logging
 import zipfile
 from dataclasses import dataclass
 
-from plyodds_common.store.base import Store, store_key
+from plyodds_common.store.base import Store
+from plyodds_common.store.keys import saved_key
 from plyodds_simulator.monte_carlo.runs import Runs
 
 log = logging.getLogger(__name__)
@@ -23,11 +24,11 @@ async def save_runs(store: Store, event: str, saved: SavedRuns) -> None:
     heading = json.dumps(
         {"feed": saved.feed, "revision": saved.revision, "setting": saved.fingerprint}
     )
-    await store.put(store_key(event, "runs"), heading.encode() + b"\n" + saved.runs.to_bytes())
+    await store.put(saved_key(event, "runs"), heading.encode() + b"\n" + saved.runs.to_bytes())
 
 
 async def load_runs(store: Store, event: str) -> SavedRuns | None:
-    content = await store.get(store_key(event, "runs"))
+    content = await store.get(saved_key(event, "runs"))
     if content is None:
         return None
     heading, _, arrays = content.partition(b"\n")

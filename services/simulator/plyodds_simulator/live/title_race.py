@@ -9,7 +9,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from plyodds_common.messages import Forecast, Mover, Price, Round, Stamp, Wdl
+from plyodds_common.chess.wdl import Wdl
+from plyodds_common.messages import Forecast, Mover, Price, Round, Stamp
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Tournament
 from plyodds_simulator.model.scenario import Scenario
@@ -206,7 +207,7 @@ class TitleRace:
         self._published, self._swings = self.estimate, {}
         return Forecast(
             **stamp,
-            state=self._drawn.scenario.state,
+            state=str(self._drawn.scenario.state),
             runs=len(self.estimate.weights),
             effective_runs=self.estimate.effective_runs,
             teams=team_odds(self.tournament, self.estimate),
@@ -248,10 +249,8 @@ def _apart(one: Estimate, other: Estimate) -> float:
 
 
 def _at_its_old_tier(price: Price, shift: Wdl) -> Price:
-    odds = np.maximum(np.subtract((price.white, price.draw, price.black), shift), 1e-6)
-    return price.model_copy(
-        update=dict(zip(("white", "draw", "black"), odds / odds.sum(), strict=True))
-    )
+    odds = np.maximum(price.odds.minus(shift), 1e-6)
+    return price.model_copy(update=dict(zip(Wdl._fields, odds / odds.sum(), strict=True)))
 
 
 def _age(price: Price) -> tuple[int, int, float, int]:

@@ -7,15 +7,10 @@ from typing import Self
 import numpy as np
 
 from plyodds_common.errors import InputError
-from plyodds_common.messages import Price
+from plyodds_common.messages import Price, State
 from plyodds_common.ratings.model import Floats, RatingsModel
-from plyodds_common.tournament.model import (
-    POINTS,
-    Result,
-    RoundSheet,
-    Tournament,
-    why_no_title_odds,
-)
+from plyodds_common.tournament.checks import why_no_title_odds
+from plyodds_common.tournament.model import POINTS, Result, RoundSheet, Tournament
 from plyodds_simulator.formats.olympiad.state import team_index
 from plyodds_simulator.formats.schedule import current_round
 from plyodds_simulator.model.match_odds import (
@@ -72,11 +67,11 @@ class Scenario:
         return [team.name for team in self.tournament.teams]
 
     @property
-    def state(self) -> str:
+    def state(self) -> State:
         done = self.tournament.completed
         if done < len(self.tournament.rounds):
-            return f"live-{done + 1}"
-        return f"after-{done}" if done else "pre"
+            return State(done + 1, live=True)
+        return State(done)
 
     @property
     def opponents_round(self) -> int | None:

@@ -80,7 +80,7 @@ def _draw(
     progress: Callable[[int], None] = lambda _: None,
 ) -> Simulation:
     rules, teams = scenario.tournament.rules, len(scenario.line_ups)
-    player = (OlympiadRuns if rules.format == "olympiad" else FixedRuns)(scenario, odds, drawn_from)
+    player = (OlympiadRuns if rules.is_swiss else FixedRuns)(scenario, odds, drawn_from)
 
     def play(first_run: int) -> Outputs:
         out = _blank(min(_CHUNK, runs - first_run), len(scenario.pairs), teams, rules.rounds)

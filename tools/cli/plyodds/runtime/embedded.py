@@ -16,7 +16,7 @@ from plyodds_common.errors import UnreachableError
 from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.runtime.health import listen
 from plyodds_common.settings import Settings
-from plyodds_common.store.base import MemoryStore
+from plyodds_common.store.memory import MemoryStore
 
 log = logging.getLogger(__name__)
 

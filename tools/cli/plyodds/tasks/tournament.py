@@ -9,7 +9,8 @@ from plyodds_common.chess.names import fold, suggestion
 from plyodds_common.errors import InputError
 from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.settings import usable_cores
-from plyodds_common.tournament.model import RoundSheet, Tournament, why_incomplete, why_unrated
+from plyodds_common.tournament.checks import why_incomplete, why_unrated
+from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest.event.loader import Event, load_event
 from plyodds_simulator.formats import standings as ranking
 from plyodds_simulator.formats.olympiad.pairing import pair_next_round
@@ -127,7 +128,7 @@ def _played(path: Path, tournament: Tournament, after_round: int | None) -> Tour
 
 def _seeded_swiss(event: Event) -> Tournament:
     tournament = event.required_tournament()
-    if tournament.rules.format != "olympiad":
+    if not tournament.rules.is_swiss:
         raise InputError(f"{event.path} is a {tournament.rules.format}, which has a fixed schedule")
     if not event.numbers_known and (reason := why_unrated(tournament)):
         raise InputError(f"{event.path} has no starting numbers, and {reason}")

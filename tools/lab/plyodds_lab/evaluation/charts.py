@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from plyodds_common.chess.wdl import Wdl
 from plyodds_common.errors import InputError
-from plyodds_common.messages import Wdl
 from plyodds_lab.data.rows import Rows
 from plyodds_lab.evaluation.evaluate import by_engine_input, forecasts, reliability
 from plyodds_pricer.models.light import Model

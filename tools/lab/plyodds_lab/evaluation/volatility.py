@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from statistics import fmean
 
-from plyodds_common.messages import Wdl
+from plyodds_common.chess.wdl import Wdl
 from plyodds_ingest.pgn.game import PgnGame
 
 

@@ -47,7 +47,7 @@ def elo(
     row: dict[str, Any] = {
         "expected": report.expected,
         **dict(zip(outcomes, report.odds, strict=True)),
-        "fitted": report.odds[0] + report.odds[1] / 2,
+        "fitted": report.odds.score,
     }
     if score is None:
         row |= {f"change_if_{n}": c for n, c in zip(outcomes, report.change_if, strict=True)}

@@ -11,7 +11,8 @@ from plyodds_common.chess.names import fold
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Play
 from plyodds_common.ratings.model import FittedRatings, Floats, RatingsModel, TeamModel, fingerprint
-from plyodds_common.tournament.model import Result, Tournament, why_unrated
+from plyodds_common.tournament.checks import why_unrated
+from plyodds_common.tournament.model import Result, Tournament
 from plyodds_ingest.event.loader import Event
 from plyodds_ingest.tables.squads import PlayerList
 from plyodds_lab.data.games import classical_games, heading

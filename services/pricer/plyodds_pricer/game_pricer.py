@@ -195,7 +195,7 @@ class GamePricer:
             return []
         white, black = POINTS[game.result]
         odds = Wdl(float(white == 1), float(max(white, black) < 1), float(black == 1))
-        quote = PlyQuote(odds, odds, "result", "result")
+        quote = PlyQuote(odds, odds, "result", "result", error=0)
         price = self._price(game, game.stamp(), len(game.moves), quote, current=True)
         self._current = price.model_copy(update={"result": game.result})
         return [self._current]
@@ -214,6 +214,7 @@ class GamePricer:
             anchor_white=quote.anchor.white,
             anchor_draw=quote.anchor.draw,
             anchor_black=quote.anchor.black,
+            error=quote.error,
             lc0=quote.lc0,
             tier=quote.tier,
             model=quote.model,

@@ -40,6 +40,7 @@ class PlyQuote:
     flags: tuple[str, ...] = ()
     lc0: Wdl | None = None
     from_net: Wdl = _NOTHING  # what the full tier added to the light price
+    error: float | None = None  # see Price.error
 
 
 def eased_in(log_odds: Floats, ratings_odds: Any, ply: Any, features: Any) -> Floats:

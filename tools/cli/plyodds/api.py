@@ -34,7 +34,7 @@ def price(
         games = priced_games(Path(pgn), Tier(tier), nodes, use_evals, years, fitted, spawn=False)
         return [row for game in games for row in price_rows(game)]
 
-    kinds = [int, int, str, *[float] * 6, str, str, str]
+    kinds = [int, int, str, *[float] * 6, str, str, str, float]
     # On a thread of its own, since a notebook's already has an event loop.
     with ThreadPoolExecutor(1) as thread:
         found = thread.submit(rows).result()

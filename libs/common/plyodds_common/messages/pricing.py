@@ -79,6 +79,9 @@ class Price(AboutGame):
     anchor_white: Probability
     anchor_draw: Probability
     anchor_black: Probability
+    # One standard error of how far a deeper search tends to move each of the three odds. It is
+    # 0 for a result, and None from ratings alone or from a model that was fitted without one.
+    error: float | None = Field(default=None, ge=0)
     lc0: Wdl | None = None  # a network's view, calibrated to the ratings where it can be
     tier: Tier
     tier_shift: Wdl | None = None  # how much of the change since the last price is the tier's

@@ -83,7 +83,7 @@ def _rounds(messages: Messages) -> Messages:
 _SHAPES = {
     topics.PRICES.short_name: _Shape(
         "game ply white draw black tier origin move anchor_white anchor_draw anchor_black "
-        "result model nodes line flags factors",
+        "result model nodes line flags factors event event_time feed observed_at produced_at error",
         _each_ply_once,
     ),
     topics.FORECASTS.short_name: _Shape(

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 PRICE_COLUMNS = [
     *("game", "ply", "move", "white", "draw", "black"),
-    *("anchor_white", "anchor_draw", "anchor_black", "tier", "flags", "factors"),
+    *("anchor_white", "anchor_draw", "anchor_black", "tier", "flags", "factors", "error"),
 ]
 _MOST_CHARTED_GAMES = 12
 _MOST_BARS = 40
@@ -163,4 +163,5 @@ def price_rows(priced: "PricedGame", most_factors: int | None = None) -> Iterato
             quote.tier,
             flags,
             reasons,
+            quote.error,
         )

@@ -16,11 +16,12 @@ from pathlib import Path
 from benchmarks.clocked_round import Board, assemble, stamp
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.chess.line_hash import line_hashes
-from plyodds_common.messages import PROBE_NODES, Analysis, Status, topics
+from plyodds_common.messages import ONE_LINE, Analysis, Status, topics
 from plyodds_common.settings import load_settings
 from plyodds_common.store.memory import MemoryStore
 from plyodds_engine.lc0.onnx_net import INPUT, OnnxNet
 from plyodds_engine.lc0.planes import Trail, encode
+from plyodds_engine.stockfish.engine import PROBE_STEPS
 from plyodds_engine.stockfish.locate import find_stockfish
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_engine.stockfish.worker import StockfishWorker, sent_key
@@ -36,7 +37,7 @@ class Worker:
     def __init__(self) -> None:
         self.bus, self.store = MemoryBus(), MemoryStore()
         self.engine = StockfishWorker(
-            self.bus, self.store, Pool(STOCKFISH, SETTINGS.engines), SETTINGS
+            self.bus, self.store, Pool(STOCKFISH, SETTINGS.engines, ONE_LINE), SETTINGS
         )
         self.waits: dict[tuple[str, int], float] = {}  # in seconds, in the order answered
         self.bus.subscribe("benchmark").on(topics.ANALYSES, self._on_analysis)
@@ -60,7 +61,7 @@ async def worker_at(plies: Sequence[tuple[Board, int]], paced: bool) -> AsyncIte
     await worker.bus.publish(topics.STATUS, status)
     for board, ply in plies:
         for line in line_hashes(None, board.play.moves[:ply]):
-            await worker.store.put_field(sent_key(board.game(0)), line, b"0")
+            await worker.store.put_field(sent_key(board.game(0), ONE_LINE), line, b"0")
         await worker.bus.publish(topics.GAMES, board.game(ply))
     await asyncio.sleep(2)  # for the processes to start
     await worker.drain()
@@ -76,12 +77,17 @@ def bare_probes_per_second(lines: Sequence[Sequence[str]]) -> float:
     def search(share: Sequence[Sequence[str]]) -> float:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(STOCKFISH, text=True, bufsize=1, **pipes) as engine:  # type: ignore[call-overload]
-            print(f"{set_options({'Hash': 1, 'MultiPV': 3})}isready", file=engine.stdin)
+            print(f"{set_options({'Hash': 1})}isready", file=engine.stdin)
             next(line for line in engine.stdout if line.startswith("readyok"))
             began = time.perf_counter()
             for moves in share:
-                print(search_from_scratch(None, moves, PROBE_NODES), file=engine.stdin)
-                next(line for line in engine.stdout if line.startswith("bestmove"))
+                main, recheck = PROBE_STEPS
+                for commands in (
+                    set_options({"MultiPV": 1}) + search_from_scratch(None, moves, main),
+                    set_options({"MultiPV": 3}) + f"go nodes {recheck}",
+                ):
+                    print(commands, file=engine.stdin)
+                    next(line for line in engine.stdout if line.startswith("bestmove"))
             return len(share) / (time.perf_counter() - began)
 
     count = SETTINGS.engines

@@ -50,9 +50,9 @@ def samples(table: ProbeTable, model: Model, files: list[Path]) -> Iterator[Samp
                 yield record, ply, scaled, OUTCOMES[game.result]
 
 
-async def searched(chosen: list[Sample], nodes: int) -> list[int]:
+async def searched(chosen: list[Sample], kind: str, nodes: int) -> list[int]:
     settings = load_settings()
-    async with Pool(find_stockfish(settings), settings.engines) as pool:
+    async with Pool(find_stockfish(settings), settings.engines, kind) as pool:
         found = await asyncio.gather(
             *(pool.search(None, r.play.moves[:ply], nodes) for r, ply, *_ in chosen)
         )
@@ -83,7 +83,7 @@ def main(probes: Path, model: Model, count: int, files: list[Path]) -> None:
     print(f"{len(chosen)} positions; log loss from %eval {-np.log(best[happened]).mean():.4f}")
     print("nodes    log loss  minus %eval's     excess            gap in score from %eval (0 to 2)")
     for nodes in (PROBE_NODES, *BUDGETS):
-        scores = asyncio.run(searched(chosen, nodes))
+        scores = asyncio.run(searched(chosen, model.card.search, nodes))
         odds = prices(scores, nodes)
         real, excess = np.log(best / odds)[happened], (best * np.log(best / odds)).sum(axis=1)
         spread = (f"{x.mean():+.4f} ± {x.std() / len(x) ** 0.5:.4f}" for x in (real, excess))

@@ -17,7 +17,7 @@ from plyodds_engine.lc0.onnx_net import CPU, CUDA, OnnxNet
 from plyodds_engine.lc0.planes import Trail, encode
 from plyodds_engine.lc0.policy import ENTRIES
 from plyodds_engine.lc0.uci_engine import Lc0
-from plyodds_engine.uci.parse import read_search, read_wdl
+from plyodds_engine.uci.parse import read_three_lines, read_wdl
 from tests.support.builders import game, plyodds, rows_of, until
 from tests.support.tiny_net import write_onnx, write_weights
 
@@ -109,7 +109,9 @@ def test_the_transcripts_are_read(data):
     ]
     assert read_wdl(searches("lc0_terminal")[0]) is None
     assert read_wdl(searches("lc0_maia-2200_calibrated")[0])[0] > 0.75
-    found = [read_search(each, 10**6) for each in searches("stockfish15.1_terminal_and_multipv")]
+    found = [
+        read_three_lines(each, 10**6) for each in searches("stockfish15.1_terminal_and_multipv")
+    ]
     assert (found[0], found[-1].scores) == (None, (-35, -65))
 
 

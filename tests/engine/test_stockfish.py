@@ -10,7 +10,7 @@ import pytest
 
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.errors import InputError
-from plyodds_common.messages import MATE, topics
+from plyodds_common.messages import MATE, ONE_LINE, SEARCH_KINDS, topics
 from plyodds_common.settings import Settings
 from plyodds_common.store.memory import MemoryStore
 from plyodds_engine.stockfish.engine import Stockfish
@@ -18,24 +18,53 @@ from plyodds_engine.stockfish.handover import Handover
 from plyodds_engine.stockfish.locate import NoEngineError, check_tables, find_stockfish
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_engine.stockfish.worker import StockfishWorker
-from plyodds_engine.uci.parse import read_search
+from plyodds_engine.uci.parse import read_one_line, read_three_lines
 from plyodds_ingest.pgn.game import read_pgn
 from plyodds_lab.data.probes import searches_from
 from plyodds_pricer.service import Pricer
-from tests.support.builders import MODEL, collect, game, heartbeat, started, uci, until
+from tests.support.builders import MODEL, SEARCH, collect, game, heartbeat, started, uci, until
 from tests.support.servers import running, wait_for
 
 SHALLOW = Settings(deep_nodes=())
 
 
-async def test_a_probe_repeats_exactly_and_speaks_for_the_side_to_move(stockfish):
-    async with Pool(stockfish, 1) as pool:
+@pytest.mark.parametrize("kind", SEARCH_KINDS)
+async def test_a_probe_repeats_exactly_and_speaks_for_the_side_to_move(stockfish, kind):
+    async with Pool(stockfish, 1, kind) as pool:
         first = await pool.search(None, uci("e4 e5"))
         await pool.search(None, uci("d4"), nodes=30_000)
+        await pool.rank_moves(None, uci("c4"))
         assert await pool.search(None, uci("e4 e5")) == first
         mating = await pool.search(None, uci("f3 e5 g4"))
-    assert len(first.scores) == 3
+    assert (first.kind, len(set(first.moves))) == (kind, 3)
+    assert first.scores == tuple(sorted(first.scores, reverse=True))
     assert (mating.scores[0], mating.moves[0]) == (MATE - 1, "d8h4")
+
+
+def info(depth, score, nodes, pv, rank=1, table_hits=0):
+    head = f"info depth {depth} seldepth 9 multipv {rank} score {score} nodes {nodes} nps 9"
+    return f"{head} tbhits {table_hits} time 1 pv {pv}\n"
+
+
+def test_a_one_line_search_keeps_the_last_word_and_takes_only_gaps_from_the_recheck():
+    main = info(1, "cp 10", 20, "e2e4") + info(2, "cp 30", 60, "e2e4 e7e5")
+    main += info(3, "cp 90 lowerbound", 100, "d2d4 d7d5")
+    lines = (("cp 40", "d2d4"), ("cp 15 upperbound", "e2e4"), ("mate -2", "f2f3"))
+    recheck = "".join(info(2, s, 50, move, rank) for rank, (s, move) in enumerate(lines, 1))
+    search = read_one_line(main, 100, recheck, 150)
+    assert (search.scores, search.moves) == ((90, 65, 2 - MATE), ("d2d4", "e2e4", "f2f3"))
+    assert (search.depth, search.by_depth, search.bound, search.recheck) == (2, (10, 30), 1, 40)
+    assert (search.pv, search.kind) == (("d2d4", "d7d5"), ONE_LINE)
+
+
+@pytest.mark.parametrize("kind", SEARCH_KINDS)
+async def test_a_stopped_search_says_how_far_it_got_and_leaves_the_engine_fit(stockfish, kind):
+    async with Pool(stockfish, 1, kind) as pool:
+        probe, stop = await pool.search(None, ()), asyncio.Event()
+        asyncio.get_running_loop().call_later(0.5, stop.set)
+        stopped = await pool.search(None, (), 10**10, stop)
+        assert 0 < stopped.nodes < 10**9
+        assert await pool.search(None, ()) == probe
 
 
 async def test_probes_equal_those_that_the_model_was_trained_on(stockfish, data):
@@ -101,7 +130,7 @@ async def test_a_faulty_engine_is_killed_rested_and_replaced(stockfish, tmp_path
 @pytest.mark.skipif(not shutil.which("setpriv"), reason="it takes util-linux's setpriv")
 def test_a_hung_engine_does_not_outlive_a_worker_that_is_killed(stockfish, tmp_path):
     script = (
-        "import asyncio, sys; from plyodds_engine.stockfish import Stockfish\n"
+        "import asyncio, sys; from plyodds_engine.stockfish.engine import Stockfish\n"
         "asyncio.run(Stockfish(sys.argv[1], seconds=600).search(None, ()))"
     )
     command = [sys.executable, "-c", script, faulty(tmp_path, stockfish, "hangs")]
@@ -114,7 +143,9 @@ async def test_a_board_drops_a_tier_while_its_engine_is_down_and_then_recovers(
     stockfish, tmp_path, models
 ):
     bus, store = MemoryBus(), MemoryStore()
-    engine = StockfishWorker(bus, store, Pool(faulty(tmp_path, stockfish, "exits"), 2), SHALLOW)
+    engine = StockfishWorker(
+        bus, store, Pool(faulty(tmp_path, stockfish, "exits"), 2, SEARCH), SHALLOW
+    )
     prices = collect(bus, topics.PRICES)
     async with started(bus, engine, Pricer(bus, store, models, MODEL)):
         await bus.publish(topics.GAMES, game("e4 e5"))
@@ -132,11 +163,14 @@ async def test_only_deeper_searches_are_given_tables_and_a_table_win_is_no_mate(
     with pytest.raises(InputError, match="no Syzygy tables"):
         check_tables(Settings(syzygy=str(tmp_path)))
     for background in (False, True):
-        async with Pool(overheard(stockfish, tmp_path), 1, background, str(tmp_path)) as pool:
+        async with Pool(
+            overheard(stockfish, tmp_path), 1, SEARCH, background, str(tmp_path)
+        ) as pool:
             await pool.search(None, ())
         assert (f"SyzygyPath value {tmp_path}" in (tmp_path / "heard").read_text()) == background
-    line = "info depth 9 seldepth 9 multipv 1 score cp -19990 nodes 50 nps 9 tbhits 4 pv a1a2\n"
-    assert read_search(line, 100).scores == (-1000,)
+    for printed, hits, read in ((-19990, 4, -1000), (8795, 4, 1000), (8710, 0, 8710)):
+        line = info(9, f"cp {printed}", 50, "a1a2", table_hits=hits)
+        assert read_three_lines(line, 100).scores == (read,)
 
 
 def overheard(stockfish, folder):
@@ -155,7 +189,7 @@ async def test_an_opening_that_games_share_is_searched_once(stockfish, tmp_path)
         for name in "abcd":
             await bus.publish(topics.GAMES, game("e4 e5", game=name))
         await until(lambda: len(analyses) == 12)
-    assert (tmp_path / "heard").read_text().count("go nodes") == 3
+    assert (tmp_path / "heard").read_text().count("ucinewgame") == 3
 
 
 def test_with_no_engine_to_be_had_the_message_says_how_to_get_one(tmp_path, monkeypatch):

@@ -122,7 +122,11 @@ async def test_boards_in_focus_get_the_full_tier_and_the_rest_stay_light(fitted)
     settings = Settings(**fitted[0], watch=("y",), focus_boards=1, engines=1, deep_nodes=())
     bus, store = MemoryBus(), MemoryStore()
     prices = collect(bus, topics.PRICES)
-    services = build_workers(bus, store, settings), Pricer(bus, store, load_models(settings), MODEL)
+    models = load_models(settings)
+    services = (
+        build_workers(bus, store, settings, models.light.card.search),
+        Pricer(bus, store, models, MODEL),
+    )
 
     def tiers():
         return {price.game: price.tier for price in prices if price.current}

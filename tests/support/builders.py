@@ -21,9 +21,11 @@ from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.tournament.model import Board, Player, Rules, game_id
 from plyodds_ingest.pgn.game import read_pgn
 from plyodds_lab.synthetic.field import synthetic_field, with_round_played
+from plyodds_pricer.models.light import Model
 from plyodds_simulator.model.scenario import Scenario
 
 MODEL = shipped_ratings().model
+SEARCH = Model().card.search  # the kind that the shipped model takes
 START = datetime(2030, 1, 1, 12, tzinfo=UTC)
 DEMO_PGN = DEMO.with_name("games.pgn.zst")
 
@@ -78,6 +80,7 @@ def game(sans="", revision=1, seconds=0, clocks=None, event="test", **fields):
 
 def analysis(of, ply, score=20):
     search = Search(
+        kind=SEARCH,
         nodes=10_000,
         depth=8,
         scores=(score, score - 15),

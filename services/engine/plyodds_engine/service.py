@@ -29,16 +29,16 @@ class _Together(Service):
                 tasks.create_task(worker.run())
 
 
-def build_workers(bus: Bus, store: Store, settings: Settings) -> Service:
+def build_workers(bus: Bus, store: Store, settings: Settings, kind: str) -> Service:
+    """`kind` names the search that the pricer's model was fitted on."""
     backend = None if settings.worker == "stockfish" else open_viewer(settings)
     if settings.worker == "lc0":
         if backend is None:
             raise InputError("PLYODDS_WORKER is lc0, so set PLYODDS_NET or PLYODDS_LC0")
         return Lc0Worker(bus, backend, settings)
     check_tables(settings)
-    engine = StockfishWorker(
-        bus, store, Pool(stockfish_or_warning(settings), settings.engines), settings
-    )
+    pool = Pool(stockfish_or_warning(settings), settings.engines, kind)
+    engine = StockfishWorker(bus, store, pool, settings)
     if backend is None:
         return engine
     return _Together([engine, Lc0Worker(bus, backend, settings, lambda: engine.overloaded)])

@@ -25,7 +25,10 @@ from plyodds_common.messages.odds import (
 )
 from plyodds_common.messages.pricing import (
     MATE,
+    ONE_LINE,
     PROBE_NODES,
+    SEARCH_KINDS,
+    THREE_LINES,
     Analysis,
     Factor,
     NetView,
@@ -40,8 +43,11 @@ from plyodds_common.messages.trading import Book, Level, MarketState, Signal
 __all__ = [
     "MATE",
     "MAX_PLIES",
+    "ONE_LINE",
     "ORPHANED",
     "PROBE_NODES",
+    "SEARCH_KINDS",
+    "THREE_LINES",
     "AboutGame",
     "AboutOutcome",
     "Analysis",

@@ -13,6 +13,9 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 
 MATE = 32_000  # mate in n scores MATE - n
 PROBE_NODES = 10_000
+# The kinds of search. A model is fitted on one, and may be given no other.
+ONE_LINE, THREE_LINES = "one-line", "three-lines"
+SEARCH_KINDS = ONE_LINE, THREE_LINES
 
 
 class Search(FrozenModel):
@@ -23,6 +26,10 @@ class Search(FrozenModel):
     scores: tuple[int, ...] = Field(min_length=1)  # best line first
     moves: tuple[str, ...]
     by_depth: tuple[int, ...]  # the best line's score at depth 1, 2, ...
+    kind: str = THREE_LINES  # only a one-line search has the rest
+    pv: tuple[str, ...] = ()  # the best line's first moves
+    bound: int = 0  # 1 if the best score is only a lower bound, and -1 if an upper
+    recheck: int | None = None  # the best score of the small search that found the other lines
 
 
 class NetView(FrozenModel):

@@ -2,29 +2,35 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from typing import Self
 
-from plyodds_common.messages import PROBE_NODES, Search
+from plyodds_common.messages import PROBE_NODES, THREE_LINES, Search
 from plyodds_engine.stockfish.engine import ANSWER_SECONDS, Stockfish
+from plyodds_engine.uci.parse import RankedMove
 
 log = logging.getLogger(__name__)
 
 
 class Pool:
-    """While no process works, every search is None at once."""
+    """Stockfish processes that all make the search named `kind`.
+
+    While no process works, every search is None at once.
+    """
 
     def __init__(
         self,
         program: str | None,
         size: int,
+        kind: str = THREE_LINES,
         background: bool = False,
         syzygy: str | None = None,
         seconds: float = ANSWER_SECONDS,
     ) -> None:
-        self.program, self.size = program, size
+        self.program, self.size, self.kind = program, size, kind
         self._engines = (
-            [Stockfish(program, background, syzygy, seconds) for _ in range(size)]
+            [Stockfish(program, kind, background, syzygy, seconds) for _ in range(size)]
             if program
             else []
         )
@@ -49,19 +55,33 @@ class Pool:
         await asyncio.gather(*(engine.stop() for engine in self._engines))
 
     async def search(
-        self, start_fen: str | None, moves: Sequence[str], nodes: int = PROBE_NODES
+        self,
+        start_fen: str | None,
+        moves: Sequence[str],
+        nodes: int = PROBE_NODES,
+        stop: asyncio.Event | None = None,
     ) -> Search | None:
-        async with self._turns:
-            engine = await self._borrow()
-            if engine is None:
-                return None
-            try:
-                return await engine.search(start_fen, moves, nodes)
-            finally:
-                self._idle.append(engine)
-                self._returned.set()
+        async with self._borrowed() as engine:
+            return await engine.search(start_fen, moves, nodes, stop) if engine else None
 
-    async def _borrow(self) -> Stockfish | None:
+    async def rank_moves(
+        self, start_fen: str | None, moves: Sequence[str]
+    ) -> tuple[RankedMove, ...] | None:
+        async with self._borrowed() as engine:
+            return await engine.rank_moves(start_fen, moves) if engine else None
+
+    @asynccontextmanager
+    async def _borrowed(self) -> AsyncIterator[Stockfish | None]:
+        async with self._turns:
+            engine = await self._next_working()
+            try:
+                yield engine
+            finally:
+                if engine:
+                    self._idle.append(engine)
+                    self._returned.set()
+
+    async def _next_working(self) -> Stockfish | None:
         while not (fit := [engine for engine in self._idle if not engine.back_off.resting]):
             if len(self._idle) == len(self._engines):
                 return None

@@ -10,6 +10,8 @@ from plyodds_engine.stockfish.pool import Pool
 
 
 class ProbeCache:
+    """The probes made so far in an event, kept in the store by engine, kind of search and line."""
+
     def __init__(self, store: Store, pool: Pool) -> None:
         self._store, self._pool = store, pool
         self._under_way: dict[str, asyncio.Event] = {}  # by line
@@ -31,4 +33,4 @@ class ProbeCache:
             self._under_way.pop(job.line).set()
 
     def _key(self, job: Job) -> Key:
-        return cache_key(job.game.event, f"probes:{self._pool.name}")
+        return cache_key(job.game.event, f"probes:{self._pool.name}:{self._pool.kind}")

@@ -33,7 +33,7 @@ class StockfishWorker(Service):
         handover: Handover | None = None,
     ) -> None:
         self._bus, self._store, self._pool = bus, store, pool
-        self._spare = Pool(pool.program, pool.size, background=True, syzygy=settings.syzygy)
+        self._spare = Pool(pool.program, pool.size, pool.kind, True, settings.syzygy)
         self._selector = FocusSelector(settings.focus_boards, settings.watch)
         self._backlog, self._deepening = (
             ProbeQueue(self._selector.place),
@@ -68,7 +68,8 @@ class StockfishWorker(Service):
         while not self._backlog.has_room_for(game):
             await asyncio.sleep(_IDLE_SECONDS)
         async with self._bookkeeping:
-            sent = {} if self._backlog.knows(game) else await self._store.get_all(sent_key(game))
+            key = sent_key(game, self._pool.kind)
+            sent = {} if self._backlog.knows(game) else await self._store.get_all(key)
             feed = str(game.feed).encode()
             if not self._backlog.add(game, frozenset(line for line in sent if sent[line] == feed)):
                 return
@@ -102,7 +103,9 @@ class StockfishWorker(Service):
     async def _cross_off(self, job: Job, to_be_retried: bool) -> None:
         game = job.game
         if not to_be_retried:
-            await self._store.put_field(sent_key(game), job.line, str(game.feed).encode())
+            await self._store.put_field(
+                sent_key(game, self._pool.kind), job.line, str(game.feed).encode()
+            )
         async with self._bookkeeping:
             self._backlog.finish(job, to_be_retried)
             if not self._backlog.owes(game):
@@ -151,5 +154,6 @@ class StockfishWorker(Service):
         await self._bus.publish(topics.ANALYSES, analysis)
 
 
-def sent_key(game: Game) -> Key:
-    return cache_key(game.event, f"sent:{game.game}")
+def sent_key(game: Game, kind: str) -> Key:
+    """Where the lines whose probes have been published are listed."""
+    return cache_key(game.event, f"sent:{kind}:{game.game}")

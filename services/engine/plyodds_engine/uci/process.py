@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import logging
 import os
-import random
 import re
 import shutil
 import signal
@@ -15,13 +14,16 @@ from functools import cache
 from subprocess import DEVNULL, PIPE, run
 from typing import TypeVar
 
+from tenacity import RetryCallState, Retrying
+
+from plyodds_common.runtime.retry import back_off
 from plyodds_engine import metrics
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _OUTPUT_LIMIT = 8 * 2**20
-_LONGEST_REST_SECONDS = 60
+_REST_SECONDS = back_off(first=0.75, longest=60)
 _LOWEST_PRIORITY = 19
 
 
@@ -30,7 +32,7 @@ class EngineError(Exception):
 
 
 class BackOff:
-    """No wait after one fault; then about a second, doubling with each further one."""
+    """The rest that a failing engine is given: none after one fault, and then a growing one."""
 
     def __init__(self) -> None:
         self._faults, self._until = 0, 0.0
@@ -40,10 +42,11 @@ class BackOff:
         return time.monotonic() < self._until
 
     def fail(self, name: str, cause: object) -> None:
-        self._faults += 1
-        rest = min(2 ** min(self._faults - 2, 10), _LONGEST_REST_SECONDS) * (self._faults > 1)
-        self._until = time.monotonic() + rest * random.uniform(0.75, 1.25)
-        log.warning("%s failed: %s%s", name, cause, f"; next try in {rest} s" if rest else "")
+        attempts = RetryCallState(Retrying(), None, (), {})
+        attempts.attempt_number = self._faults
+        rest = _REST_SECONDS(attempts) if self._faults else 0
+        self._faults, self._until = self._faults + 1, time.monotonic() + rest
+        log.warning("%s failed: %s%s", name, cause, f"; next try in {rest:.0f} s" if rest else "")
         metrics.RESTARTS.inc()
 
     def succeed(self) -> None:
@@ -112,13 +115,35 @@ class UciProgram(ABC):
         await self._set_up()
         self.name = named[1] if named else self._program
 
-    async def _ask(self, commands: str, answer: str, extra_seconds: float = 0) -> str:
-        """All that it prints, up to the line that starts with `answer`."""
-        assert self._process and self._process.stdin and self._process.stdout
+    async def _ask(
+        self,
+        commands: str,
+        answer: str,
+        extra_seconds: float = 0,
+        stop: asyncio.Event | None = None,
+    ) -> str:
+        """All that it prints, up to the line that starts with `answer`. `stop` ends a search."""
+        self._tell(commands)
+        stopper = asyncio.create_task(self._stop_search_on(stop)) if stop else None
+        try:
+            return await self._read_until(answer, self._seconds + extra_seconds)
+        finally:
+            if stopper:
+                stopper.cancel()
+
+    async def _stop_search_on(self, stop: asyncio.Event) -> None:
+        await stop.wait()
+        self._tell("stop")
+
+    def _tell(self, commands: str) -> None:
+        assert self._process and self._process.stdin
         self._process.stdin.write(f"{commands}\n".encode())
+
+    async def _read_until(self, answer: str, seconds: float) -> str:
+        assert self._process and self._process.stdout
         ending = re.compile(rf"^({answer}|error )(.*)\n".encode(), re.MULTILINE)
         output, unread = bytearray(), 0
-        async with asyncio.timeout(self._seconds + extra_seconds):
+        async with asyncio.timeout(seconds):
             while not (last := ending.search(output, unread)):
                 unread = output.rfind(b"\n") + 1
                 if not (more := await self._process.stdout.read(2**16)):

@@ -61,18 +61,19 @@ def on_scale_of(fitted_on: str, engine: str | None, search: Search, material: in
 
 
 def rescaled(search: Search, material: int, own: Scale, wanted: Scale) -> Search:
-    scores = np.array([*search.scores, *search.by_depth])
+    scores = np.array([search.recheck or 0, *search.scores, *search.by_depth])
     sizes, share = np.abs(scores), np.interp(material, MATERIAL, (0, 1))
     ending, middlegame = (
         np.interp(sizes, (0, *given, _MATE_SCORES), (0, *target, _MATE_SCORES))
         for given, target in zip(own.quantiles, wanted.quantiles, strict=True)
     )
     mapped = np.sign(scores) * (ending + share * (middlegame - ending)).round()
-    values = np.where(sizes < _MATE_SCORES, mapped, scores).astype(int).tolist()
+    recheck, *values = np.where(sizes < _MATE_SCORES, mapped, scores).astype(int).tolist()
     return search.model_copy(
         update={
             "scores": tuple(values[: len(search.scores)]),
             "by_depth": tuple(values[len(search.scores) :]),
+            "recheck": None if search.recheck is None else recheck,
             "depth": max(round(search.depth * wanted.depth / own.depth), 1),
         }
     )

@@ -10,6 +10,7 @@ import onnxruntime
 from pydantic import ValidationError
 
 from plyodds_common.errors import InputError
+from plyodds_common.messages import SEARCH_KINDS, THREE_LINES
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import FrozenModel
 from plyodds_pricer.features.light import NAMES
@@ -29,6 +30,7 @@ class ModelCard(FrozenModel):
     features: tuple[str, ...]
     engine: str  # whose probe it was fitted on
     probe_nodes: int
+    search: str = THREE_LINES  # the kind of search that it was fitted on
     deep_engine: str | None  # None if it was fitted without deep scores
     deep_nodes: int  # the search that the deep scores are worth
     eval_scales: dict[int, float]
@@ -58,6 +60,8 @@ class Model:
         self._session, self.card = open_model(path, ModelCard, "train")
         if unknown := set(self.card.features) - set(NAMES):
             raise InputError(f"{path} needs features that this version lacks: {sorted(unknown)}")
+        if self.card.search not in SEARCH_KINDS:
+            raise InputError(f"{path} needs a search that this version lacks: {self.card.search}")
         self._columns = [NAMES.index(name) for name in self.card.features]
 
     def run(self, features: Any, outputs: Sequence[str] = (PRICE, ANCHOR)) -> list[Floats]:

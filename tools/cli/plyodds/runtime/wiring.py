@@ -37,8 +37,10 @@ class Wiring:
 
     def engine(self) -> Service:
         from plyodds_engine.service import build_workers
+        from plyodds_pricer.models.light import Model
 
-        return build_workers(self.bus, self.store, self.settings)
+        kind = Model(self.settings.model).card.search
+        return build_workers(self.bus, self.store, self.settings, kind)
 
     def pricer(self) -> Service:
         from plyodds_pricer.models.full import load_models

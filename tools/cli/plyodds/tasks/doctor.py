@@ -50,7 +50,7 @@ async def _stockfish(settings: Settings, models: Models) -> tuple[Finding, Findi
         program = find_stockfish(settings)
     except PlyoddsError as error:
         return Finding("Stockfish", False, str(error)), None
-    async with Pool(program, settings.engines) as pool:
+    async with Pool(program, settings.engines, models.light.card.search) as pool:
         if not all(await asyncio.gather(*(pool.search(None, ()) for _ in range(pool.size)))):
             return Finding("Stockfish", False, f"{program} does not work"), None
         lines = [_MOVES[: 12 + n % 10] for n in range(_PROBES_PER_ENGINE * pool.size)]

@@ -105,7 +105,8 @@ class _Worker:
     def __init__(self, recipe: Recipe, engines: int) -> None:
         self.models = load_models(recipe.settings, recipe.model)
         self._network = _network_for(self.models, recipe.settings) if recipe.full else None
-        self._recipe, self._pool = recipe, Pool(recipe.stockfish, engines)
+        self._recipe = recipe
+        self._pool = Pool(recipe.stockfish, engines, self.models.light.card.search)
         self._runner: asyncio.Runner | None = None
 
     def price(self, games: list[PgnGame]) -> list[PricedGame]:

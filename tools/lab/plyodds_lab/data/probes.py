@@ -11,25 +11,30 @@ from pydantic import TypeAdapter
 from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.chess.names import slug
 from plyodds_common.errors import InputError
-from plyodds_common.messages import PROBE_NODES, Play, Search
+from plyodds_common.messages import ONE_LINE, PROBE_NODES, THREE_LINES, Play, Search
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_pricer.game.timeline import GameTimeline
 
 Searches = list[Search | None]  # by ply
 
 _COLUMNS = ["file", "game", "ply", "depth", "scores", "moves", "by_depth"]
+_ONE_LINE_COLUMNS = ["pv", "bound", "recheck"]
 _SEARCHES = TypeAdapter(Searches)
 
 
 class ProbeTable:
-    """A Parquet file with a row per position, whose `file` is the end of a PGN's path."""
+    """Probes made earlier: a Parquet file, or a folder of them, with a row per position.
+
+    A row's `file` is the end of a PGN's path. `kind` names the search, and is None for no table.
+    """
 
     def __init__(self, path: Path | None) -> None:
         try:
-            frame = pl.read_parquet(path, columns=_COLUMNS) if path else None
+            frame = _read_table(path) if path else None
         except (OSError, pl.exceptions.PolarsError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{path} is not a table of probes: {cause}") from error
+        self.kind = None if frame is None else _kind_of(frame)
         self._by_file = {} if frame is None else frame.partition_by("file", as_dict=True)
 
     def of_file(self, path: Path) -> dict[int, pl.DataFrame]:
@@ -41,19 +46,30 @@ class ProbeTable:
         return {}
 
 
+def _read_table(path: Path) -> pl.DataFrame:
+    frame = pl.read_parquet(path / "*.parquet" if path.is_dir() else path)
+    return frame.select(_COLUMNS + (_ONE_LINE_COLUMNS if _kind_of(frame) == ONE_LINE else []))
+
+
+def _kind_of(rows: pl.DataFrame) -> str:
+    return ONE_LINE if "recheck" in rows.columns else THREE_LINES
+
+
 def searches_from(rows: pl.DataFrame) -> Searches:
+    kind = _kind_of(rows)
     return [
-        Search(nodes=PROBE_NODES, **row) if row["depth"] else None
-        for row in rows.select(_COLUMNS[3:]).iter_rows(named=True)
+        Search(nodes=PROBE_NODES, kind=kind, **row) if row["depth"] else None
+        for row in rows.drop(_COLUMNS[:3]).iter_rows(named=True)
     ]
 
 
 @dataclass(frozen=True)
 class Searcher:
-    """Keeps each game's searches on disk, so that interrupted work is not lost."""
+    """Stockfish for the lab. Each game's searches are kept on disk, so no work is done twice."""
 
     program: str
     cache: Path
+    kind: str = THREE_LINES
 
     def search(self, play: Play, plies: Sequence[int], nodes: int = PROBE_NODES) -> Searches:
         return asyncio.run(self._search(play, plies, nodes))
@@ -65,9 +81,12 @@ class Searcher:
             return pool.name
 
     async def _search(self, play: Play, plies: Sequence[int], nodes: int) -> Searches:
-        async with Pool(self.program, 1) as pool:
+        async with Pool(self.program, 1, self.kind) as pool:
             name = line_hashes(play.start_fen, [*play.moves, str(list(plies))])[-1]
-            path = self.cache / "searches" / f"{slug(pool.name or 'none')}-{nodes}" / f"{name}.json"
+            # Three-line searches stay where earlier releases cached them.
+            kind = "" if self.kind == THREE_LINES else f"-{self.kind}"
+            folder = f"{slug(pool.name or 'none')}-{nodes}{kind}"
+            path = self.cache / "searches" / folder / f"{name}.json"
             if path.exists():
                 return _SEARCHES.validate_json(path.read_bytes())
             positions = GameTimeline(play).positions

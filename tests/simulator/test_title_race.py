@@ -142,15 +142,17 @@ def test_a_corrected_earlier_result_discards_the_runs(live):
     assert (race.urgency, race.has_news) == (RerunUrgency.ESSENTIAL, False)
 
 
-@pytest.mark.parametrize("need", [RerunUrgency.ROUTINE, RerunUrgency.URGENT])
-def test_fresh_runs_take_a_fifth_of_the_time_however_often_they_are_wanted(urgency):
+@pytest.mark.parametrize(
+    ("urgency", "share"), [(RerunUrgency.ROUTINE, 0.2), (RerunUrgency.URGENT, 0.4)]
+)
+def test_fresh_runs_keep_to_their_share_of_a_core_however_often_they_are_wanted(urgency, share):
     budget, now, spent = CpuBudget(0), 0, 0
     while now < 3000:
         if budget.allows(urgency, now):
             now, spent = now + 2, spent + 2
-            budget.spend(2, now)
+            budget.spend(2, now, urgency)
         now += 0.1
-    assert spent / now == pytest.approx(0.2, abs=0.005)
+    assert spent / now == pytest.approx(share, abs=0.005)
     assert budget.allows(RerunUrgency.ESSENTIAL, now)
 
 

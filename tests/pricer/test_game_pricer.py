@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import Game, Price, topics
+from plyodds_common.messages.ordering import price_order
 from plyodds_common.store.keys import snapshot_key
 from plyodds_common.store.memory import MemoryStore
 from plyodds_pricer.game_pricer import PARTIAL_HISTORY, GamePricer
@@ -47,6 +48,40 @@ def test_the_last_price_of_each_ply_does_not_depend_on_order_or_repeats(models, 
     current = [price.ply for price in prices if price.current]
     assert current == sorted(current)
     assert current[-1] == len(SANS)
+
+
+def deeper(probe, nodes, score):
+    search = probe.search.model_copy(update={"nodes": nodes, "scores": (score,)})
+    return probe.model_copy(update={"search": search})
+
+
+DEEP = [deeper(ANALYSES[-1], 100_000, 150), deeper(ANALYSES[-1], 400_000, 300)]
+LATER_WORD = STATES[-1].model_copy(update={"revision": 99, "clocks": (5000,) * len(SANS)})
+
+
+@given(st.permutations([*STATES[-2:], LATER_WORD, *ANALYSES, *DEEP]))
+def test_depth_is_never_lost_and_the_last_price_is_the_current_one_by_the_common_order(
+    models, shuffled
+):
+    current = [price for price in feed(GamePricer(models, MODEL, 1), shuffled) if price.current]
+    depths = [price.nodes for price in current if price.ply == len(SANS)]
+    in_order = feed(GamePricer(models, MODEL, 1), [LATER_WORD, *ANALYSES, *DEEP])
+    assert (depths, depths[-1]) == (sorted(depths), 400_000)
+    assert current == sorted(current, key=price_order)
+    assert odds(current[-1]) == odds(in_order[-1])
+
+
+async def test_a_restarted_pricer_keeps_the_depth_that_it_had_reached(models):
+    store = MemoryStore()
+    for messages in ([STATES[-1], ANALYSES[-1], DEEP[-1]], ANALYSES[:-1]):
+        bus = MemoryBus()
+        prices = collect(bus, topics.PRICES)
+        async with started(bus, Pricer(bus, store, models, MODEL)):
+            for message in messages:
+                topic = topics.GAMES if isinstance(message, Game) else topics.ANALYSES
+                await bus.publish(topic, message)
+            await until(lambda bus=bus: bus.drained)
+    assert [(price.nodes, price.flags) for price in prices if price.current] == [(400_000, ())]
 
 
 def test_joining_late_gives_a_price_at_once_and_the_history_later(models):

@@ -2,6 +2,7 @@
 
 A ply is priced as soon as it has an analysis. If earlier plies have none yet, the price is
 flagged, and made again once they do; so each ply's last probe price never depends on timing.
+Whatever prices a position again, it is priced from the deepest search that it has had.
 """
 
 import zlib
@@ -35,6 +36,7 @@ class GamePricer:
         self.game: Game | None = None
         self._models, self._ratings = models, ratings
         self._analyses: dict[str, Analysis] = {}  # by line; some may be ahead of the game
+        self._deepest: dict[str, Analysis] = {}  # likewise
         self._views: dict[str, NetView] = {}  # likewise
         self._lines: list[str] = []
         self._priced: dict[int, bool] = {}  # by ply: whether its history was whole
@@ -54,8 +56,15 @@ class GamePricer:
         return settled and sum(self._priced.values()) == len(self._lines)
 
     @property
-    def probes(self) -> list[Analysis]:
-        return list(self._analyses.values())
+    def searches(self) -> list[Analysis]:
+        """Each line's probe, and its deepest search."""
+        return [*self._analyses.values(), *self._deepest.values()]
+
+    def resume(self, published: Price) -> None:
+        """Go on from the price that was last published, with its thinking time."""
+        current = self._current
+        if current and (current.line, current.result) == (published.line, published.result):
+            self._current = published
 
     def on_game(self, game: Game) -> list[Price]:
         known = self.game
@@ -78,8 +87,8 @@ class GamePricer:
         return self._due(game) + self._settlement(game)
 
     def holds(self, analysis: Analysis) -> bool:
-        """Whether it is the probe that its ply is priced from."""
-        return self._analyses.get(analysis.line) is analysis
+        """Whether it is a search that its ply is priced from."""
+        return (self._deepest if analysis.deep else self._analyses).get(analysis.line) is analysis
 
     def on_analysis(self, analysis: Analysis) -> list[Price]:
         if analysis.net:
@@ -109,20 +118,21 @@ class GamePricer:
         left = history.clocks.time_left(mover) or 0
         if thinking > min(left - _FLAG_MARGIN_SECONDS, _LONGEST_THINK_SECONDS):
             return []
-        quote = self._quote(current.ply, current.nodes, thinking)
+        quote = self._quote(current.ply, thinking)
         if max(map(abs, quote.odds.minus(current.odds))) < _WORTH_REPRICING:
             return []
         return [self._show(game, status.stamp(), current.ply, quote, thinking)]
 
     def _refine(self, analysis: Analysis, search: Search) -> list[Price]:
         """A deeper search reprices the current ply. For an earlier one, it is only history."""
-        ply, on_show = analysis.ply, self._on_show(analysis)
-        if self._lines[ply : ply + 1] != [analysis.line]:
+        known = self._deepest.get(analysis.line)
+        if known and known.search and search.nodes <= known.search.nodes:
             return []
-        if on_show and search.nodes <= on_show.nodes:
-            return []
-        self._quoter.add_search(ply, search, analysis.engine)
-        return self._again(analysis, on_show, search.nodes) if on_show else []
+        self._deepest[analysis.line] = analysis
+        if self._lines[analysis.ply : analysis.ply + 1] == [analysis.line]:
+            self._quoter.add_search(analysis.ply, search, analysis.engine)
+        on_show = self._on_show(analysis)
+        return self._again(analysis, on_show) if on_show else []
 
     def _add_view(self, analysis: Analysis, view: NetView) -> list[Price]:
         """It is used if it comes before the probe, and reprices the ply if it comes after."""
@@ -130,7 +140,7 @@ class GamePricer:
             return []
         self._views[analysis.line] = view
         on_show = self._on_show(analysis)
-        return self._again(analysis, on_show, on_show.nodes) if on_show else []
+        return self._again(analysis, on_show) if on_show else []
 
     def _on_show(self, analysis: Analysis) -> Price | None:
         current = self._current
@@ -138,17 +148,19 @@ class GamePricer:
             return current if current.line in self._lines else None
         return None
 
-    def _again(self, cause: Analysis, on_show: Price, nodes: int) -> list[Price]:
+    def _again(self, cause: Analysis, on_show: Price) -> list[Price]:
         assert self.game
         stamp = cause.stamp()
         stamp["event_time"] = on_show.event_time
-        quote = self._quote(on_show.ply, nodes, on_show.thinking)
+        quote = self._quote(on_show.ply, on_show.thinking)
         return [self._show(self.game, stamp, on_show.ply, quote, on_show.thinking)]
 
-    def _quote(self, ply: int, nodes: int = 0, thinking: float = 0) -> PlyQuote:
+    def _quote(self, ply: int, thinking: float = 0) -> PlyQuote:
         line = self._lines[ply]
         if self._analyses[line].engine is None:
             return self._quoter.from_ratings(ply, self._views.get(line))
+        deepest = self._deepest.get(line)
+        nodes = deepest.search.nodes if deepest and deepest.search else 0
         return self._quoter.quote(ply, nodes, thinking, view=self._views.get(line))
 
     def _show(
@@ -178,16 +190,20 @@ class GamePricer:
             elif ply not in self._priced or (whole and not self._priced[ply]):
                 if analysis.search and ply not in self._timeline.probes:
                     self._quoter.add_search(ply, analysis.search, analysis.engine)
+                if (deepest := self._deepest.get(line)) and deepest.search:
+                    self._quoter.add_search(ply, deepest.search, deepest.engine)
                 self._priced[ply] = whole
                 due.append(analysis)
         prices = []
         for analysis in due:
-            ply, stamp, quote = analysis.ply, analysis.stamp(), self._quote(analysis.ply)
+            ply, stamp, on_show = analysis.ply, analysis.stamp(), self._on_show(analysis)
             newest = analysis is due[-1] and ply >= (self._current.ply if self._current else 0)
-            if newest and game.result == "*":
-                prices.append(self._show(game, stamp, ply, quote))
+            if not newest or game.result != "*":
+                prices.append(self._price(game, stamp, ply, self._quote(ply), current=False))
+            elif on_show:
+                prices += self._again(analysis, on_show)
             else:
-                prices.append(self._price(game, stamp, ply, quote, current=False))
+                prices.append(self._show(game, stamp, ply, self._quote(ply)))
         return prices
 
     def _settlement(self, game: Game) -> list[Price]:

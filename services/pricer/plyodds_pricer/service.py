@@ -18,7 +18,7 @@ from plyodds_pricer.models.full import Models
 
 log = logging.getLogger(__name__)
 
-_GAME = "game"  # beside the analyses, which are filed by line
+_GAME = "game"  # beside the analyses, which are filed by line and depth
 
 
 class Pricer(Service):
@@ -42,14 +42,14 @@ class Pricer(Service):
                 del self._game_pricers[game.key]  # it is restored as it was before the illegal move
                 raise
             if game_pricer.game is game:
-                await self._save(game, _GAME, game_pricer)
+                await self._save(game, game_pricer)
 
     async def _on_analysis(self, analysis: Analysis) -> None:
         self._introduce(analysis)
         if game_pricer := await self._game_pricer(analysis):
             await self._publish(game_pricer.on_analysis(analysis))
             if game_pricer.holds(analysis):
-                await self._save(analysis, analysis.line, game_pricer)
+                await self._save(analysis, game_pricer)
             elif game_pricer.closed:
                 del self._game_pricers[analysis.key]
 
@@ -92,21 +92,25 @@ class Pricer(Service):
                 game_pricer.on_analysis(analysis)
         if game and game.feed == game_pricer.feed:
             game_pricer.on_game(game)
+            (body,) = await self._store.get_fields(snapshot_key(game.event, "prices"), [game.game])
+            if body and (published := Price.model_validate_json(body)).feed == game.feed:
+                game_pricer.resume(published)
         return game_pricer
 
-    async def _save(self, message: AboutGame, field: str, game_pricer: GamePricer) -> None:
-        await self._put(message, field)
+    async def _save(self, message: Game | Analysis, game_pricer: GamePricer) -> None:
+        await self._put(message)
         if game_pricer.closed:
             del self._game_pricers[message.key]
 
     async def _save_everything(self) -> None:
         for game_pricer in list(self._game_pricers.values()):
-            for probe in game_pricer.probes:
-                await self._put(probe, probe.line)
+            for analysis in game_pricer.searches:
+                await self._put(analysis)
             if game_pricer.game:
-                await self._put(game_pricer.game, _GAME)
+                await self._put(game_pricer.game)
 
-    async def _put(self, message: AboutGame, field: str) -> None:
+    async def _put(self, message: Game | Analysis) -> None:
+        field = _GAME if isinstance(message, Game) else message.line + ":deep" * message.deep
         await self._store.put_field(_inputs_key(message), field, message.model_dump_json().encode())
 
     async def _publish(self, prices: list[Price]) -> None:

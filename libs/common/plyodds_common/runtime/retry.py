@@ -2,10 +2,19 @@
 
 import asyncio
 import logging
+import operator
+import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_random_exponential
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    retry_if_result,
+    wait_random_exponential,
+)
 from tenacity.wait import wait_base
 
 log = logging.getLogger(__name__)
@@ -15,6 +24,29 @@ T = TypeVar("T")
 def back_off(first: float, longest: float) -> wait_base:
     """Pauses from `first` seconds, at random within a range that doubles up to `longest`."""
     return wait_random_exponential(multiplier=2 * first, min=first, max=longest)
+
+
+def pause_after(failures: int, wait: wait_base) -> float:
+    """The pause after so many failures in a row, for a caller that keeps its own schedule."""
+    call = RetryCallState(Retrying(), None, (), {})
+    call.attempt_number = failures
+    return wait(call)
+
+
+async def keep_connected(
+    connection: Callable[[], Awaitable[None]], first: float, longest: float
+) -> None:
+    """Run `connection` again whenever it returns. The back-off starts afresh after one lasts."""
+
+    async def lasted() -> bool:
+        began = time.monotonic()
+        await connection()
+        return time.monotonic() - began > longest
+
+    retrying = AsyncRetrying(retry=retry_if_result(operator.not_), wait=back_off(first, longest))
+    while True:
+        await retrying(lasted)
+        await asyncio.sleep(first)
 
 
 async def until_reachable(

@@ -14,9 +14,7 @@ from functools import cache
 from subprocess import DEVNULL, PIPE, run
 from typing import TypeVar
 
-from tenacity import RetryCallState, Retrying
-
-from plyodds_common.runtime.retry import back_off
+from plyodds_common.runtime.retry import back_off, pause_after
 from plyodds_engine import metrics
 
 log = logging.getLogger(__name__)
@@ -42,9 +40,7 @@ class BackOff:
         return time.monotonic() < self._until
 
     def fail(self, name: str, cause: object) -> None:
-        attempts = RetryCallState(Retrying(), None, (), {})
-        attempts.attempt_number = self._faults
-        rest = _REST_SECONDS(attempts) if self._faults else 0
+        rest = pause_after(self._faults, _REST_SECONDS) if self._faults else 0
         self._faults, self._until = self._faults + 1, time.monotonic() + rest
         log.warning("%s failed: %s%s", name, cause, f"; next try in {rest:.0f} s" if rest else "")
         metrics.RESTARTS.inc()

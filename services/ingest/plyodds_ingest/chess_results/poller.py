@@ -8,6 +8,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
+from plyodds_common.runtime.retry import back_off, pause_after
 from plyodds_common.tournament.model import MAX_ROUNDS
 from plyodds_ingest.chess_results.client import SOURCE, ChessResults
 from plyodds_ingest.chess_results.grid import Grid, PageError, read_grid
@@ -19,6 +20,7 @@ from plyodds_ingest.live.problems import Problems
 log = logging.getLogger(__name__)
 
 _LONGEST_BACKOFF = 12  # cycles
+_BACK_OFF = back_off(1, _LONGEST_BACKOFF)
 
 
 def lifetimes(record: OfficialRecord, rounds: int) -> dict[PageId, float]:
@@ -61,6 +63,7 @@ class PagePoller:
         self._pages: dict[PageId, Page] = {}
         self._asked_at: dict[PageId, float] = {}
         self._failures: Counter[PageId] = Counter()
+        self._retry_cycles: dict[PageId, float] = {}
         self._resting_until = 0.0
         self._restore()
 
@@ -81,6 +84,7 @@ class PagePoller:
                 kept = "; the last good copy is kept" * (page in self._pages)
                 self.problems.begin(page, f"{SOURCE}, {_name(page)}: {error}{kept}")
                 self._failures[page] += 1
+                self._retry_cycles[page] = pause_after(self._failures[page], _BACK_OFF)
             except SourceError as error:
                 self.problems.begin(SOURCE, error)
                 self._resting_until = self._client.clock() + self._cycle
@@ -95,8 +99,8 @@ class PagePoller:
     def _due(self, asked: set[PageId]) -> PageId | None:
         now = self._client.clock()
         for page, cycles in lifetimes(self.record, self._rounds).items():
-            if failures := self._failures[page]:
-                cycles = min(2 ** (failures - 1), _LONGEST_BACKOFF)
+            if self._failures[page]:
+                cycles = self._retry_cycles[page]
             elif page not in self._pages:
                 cycles = min(cycles, _LONGEST_BACKOFF)
             age = now - self._asked_at.get(page, -math.inf)

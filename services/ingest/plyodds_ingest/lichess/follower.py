@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import random
 import time
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -11,6 +10,7 @@ from typing import Protocol, TypeVar
 
 import httpx
 
+from plyodds_common.runtime.retry import keep_connected
 from plyodds_ingest import metrics
 from plyodds_ingest.http import SourceError
 from plyodds_ingest.lichess.client import Lichess
@@ -174,18 +174,17 @@ class Follower:
         metrics.STREAMS.set(len(self._open))
 
     async def _stream_for_ever(self, path: str) -> None:
-        wait = first_wait = _FIRST_RECONNECT * self._poll
-        while True:
-            began, least = time.monotonic(), 0.0
+        async def connection() -> None:
             try:
                 await self._stream(path)
             except SourceError as error:
                 self.problems.begin(path, f"{error}; polling instead of streaming")
                 if error.status == httpx.codes.TOO_MANY_REQUESTS:
-                    least = _PAUSES_AFTER_TOO_MANY_STREAMS * self._client.pause
-            longest = _LAST_RECONNECT * self._poll
-            wait = first_wait if time.monotonic() - began > longest else min(2 * wait, longest)
-            await asyncio.sleep(least + random.uniform(0.5, 1) * wait)
+                    await asyncio.sleep(_PAUSES_AFTER_TOO_MANY_STREAMS * self._client.pause)
+
+        await keep_connected(
+            connection, _FIRST_RECONNECT * self._poll, _LAST_RECONNECT * self._poll
+        )
 
     async def _stream(self, path: str) -> None:
         def on_open() -> None:

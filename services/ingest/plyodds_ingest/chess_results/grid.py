@@ -9,7 +9,7 @@ from datetime import datetime
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from plyodds_common.errors import InputError
-from plyodds_common.files import WINDOWS_FALLBACK
+from plyodds_common.files import decode_text
 
 _MAX_UNPACKED_BYTES = 128 * 2**20
 _LAST_UPDATE = re.compile(r"Last update (\d\d\.\d\d\.\d{4} \d\d:\d\d:\d\d)")
@@ -40,9 +40,10 @@ class Grid:
 def read_grid(body: bytes) -> Grid:
     if body.startswith(b"PK"):
         return _from_xlsx(body)
-    if body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return _from_html(body.decode("utf-16", "replace"))
-    return _from_html(body.decode("utf-8-sig", WINDOWS_FALLBACK))
+    try:
+        return _from_html(decode_text(body))
+    except UnicodeError:
+        raise PageError("it is cut short") from None
 
 
 def _from_html(html: str) -> Grid:

@@ -13,7 +13,7 @@ from typing import cast
 import chess
 
 from plyodds_common.errors import InputError
-from plyodds_common.files import WINDOWS_FALLBACK, read_lines
+from plyodds_common.files import read_lines
 from plyodds_common.messages import MAX_PLIES, Play
 from plyodds_common.tournament.model import POINTS, Player, Result, shared
 from plyodds_ingest.pgn.movetext import PLAIN_CHARACTERS, MainLine, MoveReader, main_line
@@ -216,7 +216,7 @@ class PgnStream:
 
     def __init__(self, source: str) -> None:
         self._source = source
-        self._decoder = codecs.getincrementaldecoder("utf-8-sig")(WINDOWS_FALLBACK)
+        self._decoder = codecs.getincrementaldecoder("utf-8-sig")("replace")
         self._splitter = Splitter(source)
         self._partial = ""
         self._count = 0

@@ -8,35 +8,29 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, cast, get_args
+from typing import Literal, get_args
 
-from plyodds_common.chess.names import fold, slug, suggestion
+from plyodds_common.chess.names import fold, slug
 from plyodds_common.errors import InputError
-from plyodds_common.tournament.event_file import EventFile, read_event_file
+from plyodds_common.tournament.event_file import EventFile
 from plyodds_common.tournament.model import (
-    MAX_ROUNDS,
-    MAX_TEAMS,
-    OLYMPIAD_ROUNDS,
     Format,
     Match,
-    Rules,
     Tournament,
 )
-from plyodds_ingest.chess_results.saved import saved_files
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
+from plyodds_ingest.event.assemble import assemble_tournament, warn_of_gaps
 from plyodds_ingest.event.downloads import broadcast_file, finished_games, official_record, round_at
+from plyodds_ingest.event.locate import address_in, event_file, own_name
 from plyodds_ingest.event.overrides import Overrides, with_results
 from plyodds_ingest.event.seating import Roster, seat
 from plyodds_ingest.pgn.game import PgnGame, read_pgn
-from plyodds_ingest.pgn.to_tournament import tournament_from_games, why_not_an_olympiad
+from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 from plyodds_ingest.tables.squads import (
     PlayerList,
     read_player_list,
-    seed_by_rating,
     with_players,
-    with_ratings,
 )
-from plyodds_ingest.tables.to_tournament import read_tables
 
 log = logging.getLogger(__name__)
 
@@ -111,12 +105,6 @@ def load_event(
     return replace(event, named_round=number)
 
 
-def address_in(path: Path) -> str | None:
-    """A `Path` keeps only one of an address's two slashes."""
-    found = re.match(r"(https?:)/+(.*)|()((?:www\.)?lichess\.org/.*)", str(path))
-    return f"{found[1] or 'https:'}//{found[2] or found[4]}" if found else None
-
-
 def build_event(
     path: Path,
     file: EventFile,
@@ -134,43 +122,15 @@ def build_event(
     swapped: set[str] = set()
     if not unsupported:
         year = file.year or (record and record.year) or _year(file, games, name)
-        tournament = _tournament(path, file, games, record, year)
+        tournament = assemble_tournament(path, file, games, record, year)
         if not (file.tables or record or quiet):
-            _warn_of_gaps(tournament)
+            warn_of_gaps(tournament)
         tournament, seats, swapped = _seated(tournament, games, file.aliases, quiet)
         tournament = overrides.applied(with_players(tournament, ages.with_age))
     event_id = file.id or slug(name) or "event"
     return Event(
         path, event_id, name, file, games, tournament, unsupported, ages, overrides, seats, swapped
     )
-
-
-def own_name(path: Path) -> str:
-    place = path.resolve().parent if path.name == "event.toml" else path.resolve()
-    return place.name.partition(".")[0] or place.name
-
-
-def event_file(path: Path) -> EventFile:
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    if path.is_dir():
-        folder = path
-        path = folder / "event.toml"
-        file = read_event_file(path) if path.exists() else EventFile()
-    elif path.suffix.lower() == ".toml":
-        folder, file = path.parent, read_event_file(path)
-    else:
-        return EventFile(pgn=path)
-    if file.pgn or file.tables or file.lichess or file.chess_results or file.saved_pages:
-        return file
-    tables = folder if any((folder / n).exists() for n in ("teams.csv", "matches.csv")) else None
-    pgn = min(folder.glob("games.pgn*"), default=None)
-    saved = folder if not tables and saved_files(folder) else None
-    if not (tables or pgn or saved):
-        raise InputError(
-            f"{folder} holds no event: no teams.csv and matches.csv, games.pgn or saved pages"
-        )
-    return file.model_copy(update={"tables": tables, "pgn": pgn, "saved_pages": saved})
 
 
 def _why_unsupported(file: EventFile, games: Sequence[PgnGame], recorded: bool) -> str | None:
@@ -183,36 +143,6 @@ def _year(file: EventFile, games: Sequence[PgnGame], name: str) -> int | None:
     dated = Counter(game.year for game in games if game.year).most_common(1)
     named = re.search(r"(?<!\d)(19|20)\d\d(?!\d)", name)
     return file.year or (dated[0][0] if dated else int(named[0]) if named else None)
-
-
-def _tournament(
-    path: Path,
-    file: EventFile,
-    games: Sequence[PgnGame],
-    record: OfficialRecord | None,
-    year: int | None,
-) -> Tournament:
-    rules = Rules(
-        format=cast(Format, file.format or "olympiad"),
-        tiebreaks=file.tiebreaks,
-        playoff_winner=file.playoff_winner,
-        year=year,
-    )
-    if record:
-        tournament = record.tournament(rules)
-    elif file.tables:
-        tournament = read_tables(file.tables, rules)
-    else:
-        # Games after the last round are play-offs.
-        last = file.rounds or _all_play_all_rounds(rules, len(_players(games)))
-        regular = [g for g in games if not last or (g.round_and_table[0] or 0) <= last]
-        tournament = tournament_from_games(file.pgn or path, regular or games, rules)
-    if file.ratings:
-        tournament = with_ratings(tournament, file.ratings)
-    rounds = _length(path, file, tournament, games)
-    tournament = replace(tournament, rules=Rules.model_validate(dict(rules) | {"rounds": rounds}))
-    _check(path, tournament)
-    return tournament if record or file.tables else seed_by_rating(tournament)
 
 
 def _seated(
@@ -239,60 +169,3 @@ def _seated(
     )
     swapped = {name for seating in seatings for name in seating.swapped}
     return replace(tournament, rounds=rounds), seats, swapped
-
-
-def _players(games: Sequence[PgnGame]) -> set[str]:
-    return {game.tags.get(side, "") for game in games for side in ("white", "black")}
-
-
-def _all_play_all_rounds(rules: Rules, players: int) -> int | None:
-    cycles = {"round-robin": 1, "double-round-robin": 2}.get(rules.format)
-    return cycles and cycles * (players - 1 + players % 2)
-
-
-def _length(path: Path, file: EventFile, tournament: Tournament, games: Sequence[PgnGame]) -> int:
-    rules, played = tournament.rules, len(tournament.rounds)
-    rounds = _all_play_all_rounds(rules, len(tournament.teams))
-    if rounds and file.rounds not in (None, rounds):
-        raise InputError(
-            f"{path}: a {rules.format} of {len(tournament.teams)} has {rounds} rounds, "
-            f"not {file.rounds}"
-        )
-    rounds = rounds or file.rounds or (games[0].number_tag("eventrounds") if games else None)
-    if not rounds and rules.format == "match":
-        raise InputError(f"{path}: a match needs `rounds`, its number of games")
-    rounds = rounds or max(OLYMPIAD_ROUNDS, played)
-    if not played <= rounds <= MAX_ROUNDS:
-        raise InputError(
-            f"{path} has {played} rounds paired and {rounds} in all; the limit is {MAX_ROUNDS}"
-        )
-    return rounds
-
-
-def _check(path: Path, tournament: Tournament) -> None:
-    rules, names = tournament.rules, [team.name for team in tournament.teams]
-    if not 2 <= len(names) <= (2 if rules.format == "match" else MAX_TEAMS):
-        raise InputError(f"{path}: a field of {len(names)} does not fit the format {rules.format}")
-    if rules.has_teams and rules.tiebreaks:
-        raise InputError(f"{path}: an Olympiad's tie-breaks are fixed, so remove `tiebreaks`")
-    if rules.playoff_winner and rules.playoff_winner not in names:
-        hint = suggestion(rules.playoff_winner, names)
-        raise InputError(f"{path}: playoff_winner {rules.playoff_winner!r} is not a player{hint}")
-
-
-def _warn_of_gaps(tournament: Tournament) -> None:
-    if not tournament.rules.has_teams:
-        return
-    absences = sum(len(tournament.teams) - len(sheet.present) for sheet in tournament.rounds)
-    short = sum(
-        len(match.boards) < tournament.rules.boards
-        for sheet in tournament.rounds
-        for match in sheet.matches
-    )
-    if absences or short:
-        log.warning(
-            "A PGN records neither byes nor missing boards, so these score nothing: "
-            "%d absences from a round, and the boards missing from %d matches",
-            absences,
-            short,
-        )

@@ -12,7 +12,8 @@ from plyodds_ingest.chess_results.client import ChessResults, tournament_number
 from plyodds_ingest.chess_results.poller import PagePoller
 from plyodds_ingest.chess_results.saved import read_saved_pages
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
-from plyodds_ingest.event.loader import Event, build_event, event_file
+from plyodds_ingest.event.loader import Event, build_event
+from plyodds_ingest.event.locate import event_file
 from plyodds_ingest.live.problems import Problems
 from plyodds_ingest.settings import SourceSettings
 

@@ -9,7 +9,8 @@ from plyodds_common.errors import InputError
 from plyodds_common.store.base import Store
 from plyodds_common.tournament.event_file import EventFile
 from plyodds_ingest.event.downloads import broadcast_file
-from plyodds_ingest.event.loader import address_in, event_file, load_event, own_name
+from plyodds_ingest.event.loader import load_event
+from plyodds_ingest.event.locate import address_in, event_file, own_name
 from plyodds_ingest.lichess.wire import read_address
 from plyodds_ingest.live.service import LiveSource
 from plyodds_ingest.replay.script import Script, write_script

@@ -136,7 +136,7 @@ def service(
             built = wiring.simulator()
         case ServiceName.MARKET:
             from plyodds.runtime import sources
-            from plyodds_ingest.event.loader import address_in, event_file
+            from plyodds_ingest.event.locate import address_in, event_file
 
             if event and address_in(event):
                 built = wiring.market(EventFile(), books)

@@ -4,9 +4,10 @@ Teams are keyed by name, because starting numbers change when squads do. In an i
 event each player is a team of one, and each game a match on one board.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Literal, Self, cast
+from typing import Any, Literal, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
@@ -28,8 +29,24 @@ MAX_TEAMS = 512
 MAX_ROUNDS = 32
 
 
+def added(default: Any) -> Any:
+    """The default of a field that the first release lacked.
+
+    While it has that value the field stays out of the model's repr, by which saved runs are keyed.
+    """
+    return Field(default=default, repr=False)
+
+
 class FrozenModel(BaseModel):
+    """An immutable record with no NaN or infinity in it."""
+
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        fields = type(self).model_fields
+        for name, value in self:
+            if fields[name].repr or value != fields[name].default:
+                yield name, value
 
 
 class Player(FrozenModel):

@@ -15,9 +15,11 @@ from plyodds_common.messages import topics
 from plyodds_common.store.memory import MemoryStore
 from plyodds_ingest.event.overrides import with_results
 from plyodds_ingest.games import tracker
+from plyodds_ingest.http import SourceError
+from plyodds_ingest.lichess.wire import Tour
 from tests.support.builders import collect, plyodds, rows_of, started, swiss, uci, until
 from tests.support.builders import with_round_under_way as under_way
-from tests.support.mocks.lichess import pgn
+from tests.support.mocks.lichess import GROUP, pgn
 from tests.support.mocks.polymarket import contract
 
 TOUR, OTHER_TOUR = "TourOne1", "TourTwo2"
@@ -156,6 +158,67 @@ async def test_status_gives_the_delay_and_says_when_the_feed_is_down(event, lich
         await until(lambda: seen.beats[-1].alive)
     assert {token for _, token in lichess.requests} == {"Bearer lip_secret"}
     assert "lip_secret" not in caplog.text + repr(seen.beats) + generate_latest().decode()
+
+
+async def test_a_feed_is_not_alive_until_its_delay_is_known_and_a_new_delay_is_seen(event, lichess):
+    lichess.begin(ROUND, delay=1800)
+    lichess.refusals = {"-/-": 500}
+    lichess.push(ROUND, GAME, pgn("1. e4"))
+    async with following(event) as seen:
+        await seen.shows("e4")
+        await until(lambda: "delay is not known" in "".join(seen.beats[-1].problems))
+        lichess.refusals = {}
+        await until(lambda: seen.beats[-1].alive)
+        assert {each.delay_seconds for each in seen.beats if each.alive} == {1800}
+        lichess.begin(ROUND, delay=60)
+        await until(lambda: seen.beats[-1].delay_seconds == 60)
+        event.write_text(event.read_text() + "delay = 0\n")
+        await until(lambda: seen.beats[-1].delay_seconds == 0)
+
+
+@pytest.mark.parametrize("has_page", [True, False])
+async def test_a_groups_address_gives_its_first_section(event, lichess, caplog, has_page):
+    lichess.add_tour(OTHER_TOUR, "Open | Matches 3-4", [OTHER_ROUND])
+    lichess.add_tour("Women001", "Women | Matches 1-2", ["WomenR01"])
+    if has_page:
+        lichess.group_page = '<a href="/broadcast/women/round-1/WomenR01">Women</a>'
+    for number, each in enumerate((ROUND, OTHER_ROUND, "WomenR01"), start=1):
+        lichess.begin(each)
+        lichess.push(each, f"Game000{number}", pgn("1. e4", white=each, black=each[::-1]))
+    address = f"https://lichess.org/broadcast/festival/{GROUP}"
+    assert running_event(Path(address)).file.lichess == (TOUR, OTHER_TOUR)
+    assert ("for 'Women', give" in caplog.text, lichess.asked("search")) == (True, not has_page)
+    event.write_text(f'lichess = "{address}"\n')
+    async with following(event) as seen:
+        await seen.shows("e4")
+        await seen.shows("e4", OTHER_GAME)
+    assert {each.game for each in seen.games} == {GAME, OTHER_GAME}
+    with pytest.raises(SourceError, match="has no broadcast Mistyped"):
+        running_event(Path("https://lichess.org/broadcast/festival/Mistyped"))
+
+
+async def test_the_groups_stream_is_reopened_when_a_round_starts(event, lichess, set_env):
+    set_env(lichess_streams=1)
+    lichess.add_tour(OTHER_TOUR, "Open | Matches 3-4", [OTHER_ROUND])
+    async with following(Path(ADDRESS)):
+        await until(lambda: [rounds for rounds, _ in lichess.streams] == [[ROUND]])
+        lichess.begin(OTHER_ROUND)
+        await until(lambda: [rounds for rounds, _ in lichess.streams] == [[ROUND, OTHER_ROUND]])
+
+
+@pytest.mark.parametrize(
+    ("slugs", "numbers"),
+    [
+        ("round-3 round-4 tiebreaks", [3, 4, None]),
+        ("round-5--open round-5-tiebreaks round-6-open", [5, None, 6]),
+        ("3-runde 4th-round final-round", [3, 4, 5]),
+        ("round-1-game-1 round-1-game-2 round-2-game-1", [1, 2, 3]),
+    ],
+)
+def test_rounds_are_numbered_by_their_slugs_whatever_their_names(slugs, numbers):
+    rounds = [{"id": ROUND, "name": "第1轮", "slug": each} for each in slugs.split()]
+    tour = Tour.model_validate({"tour": {"id": TOUR, "name": "Open"}, "rounds": rounds})
+    assert [each.number if each.regular else None for each in tour.numbered_rounds()] == numbers
 
 
 async def test_nothing_is_asked_for_a_while_after_a_429(event, lichess):

@@ -21,6 +21,7 @@ class Lichess:
         self.requests = []  # paths, each with its Authorization
         self.refusals = {}  # a status, by part of a path
         self.stalled = False
+        self.group_page = None  # its HTML
         self.chunk = 97  # bytes, so that games are split anywhere
         self.on_send = lambda text: None
         self.streams = []  # open ones: their rounds, and what waits to be sent
@@ -28,7 +29,8 @@ class Lichess:
     def add_tour(self, tour, name, rounds, **info):
         self.tours[tour] = {"id": tour, "name": name, "info": info}
         for number, each in enumerate(rounds, start=1):
-            self.rounds[each] = {"id": each, "name": f"Round {number}", "tour": tour}
+            self.rounds[each] = {"id": each, "slug": f"round-{number}", "tour": tour}
+            self.rounds[each]["name"] = f"{number}-й тур"  # in the language of the token's owner
 
     def begin(self, round_id, **more):
         self.rounds[round_id] |= {"ongoing": True, **more}
@@ -51,7 +53,7 @@ class Lichess:
         return sum(part in path for path, _ in self.requests)
 
     def routes(self):
-        return [Route("/api/{path:path}", self._answer)]
+        return [Route(f"{start}/{{path:path}}", self._answer) for start in ("/api", "/broadcast")]
 
     async def _answer(self, request):
         path = request.path_params["path"]
@@ -60,18 +62,27 @@ class Lichess:
             if part in path:
                 return HTMLResponse("<html>No</html>", status)
         match path.removesuffix(".pgn").split("/"):
+            case [_, name] if name == GROUP and not request.url.path.startswith("/api"):
+                return HTMLResponse(self.group_page, 200 if self.group_page else 404)
+            case ["broadcast", "search"]:
+                found = [{"tour": tour} for tour in reversed(self.tours.values())]
+                return JSONResponse({"currentPageResults": found * bool(request.query_params["q"])})
             case ["broadcast", "top"]:
                 return JSONResponse({"active": []})
             case ["broadcast", "round", name] if name in self.rounds:
                 return Response(self._dump([name]), media_type="application/x-chess-pgn")
             case ["broadcast", "-", "-", name] if name in self.rounds:
-                return JSONResponse({"tour": self.tours[self.rounds[name]["tour"]]})
+                return JSONResponse(
+                    {"round": self.rounds[name], "tour": self.tours[self.rounds[name]["tour"]]}
+                )
             case ["broadcast", name] if name in self.tours:
                 rounds = [each for each in self.rounds.values() if each["tour"] == name]
+                rounds = [{k: v for k, v in each.items() if k != "delay"} for each in rounds]
                 group = {"id": GROUP, "name": "Group", "tours": list(self.tours.values())}
                 return JSONResponse({"tour": self.tours[name], "rounds": rounds, "group": group})
             case ["stream", "broadcast", kind, name]:
-                return StreamingResponse(self._stream([name] if kind == "round" else self.rounds))
+                running = [each for each in self.rounds if self.rounds[each].get("ongoing")]
+                return StreamingResponse(self._stream([name] if kind == "round" else running))
             case ["fide", "player", _]:
                 return JSONResponse({"year": 2010})
         return Response(status_code=404)

@@ -13,6 +13,7 @@ from plyodds_ingest.chess_results.saved import read_saved_pages
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.http import SourceError, run_blocking
 from plyodds_ingest.lichess.client import Lichess
+from plyodds_ingest.lichess.lookup import tours_at_all
 from plyodds_ingest.lichess.rounds import current_rounds
 from plyodds_ingest.lichess.wire import Tour, TourRound, read_address, section_name
 from plyodds_ingest.pgn.game import PgnGame
@@ -27,8 +28,7 @@ def broadcast_file(addresses: Sequence[str]) -> tuple[EventFile, list[Tour]]:
 
     async def fetch() -> list[Tour]:
         async with Lichess(source_settings()) as lichess:
-            found = [tour for address in addresses for tour in await lichess.section(address)]
-        return list({tour.tour.id: tour for tour in found}.values())
+            return await tours_at_all(lichess, addresses, whole_sections=True)
 
     tours = run_blocking(fetch())
     name = section_name(tours[0].tour.name)
@@ -55,7 +55,9 @@ def finished_games(file: EventFile, number: int | None, earlier_known: bool) -> 
     async def fetch() -> list[PgnGame]:
         async with Lichess(source_settings()) as lichess:
             rounds = [
-                r for tour in await lichess.tours(file.lichess) for r in tour.numbered_rounds()
+                r
+                for tour in await tours_at_all(lichess, file.lichess)
+                for r in tour.numbered_rounds()
             ]
             over = [each for each in rounds if each.wire.over and each.regular]
             last = number or max((each.number for each in over), default=0)

@@ -4,15 +4,23 @@ import asyncio
 import contextlib
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Self, TypeVar
+from urllib.parse import urlencode
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
 from plyodds_common.errors import InputError
 from plyodds_ingest.http import SourceError, chunks, open_client, request, whole_body
-from plyodds_ingest.lichess.wire import FidePlayer, RoundReply, Top, Tour, read_address
+from plyodds_ingest.lichess.wire import (
+    FidePlayer,
+    RoundReply,
+    SearchResults,
+    Top,
+    Tour,
+    read_address,
+)
 from plyodds_ingest.pgn.game import PgnGame, PgnStream
 from plyodds_ingest.settings import SourceSettings
 
@@ -27,6 +35,8 @@ _STREAM_TIMEOUT = httpx.Timeout(75, connect=10)  # a space comes after each sile
 
 
 class Lichess:
+    """A client of Lichess's broadcast API, which makes one request at a time beside streams."""
+
     def __init__(self, settings: SourceSettings, pause: float = PAUSE_SECONDS) -> None:
         self.pause = pause
         self._has_token = settings.token is not None
@@ -50,17 +60,22 @@ class Lichess:
             tour = (await self._json(f"/api/broadcast/-/-/{found.id}", RoundReply)).tour.id
         return await self._json(f"/api/broadcast/{tour}", Tour)
 
-    async def tours(self, addresses: Sequence[str]) -> list[Tour]:
-        found = [await self.tour(address) for address in addresses]
-        return list({tour.tour.id: tour for tour in found}.values())
-
-    async def section(self, address: str) -> list[Tour]:
-        """A tour, with the others over which its rounds are spread."""
-        own = await self.tour(address)
-        return [own if each == own.tour.id else await self.tour(each) for each in own.section()]
+    async def delay(self, round_id: str) -> float:
+        """The seconds by which Lichess holds back a round's moves."""
+        own = (await self._json(f"/api/broadcast/-/-/{round_id}", RoundReply)).round
+        return (own and own.delay) or 0
 
     async def top(self) -> Top:
         return await self._json("/api/broadcast/top", Top)
+
+    async def search(self, words: str) -> SearchResults:
+        return await self._json(f"/api/broadcast/search?{urlencode({'q': words})}", SearchResults)
+
+    async def web_page(self, path: str) -> str:
+        """A page's text, or the address that it redirects to."""
+        async with self._one_at_a_time, self._get(path, redirect_is_answer=True) as reply:
+            body = await whole_body(SOURCE, reply)
+        return reply.headers.get("location") or body.decode(errors="replace")
 
     async def birth_year(self, fide_id: int) -> int | None:
         try:
@@ -101,13 +116,16 @@ class Lichess:
             ) from None
 
     @contextlib.asynccontextmanager
-    async def _get(self, path: str, **more: httpx.Timeout) -> AsyncIterator[httpx.Response]:
+    async def _get(
+        self, path: str, redirect_is_answer: bool = False, **more: httpx.Timeout
+    ) -> AsyncIterator[httpx.Response]:
         while (wait := self._paused_until - time.monotonic()) > 0:
             await asyncio.sleep(wait)
         async with request(SOURCE, self._client, path, "GET", **more) as reply:
             if reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
                 self._paused_until = time.monotonic() + self.pause
-            if reply.status_code != httpx.codes.OK:
+            redirected = redirect_is_answer and reply.has_redirect_location
+            if reply.status_code != httpx.codes.OK and not redirected:
                 raise SourceError(self._refusal(path, reply.status_code), reply.status_code)
             yield reply
 

@@ -14,6 +14,7 @@ from plyodds_common.runtime.retry import keep_connected
 from plyodds_ingest import metrics
 from plyodds_ingest.http import SourceError
 from plyodds_ingest.lichess.client import Lichess
+from plyodds_ingest.lichess.lookup import tours_at
 from plyodds_ingest.lichess.rounds import FollowedRound, current_rounds, share_streams
 from plyodds_ingest.lichess.wire import Tour, TourRound, round_and_id
 from plyodds_ingest.live.problems import Problems
@@ -38,6 +39,8 @@ InRound = TypeVar("InRound", bound=_InRound)
 
 
 class Listener(Protocol):
+    """Whoever is given the games that a `Follower` receives."""
+
     async def on_games(
         self, followed: FollowedRound, games: list[PgnGame], asked_at: float | None
     ) -> bool:
@@ -47,6 +50,8 @@ class Listener(Protocol):
 
 
 class Follower:
+    """The streams and exports of the current rounds of some tours."""
+
     def __init__(
         self, client: Lichess, addresses: Sequence[str], settings: SourceSettings, to: Listener
     ) -> None:
@@ -54,10 +59,12 @@ class Follower:
         self.rounds: dict[str, FollowedRound] = {}
         self._client, self._addresses, self._listener = client, addresses, to
         self._poll, self._most_streams = settings.lichess_poll_seconds, settings.streams
-        self._tours: dict[str, Tour] = {}  # by address
+        self._tour_ids: dict[str, list[str]] = {}  # by address
+        self._tours: dict[str, Tour] = {}  # by id, top boards first
         self._listed_at = -math.inf
         self._done: set[str] = set()
         self._shares: dict[str, frozenset[str]] = {}
+        self._begun: set[str] = set()  # rounds, as of the last listing
         self._streams: dict[str, asyncio.Task[None]] = {}
         self._open: set[str] = set()
 
@@ -66,15 +73,15 @@ class Follower:
         now = time.monotonic()
         playing = [each for each in self.rounds.values() if each.round.wire.ongoing]
         listed = now - self._listed_at < max(3 * _REFRESH * self._poll, 60)
-        whole = len(self._tours) == len(self._addresses)
-        return whole and (all(f.current(now, self._poll) for f in playing) if playing else listed)
+        return self._all_found and (
+            all(f.current(now, self._poll) for f in playing) if playing else listed
+        )
 
     @property
     def caught_up(self) -> bool:
         """Whether every round that is wanted has been exported since it began or ended."""
         exported = (each.asked_at > 0 and not each.export_failed for each in self.rounds.values())
-        whole = len(self._tours) == len(self._addresses)
-        return whole and all(exported) and not self._earlier_wanted()
+        return self._all_found and all(exported) and not self._earlier_wanted()
 
     @property
     def finished(self) -> bool:
@@ -82,7 +89,7 @@ class Follower:
 
     @property
     def delay(self) -> float:
-        return max((each.round.wire.delay or 0 for each in self._priced()), default=0)
+        return max((f.delay or f.round.wire.delay or 0 for f in self._priced()), default=0)
 
     @property
     def number(self) -> int | None:
@@ -104,6 +111,10 @@ class Follower:
                 await asyncio.sleep(_REFRESH * self._poll)
 
     @property
+    def _all_found(self) -> bool:
+        return self._tour_ids.keys() >= set(self._addresses)
+
+    @property
     def _all_over(self) -> bool:
         lasts = [tour.rounds[-1] for tour in self._tours.values() if tour.rounds]
         return bool(lasts) and all(last.over for last in lasts)
@@ -112,17 +123,7 @@ class Follower:
         return [each for each in self.rounds.values() if each.priced]
 
     async def _refresh(self) -> None:
-        tours = dict(self._tours)
-        for address in self._addresses:
-            try:
-                known = tours.get(address)
-                tours[address] = await self._client.tour(known.tour.id if known else address)
-            except SourceError as error:
-                self.problems.begin(address, error)
-            else:
-                self.problems.end(address)
-                self._listed_at = time.monotonic()
-        self._tours = {address: tours[address] for address in self._addresses if address in tours}
+        await self._list_tours()
         for tour in self._tours.values():
             current = {each.wire.id for each in current_rounds(tour)}
             for each in tour.numbered_rounds():
@@ -131,13 +132,45 @@ class Follower:
         for deleted in self.rounds.keys() - listed:
             self._let_go(deleted)
         self._share_streams()
+        await self._read_delays()
+
+    async def _list_tours(self) -> None:
+        tours, new_ids = dict(self._tours), {}
+        for address in self._addresses:
+            try:
+                if ids := self._tour_ids.get(address):
+                    found = [await self._client.tour(each) for each in ids]
+                else:
+                    found = await tours_at(self._client, address)
+            except SourceError as error:
+                self.problems.begin(address, error)
+            else:
+                self.problems.end(address)
+                self._listed_at = time.monotonic()
+                tours |= {each.tour.id: each for each in found}
+                new_ids[address] = [each.tour.id for each in found]
+        self._tour_ids |= new_ids
+        in_order = (each for a in self._addresses for each in self._tour_ids.get(a, ()))
+        self._tours = {each: tours[each] for each in in_order}
+
+    async def _read_delays(self) -> None:
+        """Only a round's own reply gives its delay."""
+        for round_id, followed in list(self.rounds.items()):
+            if followed.delay_due(time.monotonic(), self._poll):
+                try:
+                    followed.delay = await self._client.delay(round_id)
+                except SourceError as error:
+                    self.problems.begin((round_id, "delay"), f"{error}; its delay is not known")
+                else:
+                    self.problems.end((round_id, "delay"))
+                    followed.delay_read_at = time.monotonic()
 
     def _update(self, listed: TourRound, current: bool) -> None:
         wire, followed = listed.wire, self.rounds.get(listed.wire.id)
         priced = current and (not wire.over or self._all_over)
         if followed:
             if (wire.ongoing, wire.over) != (followed.round.wire.ongoing, followed.round.wire.over):
-                followed.asked_at = -math.inf
+                followed.asked_at = followed.delay_read_at = -math.inf
             followed.round, followed.leaving = listed, not current
             followed.priced |= priced
         elif priced:
@@ -154,6 +187,7 @@ class Follower:
     def _let_go(self, round_id: str) -> None:
         self.rounds.pop(round_id, None)
         self.problems.end(round_id)
+        self.problems.end((round_id, "delay"))
         self._done.add(round_id)
 
     def _share_streams(self) -> None:
@@ -163,8 +197,12 @@ class Follower:
         for path in self._streams.keys() - self._shares.keys():
             self._streams.pop(path).cancel()
             self.problems.end(path)
-        for path in self._shares.keys() - self._streams.keys():
-            self._streams[path] = self._tasks.create_task(self._stream_for_ever(path))
+        begun = {round_id for round_id, each in wanted.items() if each.wire.ongoing}
+        for path, rounds in self._shares.items():
+            # A group's stream carries only the rounds that were running when it was opened.
+            if path not in self._streams or ("/group/" in path and rounds & (begun - self._begun)):
+                self._open_stream(path)
+        self._begun = begun
         self._note_streams()
 
     def _note_streams(self) -> None:
@@ -252,5 +290,9 @@ class Follower:
     def _reconnect(self, round_id: str) -> None:
         for path in [path for path, rounds in self._shares.items() if round_id in rounds]:
             log.warning("The stream %s is open but sends no moves; polling, and reopening it", path)
+            self._open_stream(path)
+
+    def _open_stream(self, path: str) -> None:
+        if path in self._streams:
             self._streams[path].cancel()
-            self._streams[path] = self._tasks.create_task(self._stream_for_ever(path))
+        self._streams[path] = self._tasks.create_task(self._stream_for_ever(path))

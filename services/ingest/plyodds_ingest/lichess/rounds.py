@@ -10,6 +10,7 @@ from plyodds_ingest.lichess.wire import Tour, TourRound
 _QUIET = 3  # a stream that has sent no game for so long may have stalled
 _RECONCILE = 12  # even a busy stream drops updates
 _STALE = 9
+_DELAY_LIFETIME = 30  # an organiser can change it during a round
 
 
 def current_rounds(tour: Tour) -> list[TourRound]:
@@ -38,7 +39,7 @@ def share_streams(rounds: Sequence[TourRound], most: int) -> dict[str, frozenset
 
 @dataclass
 class FollowedRound:
-    """What is known of one round's feed. Times are monotonic seconds."""
+    """A round that is being followed, and the state of its feed. Times are monotonic seconds."""
 
     round: TourRound
     priced: bool  # false for an earlier round, of which only the results are wanted
@@ -48,6 +49,8 @@ class FollowedRound:
     asked_at: float = -math.inf
     confirmed_at: float = -math.inf
     export_failed: bool = False
+    delay: float | None = None  # as Lichess declares it; None until that has been read
+    delay_read_at: float = -math.inf
     stalls: int = 0  # exports in a row that had news while the stream sent nothing
 
     def export_due(self, poll: float) -> float:
@@ -60,9 +63,15 @@ class FollowedRound:
         quiet = max(self.streamed_at, self.asked_at) + _QUIET * poll
         return min(quiet, self.asked_at + _RECONCILE * poll)
 
+    def delay_due(self, now: float, poll: float) -> bool:
+        wanted = self.priced and (self.delay is None or not self.round.wire.over)
+        return wanted and now - self.delay_read_at >= _DELAY_LIFETIME * poll
+
     def current(self, now: float, poll: float) -> bool:
         """Whether what we hold of it can be believed. Keep-alives prove nothing."""
         if not self.round.wire.ongoing:
             return True
+        if self.delay is None:  # its moves may be an hour old
+            return False
         cut_off = self.export_failed and (self.stalls or not self.streaming)
         return not cut_off and now - self.confirmed_at < max(_STALE * poll, _STALE)

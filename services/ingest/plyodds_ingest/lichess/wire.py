@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
+from plyodds_common.chess.names import fold
 from plyodds_common.errors import InputError
 from plyodds_ingest.pgn.game import PgnGame
 
@@ -14,10 +15,14 @@ _PART = r"[^/?#]+"
 _ROUND_ADDRESS = re.compile(
     rf"(?:/broadcast/round|/broadcast/{_PART}/{_PART})/({_ID})(?:\.pgn|/{_ID})?/?(?:[?#].*)?$"
 )
-_TOUR_ADDRESS = re.compile(rf"(?:^|/broadcast/(?:{_PART}/)?)({_ID})(?:\.pgn)?/?(?:[?#].*)?$")
-_NUMBERED = re.compile(
-    r"(?:round|game|ronda|ronde|runde|rd?\.?)?\s*(\d\d?)(?:\D{2}\s+round)?", re.I
+_TOUR_ADDRESS = re.compile(
+    rf"(?:^|/broadcast/(?:(?P<slug>{_PART})/)?)(?P<id>{_ID})(?:\.pgn)?/?(?:[?#].*)?$"
 )
+_ROUND_WORD = r"round|game|rond[ae]|rund[ae]|rodada|turno?|kolo|partie|partida|rd?"
+_NUMBERED = re.compile(
+    rf"(?:{_ROUND_WORD}) ?(\d\d?)(?: \D.*)?|(\d\d?)(?:[a-z]{{0,3}} (?:{_ROUND_WORD}))?"
+)
+_TIEBREAK = re.compile(r"tie.?break|play.?off|armageddon")
 _SHARE_OF_A_SECTION = re.compile(
     r"[\s|(-]*(?:(?i:matches|boards|tables)\s+\d+\s*(?:[-\u2013]\s*\d+|\+|(?i:onwards?))\)?"
     r"|(?:(?<=Open)|(?<=Women))[\s|]+[IVX]+)$"
@@ -29,57 +34,91 @@ class _Wire(BaseModel):
 
 
 class WireRound(_Wire):
+    """A round as Lichess describes it. `delay` is given only in the round's own reply."""
+
     id: str = Field(pattern=f"^{_ID}$")
-    name: str
+    name: str  # translated into the language of the token's owner
+    slug: str = ""
     starts_at: int | None = None  # epoch ms
     finished_at: int | None = None
     finished: bool = False
     ongoing: bool = False
-    delay: float | None = None
+    delay: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+
+    @property
+    def own_words(self) -> str:
+        """The organiser's name for it, untranslated and in lower case."""
+        return fold(self.slug) or fold(self.name)
 
     @property
     def over(self) -> bool:
         return not self.ongoing and (self.finished or self.finished_at is not None)
 
 
-class Info(_Wire):
+class TourInfo(_Wire):
+    """What the organiser typed about a tour."""
+
     format: str | None = None
     tc: str | None = None
     standings: str | None = None
 
 
 class Named(_Wire):
+    """A tour or a group, by id and name."""
+
     id: str = Field(pattern=f"^{_ID}$")
     name: str
 
 
 class TourHeading(Named):
-    info: Info = Info()
+    """A tour without its rounds."""
+
+    info: TourInfo = TourInfo()
 
 
 class Group(Named):
+    """The tours of one festival: its sections, and the parts of a large section."""
+
     tours: tuple[Named, ...] = ()
 
 
 class RoundReply(_Wire):
+    """A round's own reply."""
+
     tour: Named
+    round: WireRound | None = None
 
 
 class FidePlayer(_Wire):
+    """Lichess's copy of a player's FIDE record."""
+
     year: int | None = None
 
 
-class _Listed(_Wire):
+class ListedTour(_Wire):
+    """A tour in a list of broadcasts. Here its group, if any, is only a name."""
+
     tour: Named
-    round: WireRound
+    group: str | Named | None = None
+
+
+class SearchResults(_Wire):
+    """A page of a list of broadcasts."""
+
+    current_page_results: tuple[ListedTour, ...] = ()
 
 
 class Top(_Wire):
-    active: tuple[_Listed, ...]
+    """The broadcasts on Lichess's front page."""
+
+    active: tuple[ListedTour, ...]
+    upcoming: tuple[ListedTour, ...] = ()
 
 
 @dataclass(frozen=True)
 class TourRound:
+    """A round with its number in the tournament."""
+
     wire: WireRound
     number: int
     regular: bool  # false for a tie-break, whose games belong to no pairing
@@ -87,20 +126,23 @@ class TourRound:
 
 
 class Tour(_Wire):
+    """One broadcast tournament, with its rounds."""
+
     tour: TourHeading
     rounds: tuple[WireRound, ...]
     group: Group | None = None
 
     def numbered_rounds(self) -> list[TourRound]:
-        """By their names where those are numbers, as a tour may begin at round 3; else in order."""
-        names = [_NUMBERED.fullmatch(each.name.strip()) for each in self.rounds]
-        given = [int(found[1]) for found in names if found]
+        """By their slugs where those are numbers, as a tour may begin at round 3; else in order."""
+        regular = [not _TIEBREAK.search(each.own_words) for each in self.rounds]
+        names = [_NUMBERED.fullmatch(each.own_words) for each in self.rounds]
+        stated = [int(found[1] or found[2]) if found else None for found in names]
+        given = [n for n, counts in zip(stated, regular, strict=True) if counts and n is not None]
         usable = len(set(given)) == len(given) and 0 not in given
-        rounds, number = [], 0
-        for wire, found in zip(self.rounds, names, strict=True):
-            regular = not re.search(r"tie.?break|play.?off|armageddon", wire.name, re.I)
-            number = int(found[1]) if found and usable else max(number + regular, 1)
-            rounds.append(TourRound(wire, number, regular, self.group.id if self.group else None))
+        rounds, number, group = [], 0, self.group.id if self.group else None
+        for wire, own, counts in zip(self.rounds, stated, regular, strict=True):
+            number = own if own and usable and counts else max(number + counts, 1)
+            rounds.append(TourRound(wire, number, counts, group))
         return rounds
 
     def section(self) -> list[str]:
@@ -118,8 +160,11 @@ def section_name(name: str) -> str:
 
 @dataclass(frozen=True)
 class Address:
+    """What a broadcast's address names: a round, or else a tour or a group, which look alike."""
+
     id: str
     of_round: bool
+    slug: str = ""
 
 
 def read_address(text: str) -> Address:
@@ -127,11 +172,17 @@ def read_address(text: str) -> Address:
     if found := _ROUND_ADDRESS.search(text.strip()):
         return Address(found[1], of_round=True)
     if found := _TOUR_ADDRESS.search(text.strip()):
-        return Address(found[1], of_round=False)
+        return Address(found["id"], of_round=False, slug=found["slug"] or "")
     raise InputError(
         f"{text} is not the address of a Lichess broadcast, which is like "
         "https://lichess.org/broadcast/NAME/round-1/AbCd1234"
     )
+
+
+def linked_addresses(page: str) -> list[str]:
+    """The broadcasts that a web page links to, in order."""
+    links = re.findall(rf"/broadcast/(?:[\w-]+/){{1,2}}{_ID}(?![\w/-])", page)
+    return list(dict.fromkeys(links))
 
 
 def round_and_id(game: PgnGame) -> tuple[str, str] | None:

@@ -81,11 +81,12 @@ class LiveSource(Source):
         settled = not self._drawing and not self._stale.is_set()
         official = self._official.event and self._official.event.tournament
         awaited = bool(official and official.completed < official.rules.rounds)
+        given_delay = self._official.file.delay
         return self._status(
             source="lichess",
             alive=follower.alive and self._official.ready.is_set(),
             finished=follower.finished and settled and not awaited,
-            delay_seconds=self._official.file.delay or follower.delay,
+            delay_seconds=follower.delay if given_delay is None else given_delay,
             round=number,
             games=sum(each.round == number for each in games),
             games_finished=sum(each.round == number and each.result != "*" for each in games),

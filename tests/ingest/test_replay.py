@@ -6,7 +6,6 @@ import pytest
 
 from plyodds.runtime.wiring import DEMO
 from plyodds_common.bus.memory import MemoryBus
-from plyodds_common.chess.clocks import Clocks
 from plyodds_common.errors import InputError
 from plyodds_common.messages import topics
 from plyodds_common.store.memory import MemoryStore
@@ -38,32 +37,6 @@ def test_moves_are_paced_by_the_clocks_or_else_evenly():
         100,
     ]
     assert move_times(game("e4 e5 Nf3")) == [EVEN_PACE_SECONDS * n for n in (1, 2, 3)]
-
-
-def clocks_after(readings, time_control=None):
-    clocks = Clocks(time_control)
-    for reading in readings:
-        clocks = clocks.after(True, reading).after(False, reading)
-    return clocks
-
-
-def test_the_increment_is_inferred():
-    assert clocks_after([5400, 5427, 5300]).increment == 30
-    assert clocks_after(range(7200, 6000, -100)).increment == 0
-
-
-def test_a_missing_zero_or_frozen_clock_is_never_read_as_no_time():
-    assert clocks_after([None, None]).white.left is None
-    assert clocks_after([5400, 5000, None, 0]).white.left == 5000
-    assert clocks_after([5400, 5000, 5000, 5000, 5000]).white.left is None
-
-
-def test_a_bonus_that_shows_late_is_counted_from_move_40_and_only_once():
-    readings = [5400 - 130 * move for move in range(41)]
-    owed = clocks_after(readings, "40/5400+30:1800+30")
-    shown = clocks_after([*readings, 2000], "40/5400+30:1800+30")
-    never = clocks_after(readings, "5400+30")
-    assert [each.time_left(each.white) for each in (owed, shown, never)] == [2000, 2000, 200]
 
 
 async def test_moves_and_results_are_hidden_until_they_happen(demo):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from plyodds_common.chess.clocks import SHORTEST_CLASSICAL_SECONDS
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import PROBE_NODES, Factor, NetView, Search, Tier
 from plyodds_common.ratings.model import Floats, RatingsModel
@@ -22,7 +21,6 @@ from plyodds_pricer.models.full import Models
 RATINGS_VERSION = "ratings-1"
 
 _EASE_IN_PLIES = 8
-_SHORTEST_RAPID_SECONDS = 10 * 60
 _SCORE = NAMES.index("lead_score")
 # Row n shows the model the anchor's inputs and the n groups after them.
 _REVEALED = (np.arange(1, len(GROUPS))[:, None] >= np.array(GROUP_OF)).astype(np.float32)
@@ -74,7 +72,7 @@ class Quoter:
     def from_ratings(self, ply: int, view: NetView | None = None) -> PlyQuote:
         odds = self._timeline.positions[ply].certain or self._ratings_odds
         lc0 = view.anchor if view else None
-        return PlyQuote(odds, odds, "ratings", RATINGS_VERSION, flags=self._flags(), lc0=lc0)
+        return PlyQuote(odds, odds, "ratings", RATINGS_VERSION, flags=self._flags(ply), lc0=lc0)
 
     def quote(
         self,
@@ -115,7 +113,7 @@ class Quoter:
             factors=explain(np.diff(odds, axis=0), history, self._matchup, thinking)
             if reasons
             else (),
-            flags=self._flags(history.clocks.base),
+            flags=self._flags(ply),
             lc0=view.anchor if view else None,
         )
         return self._with_view(light, ply, blended, view) if view else light
@@ -143,13 +141,13 @@ class Quoter:
             return 0
         return min(math.log(nodes / PROBE_NODES, self._model.card.deep_nodes / PROBE_NODES), 1)
 
-    def _flags(self, base_seconds: float | None = None) -> tuple[str, ...]:
+    def _flags(self, ply: int) -> tuple[str, ...]:
         """What puts the game outside the range that the model was trained on."""
         play = self._timeline.play
         found = {
             "no_rating": not (play.white.rating and play.black.rating),
             "custom_start": play.start_fen is not None,
         }
-        if base_seconds and base_seconds < SHORTEST_CLASSICAL_SECONDS and not play.start_fen:
-            found["rapid" if base_seconds >= _SHORTEST_RAPID_SECONDS else "blitz"] = True
+        speed = self._timeline.history(ply).clocks.speed
+        found[speed] = speed != "classical"
         return tuple(flag for flag, applies in found.items() if applies)

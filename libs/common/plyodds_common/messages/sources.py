@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from plyodds_common.chess.time_control import TimeControl, parse_time_control
 from plyodds_common.messages.base import AboutGame, Message
 from plyodds_common.tournament.model import FrozenModel, Player, Result, RoundSheet, Rules, Team
 
@@ -19,8 +20,10 @@ class Play(FrozenModel):
     white: Player
     black: Player
     year: int | None = None
-    time_control: str | None = None
+    time_control: str | None = None  # as the source wrote it
+    control: TimeControl | None = None  # the same, parsed; read it through `stated_control`
     start_fen: str | None = None
+    start_clocks: tuple[float | None, float | None] | None = None  # White's and Black's seconds
     moves: tuple[UciMove, ...] = Field(default=(), max_length=MAX_PLIES)
     clocks: tuple[float | None, ...] = ()  # the mover's seconds left after each move
     flags: tuple[str, ...] = ()
@@ -30,6 +33,17 @@ class Play(FrozenModel):
         if len(self.clocks) != len(self.moves):
             raise ValueError("clocks must have one entry per move, null where unknown")
         return self
+
+    @property
+    def stated_control(self) -> TimeControl | None:
+        """The parsed time control, which older messages lack."""
+        return self.control or parse_time_control(self.time_control)
+
+    def with_time_control(self, text: str | None, armageddon: bool = False) -> Self:
+        control = parse_time_control(text)
+        if armageddon:
+            control = (control or TimeControl()).as_armageddon()
+        return self.model_copy(update={"time_control": text, "control": control})
 
 
 class Game(Play, AboutGame):

@@ -114,7 +114,7 @@ def board_play(board: Board, relayed: Play | None, rules: Rules) -> Play:
     known: dict[str, object] = {"white": board.white, "black": board.black, "year": rules.year}
     play = relayed or Play.model_validate(known)
     if rules.has_teams and not play.time_control:
-        known["time_control"] = _OLYMPIAD_TIME_CONTROL
+        play = play.with_time_control(_OLYMPIAD_TIME_CONTROL)
     return play.model_copy(update=known)
 
 

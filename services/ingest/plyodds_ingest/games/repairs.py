@@ -17,9 +17,7 @@ from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 
 _CENTRE = ("d4", "d5", "e4", "e5")
 _KING_TO_CENTRE = re.compile(r"K(?:[a-h][1-8])?[-x]?[de][45]")
-_STANDARD_TIME_CONTROL = re.compile(r"(\d+/)?\d{3,}(\+\d+)?(:(\d+/)?\d+(\+\d+)?)*")
 _PLAUSIBLE_RATINGS = range(100, 4001)
-_LONGEST_THINK_SECONDS = 3600
 
 
 class Repair(StrEnum):
@@ -133,22 +131,20 @@ def clock_faults(play: Play) -> set[Repair]:
     if not any(play.clocks):
         return {Repair.MISSING_CLOCK} if len(play.moves) > 1 else set()
     found = set() if all(play.clocks) else {Repair.MISSING_CLOCK}
-    if not _STANDARD_TIME_CONTROL.fullmatch(play.time_control or ""):
-        found.add(Repair.INFERRED_TIME_CONTROL)
-    clocks = Clocks(play.time_control)
+    clocks = Clocks.of(play)
     for ply, reading in enumerate(play.clocks):
         white = ply % 2 == 0  # only alternation matters here
         before = clocks.white if white else clocks.black
         clocks = clocks.after(white, reading)
         side = clocks.white if white else clocks.black
-        if side.got_bonus and not before.got_bonus:
+        if side.bonuses and not before.bonuses:
             found |= {Repair.LATE_BONUS} if side.moves > CONTROL_MOVE + 1 else set()
+        elif side.doubted:
+            found.add(Repair.JUMPING_CLOCK)
         elif reading and side.left is None:
             found.add(Repair.FROZEN_CLOCK)
-        elif reading and before.left and before.read_at == before.moves:
-            rose = side.spent is None and side.moves < CONTROL_MOVE - 1
-            if rose or before.left - reading > _LONGEST_THINK_SECONDS:
-                found.add(Repair.JUMPING_CLOCK)
+    if not clocks.control.periods:
+        found.add(Repair.INFERRED_TIME_CONTROL)
     return found
 
 

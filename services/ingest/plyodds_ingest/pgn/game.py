@@ -16,11 +16,12 @@ from plyodds_common.errors import InputError
 from plyodds_common.files import read_lines
 from plyodds_common.messages import MAX_PLIES, Play
 from plyodds_common.tournament.model import POINTS, Player, Result, shared
+from plyodds_ingest.pgn.elapsed import clocks_from_elapsed
 from plyodds_ingest.pgn.movetext import PLAIN_CHARACTERS, MainLine, MoveReader, main_line
 from plyodds_ingest.pgn.splitter import MAX_GAME_CHARACTERS, RESULT_AT_END, GameText, Splitter
-from plyodds_ingest.pgn.time_control import clocks_from_elapsed, read_time_control
 
 _COMMENT = re.compile(r"\{[^}]*\}?|;[^\n]*")
+_NAMING_TAGS = ("event", "round", "stage", "chaptername", "broadcasturl")
 _DATE_TAGS = ("date", "utcdate", "eventdate")
 _STANDARD_VARIANTS = {"", "standard", "chess", "normal", "classical", "from position"}
 
@@ -136,12 +137,17 @@ class PgnGame:
             return f"unreadable start position: {fen}"
         return f"impossible start position: {fen}"
 
+    @property
+    def heading(self) -> Play:
+        """The players, year and time control, without the cost of reading the moves."""
+        named = " ".join(self.tags.get(tag, "") for tag in _NAMING_TAGS)
+        return Play(white=self.white, black=self.black, year=self.year).with_time_control(
+            self.tags.get("timecontrol") or None, armageddon="armageddon" in named.lower()
+        )
+
     def parse(self, reader: MoveReader | None = None) -> Parsed:
         """Given the `reader` of an earlier text of this game, only new moves cost any work."""
-        time_control = self.tags.get("timecontrol") or None
-        heading = Play(
-            white=self.white, black=self.black, year=self.year, time_control=time_control
-        )
+        heading = self.heading
         if refusal := self.refusal:
             return Parsed(heading.model_copy(update={"flags": ("unsupported",)}), (), refusal)
         fen = self.tags.get("fen")
@@ -155,7 +161,7 @@ class PgnGame:
         clocks = line.clocks()[:plies]
         elapsed = "%emt" in self.movetext and not any(clocks)
         if elapsed:
-            clocks = clocks_from_elapsed(line.elapsed()[:plies], read_time_control(time_control))
+            clocks = clocks_from_elapsed(line.elapsed()[:plies], heading.control)
         played = {"start_fen": start_fen, "moves": moves, "clocks": tuple(clocks), "flags": flags}
         return Parsed(
             play=heading.model_copy(update=played),

@@ -13,7 +13,7 @@ _LONGEST_THINK_SECONDS = 3600.0
 
 def move_times(play: Play) -> list[float]:
     """Seconds from the start of the game to each move: by the clocks, or evenly without them."""
-    clocks = Clocks(play.time_control)
+    clocks = Clocks.of(play)
     spent = []
     for index, reading in enumerate(play.clocks):
         white_moved = index % 2 == 0  # only alternation matters here

@@ -26,7 +26,7 @@ class GameTimeline:
         old = self.play
         same_moves = _common_length(old.moves, play.moves)
         unchanged = min(same_moves, _common_length(old.clocks, play.clocks))
-        if old.time_control != play.time_control:
+        if (old.stated_control, old.start_clocks) != (play.stated_control, play.start_clocks):
             unchanged = -1
         for ply in range(len(old.moves), same_moves, -1):
             self._board.pop()
@@ -61,7 +61,7 @@ class GameTimeline:
             score = probe_score(probe, position.white_to_move)
             score = self.deep_scores.get(at, score) if deep else score
             if at == 0:
-                histories.append(GameHistory(position, Clocks(play.time_control), probe, score))
+                histories.append(GameHistory(position, Clocks.of(play), probe, score))
             else:
                 move, clock = play.moves[at - 1], play.clocks[at - 1]
                 histories.append(histories[-1].after(move, clock, position, probe, score))

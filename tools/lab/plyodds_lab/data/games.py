@@ -7,7 +7,7 @@ from pathlib import Path
 
 import chess
 
-from plyodds_common.chess.clocks import SHORTEST_CLASSICAL_SECONDS
+from plyodds_common.chess.time_control import SHORTEST_CLASSICAL_SECONDS
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Play
 from plyodds_common.tournament.model import Result

@@ -9,16 +9,8 @@ x-service: &service
     dockerfile: deploy/Dockerfile
   restart: unless-stopped
   init: true
-  env_file: deploy/plyodds.env
-  environment: &environment
-    PLYODDS_KAFKA: ${KAFKA:-kafka:19092}
-    PLYODDS_KAFKA_PASSWORD: ${KAFKA_PASSWORD:-}
-    PLYODDS_REDIS: ${REDIS:-redis://redis:6379/0}
-    PLYODDS_REDIS_PASSWORD: ${REDIS_PASSWORD:-}
-    PLYODDS_LICHESS_TOKEN: ${LICHESS_TOKEN:-}
-    PLYODDS_ALERT_WEBHOOK: ${ALERT_WEBHOOK:-}
-    PLYODDS_HOST: 0.0.0.0
-    PLYODDS_LOG_FORMAT: json
+  # The later file wins. A name under `environment` would win over both, even when blank.
+  env_file: [deploy/defaults.env, deploy/plyodds.env]
   logging: &logging
     options: {max-size: 20m, max-file: "5"}
   volumes:
@@ -57,7 +49,6 @@ services:
       dockerfile: deploy/Dockerfile.gpu
     command: service engine --port 8400
     environment:
-      <<: *environment
       PLYODDS_WORKER: lc0
       PLYODDS_DEVICE: cuda
       PLYODDS_NET: /events/${NET:-bt4.onnx}

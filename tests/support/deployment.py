@@ -45,6 +45,16 @@ def interpolated(text, variables):
     return re.sub(r"\$\{(\w+):-(.*?)\}", lambda found: variables.get(found[1]) or found[2], text)
 
 
+def environment_of(service, variables, root=ROOT):
+    """As compose makes it: each `env_file` in turn, and then `environment`."""
+    lines = (
+        line for name in service["env_file"] for line in (root / name).read_text().splitlines()
+    )
+    given = dict(line.split("=", 1) for line in lines if line and not line.startswith("#"))
+    given |= service.get("environment", {})
+    return {key: interpolated(value, variables) for key, value in given.items()}
+
+
 class Deployment(ExitStack):
     """Only the addresses differ from compose's: everything is on a free port of 127.0.0.1."""
 
@@ -65,7 +75,7 @@ class Deployment(ExitStack):
         }
         self.ports[label] = free_ports(1)[0]
         words = service["command"].replace("8400", str(self.ports[label]))
-        env = {key: interpolated(value, variables) for key, value in service["environment"].items()}
+        env = environment_of(service, variables)
         env |= {f"PLYODDS_{k.upper()}": str(v) for k, v in (self._settings | settings).items()}
         command = [*self._program, *shlex.split(interpolated(words, variables))]
         self._started_as[label] = command, self.folder / f"{label}.log", os.environ | env

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -17,7 +18,7 @@ from plyodds_common.store.memory import MemoryStore
 from plyodds_common.store.redis import RedisStore
 from scripts import test_servers
 from tests.support.builders import collect, game, plyodds, started, until
-from tests.support.deployment import COMPOSE, ROOT
+from tests.support.deployment import COMPOSE, ROOT, environment_of
 from tests.support.servers import free_ports, kafka_server, redis_cli, redis_server
 
 
@@ -132,3 +133,14 @@ def test_images_are_pinned_and_checked_and_ports_are_on_loopback():
         assert "build" in service or re.search(r":v?\d+\.\d+\.\d+", service["image"]), name
         assert "healthcheck" in service, name
         assert all(port.startswith("127.0.0.1:") for port in service.get("ports", ())), name
+
+
+def test_compose_passes_on_every_setting_in_plyodds_env_and_the_secrets_in_dot_env(tmp_path):
+    shutil.copytree(ROOT / "deploy", tmp_path / "deploy")
+    names = ("KAFKA", "KAFKA_PASSWORD", "REDIS", "REDIS_PASSWORD", "LICHESS_TOKEN", "ALERT_WEBHOOK")
+    own = {f"PLYODDS_{name}": "own" for name in (*names, "LOG_FORMAT")}
+    (tmp_path / "deploy/plyodds.env").write_text("".join(f"{name}=own\n" for name in own))
+    for service in (each for each in COMPOSE["services"].values() if "build" in each):
+        assert own.items() <= environment_of(service, {}, tmp_path).items()
+        from_dot_env = environment_of(service, dict.fromkeys(names, "dot"))
+        assert {from_dot_env[f"PLYODDS_{name}"] for name in names} == {"dot"}

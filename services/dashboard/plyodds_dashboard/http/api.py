@@ -1,6 +1,5 @@
 """The JSON API's routes."""
 
-import csv
 import io
 from importlib.metadata import version
 from typing import Annotated, Any, TypeVar
@@ -10,11 +9,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
+from plyodds_common.csv_cells import write_csv
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Forecast, Price, Projection, Signal, Status, topics
 from plyodds_common.ratings.calculator import Colour, EloReport, elo_report
 from plyodds_dashboard.http.what_if import Answer, Question, WhatIf
-from plyodds_dashboard.journal.export import as_text
 from plyodds_dashboard.journal.index import JournalIndex
 from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.views.boards import Boards, boards
@@ -110,7 +109,7 @@ async def get_race_csv(event_state: Then) -> Response:
     """The same, for a spreadsheet."""
     columns, rows = race_rows(race(event_state))
     text = io.StringIO()
-    csv.writer(text).writerows([columns, *map(as_text, rows)])
+    write_csv(text, [columns, *rows], line_end="\r\n")
     return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
 
 

@@ -1,7 +1,6 @@
 """The journal as flat rows."""
 
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,6 @@ Row = dict[str, Any]
 Messages = Iterable[Row]
 
 _STAMP = ("origin", "event", "event_time", "feed", "observed_at", "produced_at")
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-+=@]")
 
 
 @dataclass(frozen=True)
@@ -107,8 +105,3 @@ _SHAPES = {
     ),
     topics.FOCUS.short_name: _Shape("game leverage", _each("boards")),
 }
-
-
-def as_text(row: Iterable[Any]) -> list[Any]:
-    """For CSV: an apostrophe stops a spreadsheet from running a name as a formula."""
-    return [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row]

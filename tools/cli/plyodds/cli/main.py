@@ -1,6 +1,5 @@
 """The `plyodds` command."""
 
-import contextlib
 import io
 import os
 import sys
@@ -26,10 +25,11 @@ from plyodds.cli.commands import (
     tournament,
 )
 from plyodds.cli.console import log, show_log
+from plyodds.cli.output import NO_ROOM
 from plyodds_common.errors import PlyoddsError
 from plyodds_common.settings import load_settings
 
-_BAD_INPUT = 2
+_BAD_INPUT, _PIPE_CLOSED, _INTERRUPTED = 2, 1, 130
 
 
 def _group(summary: str) -> typer.Typer:
@@ -77,18 +77,48 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     show_log()
     try:
-        app()
+        code = _run()
     except PlyoddsError as error:
         log.error("%s", error)
-        _leave(_BAD_INPUT)
+        code = _BAD_INPUT
+    except BrokenPipeError:  # as after `| head`
+        code = _PIPE_CLOSED
+    except BaseException as error:
+        if _interrupted(error):
+            code = _INTERRUPTED
+        elif isinstance(error, OSError) and error.errno in NO_ROOM:
+            log.error("cannot write %s: %s", error.filename or "the output", error.strerror)
+            code = _BAD_INPUT
+        else:
+            raise
+    if code == _INTERRUPTED:
+        log.info("Interrupted")
+    _leave(code)
+
+
+def _run() -> int:
+    try:
+        app()
     except SystemExit as stop:
-        _leave(stop.code if isinstance(stop.code, int) else 0)
+        if stop.code and isinstance(stop.code, int):
+            return stop.code
+    sys.stdout.flush()
+    return 0
+
+
+def _interrupted(error: BaseException | None) -> bool:
+    """A library that is being imported turns Ctrl-C into an error of its own."""
+    while error and not isinstance(error, KeyboardInterrupt):
+        error = error.__cause__ or error.__context__
+    return error is not None
 
 
 def _leave(code: int) -> None:
     """All is closed by now, but Python would wait for a simulation that is still running."""
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python would try again as it exits, and print a traceback
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if any(thread.name.startswith("simulator") for thread in threading.enumerate()):
-        with contextlib.suppress(OSError):
-            sys.stdout.flush()
         os._exit(code)
     sys.exit(code)

@@ -1,6 +1,5 @@
 """Writing a tournament as tables, and games as PGN."""
 
-import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import chess
 import chess.pgn
 
+from plyodds_common.csv_cells import write_csv
 from plyodds_common.messages import Play
 from plyodds_common.tournament.model import Tournament
 
@@ -47,4 +47,4 @@ def pgn_text(play: Play, headers: dict[str, str]) -> str:
 
 def _write(path: Path, columns: str, rows: Iterable[Sequence[Any]]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, lineterminator="\n").writerows([columns.split(), *rows])
+        write_csv(file, [columns.split(), *rows])

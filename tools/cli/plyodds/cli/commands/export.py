@@ -1,6 +1,6 @@
 """Reading the journal back."""
 
-import json
+import io
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -9,11 +9,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 from plyodds.cli import options
-from plyodds.cli.output import Format, print_rows, writing
+from plyodds.cli.output import Format, print_rows, to_json, writing
 from plyodds_common.errors import InputError
 from plyodds_common.messages import topics
 from plyodds_common.settings import load_settings
-from plyodds_dashboard.journal.export import as_text, flatten
+from plyodds_dashboard.journal.export import flatten
 from plyodds_dashboard.journal.writer import read_journal
 
 _TOPICS = {topic.short_name: topic for topic in topics.ALL}
@@ -53,12 +53,12 @@ def export(
         if output is None and sys.stdout.isatty():
             raise InputError("Parquet is not text: name a file with --output")
         frame = pl.DataFrame(list(rows), columns, orient="row", infer_schema_length=None)
+        frame.write_parquet(packed := io.BytesIO())  # polars would hide why a write failed
         with writing(output) as file:
-            frame.write_parquet(file.buffer)
+            file.buffer.write(packed.getbuffer())
         return
     with writing(output) as file:
         if form == ExportFormat.MESSAGES:
-            file.writelines(json.dumps(message) + "\n" for message in messages)
+            file.writelines(to_json(message) + "\n" for message in messages)
         else:
-            shown = map(as_text, rows) if form == ExportFormat.CSV else rows
-            print_rows(columns, shown, Format(form), file=file)
+            print_rows(columns, rows, Format(form), file=file)

@@ -1,6 +1,5 @@
 """Commands about sources: init, repairs and history."""
 
-import json
 import logging
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -13,7 +12,7 @@ from typer import Argument, Option
 
 from plyodds.cli import options
 from plyodds.cli.console import progress
-from plyodds.cli.output import Format, print_rows, writing
+from plyodds.cli.output import Format, print_rows, to_json, writing
 from plyodds_common.errors import InputError
 from plyodds_common.settings import usable_cores
 
@@ -76,5 +75,5 @@ def history(
     with progress("Downloading contracts") as advance:
         messages = download_history(addresses, since, until, advance)
     with writing(output) as file:
-        file.writelines(json.dumps(message) + "\n" for message in messages)
+        file.writelines(to_json(message) + "\n" for message in messages)
     log.info("Wrote %s", output)

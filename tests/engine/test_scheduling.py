@@ -4,7 +4,6 @@ import pytest
 
 from plyodds_common.messages import Focus, Leverage, Request
 from plyodds_common.tournament.model import Player
-from plyodds_engine.scheduling.deepening import DeepSearchScheduler
 from plyodds_engine.scheduling.focus import FocusSelector
 from plyodds_engine.scheduling.net_queue import NetQueue
 from plyodds_engine.scheduling.probe_queue import ProbeQueue
@@ -116,14 +115,10 @@ def test_focus_does_not_flap_but_does_follow_a_lasting_change():
     assert choices.endswith("c")
 
 
-def test_spare_time_goes_round_the_boards_in_focus():
-    backlog, deepening = ProbeQueue(), DeepSearchScheduler([40_000, 20_000])
-    games = [game("e4", game=name) for name in "cb"]
-    for each in games:
-        backlog.add(each)
-    jobs = iter(lambda: deepening.take(list(map(backlog.newest_position, games))), None)
-    expected = [("c", 20_000), ("b", 20_000), ("c", 40_000), ("b", 40_000)]
-    assert [(job.game.game, job.nodes) for job in jobs] == expected
+def test_a_game_that_another_worker_took_over_gives_up_its_place():
+    selector = attending(1)
+    selector.release(*selector.with_spare_time())
+    assert [each.game for each in selector.with_spare_time()] == ["d"]
 
 
 def test_a_network_sees_each_open_position_once_and_a_failure_waits_its_turn():

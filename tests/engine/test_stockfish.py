@@ -12,6 +12,7 @@ from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.errors import InputError
 from plyodds_common.messages import MATE, ONE_LINE, SEARCH_KINDS, topics
 from plyodds_common.settings import Settings
+from plyodds_common.store.keys import snapshot_key
 from plyodds_common.store.memory import MemoryStore
 from plyodds_engine.stockfish.engine import Stockfish
 from plyodds_engine.stockfish.handover import Handover
@@ -230,12 +231,37 @@ async def test_a_worker_finishes_what_a_dead_one_had_acknowledged(stockfish):
     assert sorted(each.ply for each in analyses) == [0, 1, 2]
 
 
-async def test_the_newest_position_is_searched_deeper_after_the_probes(stockfish):
-    bus = MemoryBus()
-    analyses = collect(bus, topics.ANALYSES)
-    settings = Settings(deep_nodes=(30_000,))
-    async with started(bus, StockfishWorker(bus, MemoryStore(), Pool(stockfish, 1), settings)):
+async def test_the_newest_position_and_the_likely_moves_are_searched_deeper(stockfish, models):
+    bus, store = MemoryBus(), MemoryStore()
+    prices, offered = collect(bus, topics.PRICES), collect(bus, topics.CANDIDATES, "candidates")
+    worker = StockfishWorker(bus, store, Pool(stockfish, 1, SEARCH), Settings(deep_nodes=(12_000,)))
+    key = snapshot_key("test", "candidates")
+    async with started(bus, worker, Pricer(bus, store, models, MODEL)):
         await bus.publish(topics.STATUS, heartbeat(0))
-        await bus.publish(topics.GAMES, game("e4 e5"))
-        await until(lambda: len(analyses) == 4)
-    assert [(each.ply, each.search.nodes) for each in analyses[::3]] == [(2, 10_000), (2, 30_000)]
+        await bus.publish(topics.GAMES, game("e4 d5"))
+        await until(lambda: offered and offered[-1].moves[0].nodes == 12_000)
+        assert [(p.nodes, p.prompt) for p in prices if p.ply == 2][-1] == (12_000, False)
+        assert list(await store.get_all(key)) == ["g"]
+        likeliest = offered[-1].moves[0]
+        await bus.publish(topics.GAMES, game("e4 d5 exd5", revision=2))
+        await until(lambda: prices[-1].ply == 3)
+    first = next(price for price in prices if price.ply == 3)
+    assert (likeliest.move, first.nodes, first.pondered, first.prompt) == (
+        "exd5",
+        12_000,
+        True,
+        True,
+    )
+    assert first.odds == pytest.approx((likeliest.white, likeliest.draw, likeliest.black))
+    assert next(each for each in offered if each.ply == 3).moves == ()
+
+
+async def test_a_worker_learns_which_of_its_games_have_moved_to_another():
+    store, games = MemoryStore(), [game(game=name) for name in "ab"]
+    ours, theirs = Handover(store), Handover(store)
+    for each in games:
+        await ours.claim(each)
+    await theirs.beat()
+    await theirs.claim(games[1])
+    await ours.stopped_workers()
+    assert await ours.claimed_by_others(games) == games[1:]

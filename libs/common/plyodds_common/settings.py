@@ -11,6 +11,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 from plyodds_common.errors import InputError
 from plyodds_common.messages import PROBE_NODES
 
+_DEEP_NODES = 100_000, 400_000, 1_600_000, 6_400_000, 25_600_000
+
 
 def usable_cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
@@ -52,7 +54,7 @@ class Settings(Environment):
     cache: Path = Field(default_factory=_default_cache)
     stockfish: str | None = None
     engines: int = Field(default_factory=usable_cores, ge=1)
-    deep_nodes: tuple[Annotated[int, Field(gt=PROBE_NODES)], ...] = (100_000, 400_000)
+    deep_nodes: tuple[Annotated[int, Field(gt=PROBE_NODES)], ...] = _DEEP_NODES
     syzygy: str | None = None
     worker: Literal["all", "stockfish", "lc0"] = "all"
     net: str | None = None

@@ -10,14 +10,28 @@ from datetime import datetime
 
 from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.chess.wdl import Wdl
-from plyodds_common.messages import Analysis, Game, NetView, Price, Search, Stamp, Status
+from plyodds_common.messages import (
+    PROBE_NODES,
+    Analysis,
+    Candidate,
+    Candidates,
+    Game,
+    Lookahead,
+    NetView,
+    Price,
+    Search,
+    Stamp,
+    Status,
+)
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.tournament.model import POINTS
+from plyodds_pricer.candidates import price_candidates
 from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.full import Models
 from plyodds_pricer.quote import PlyQuote, Quoter
 
 PARTIAL_HISTORY = "partial_history"
+WRONG_SEARCH = "wrong_search"
 
 _ENGINE_TIERS = ("light", "full")
 _THINKING_STEP_SECONDS = 15
@@ -28,6 +42,8 @@ _FLAG_MARGIN_SECONDS = 5
 
 
 class GamePricer:
+    """One game and its analyses. Each `on_` method takes a message and gives the prices due."""
+
     _timeline: GameTimeline  # these two exist once there is a game
     _quoter: Quoter
 
@@ -38,9 +54,13 @@ class GamePricer:
         self._analyses: dict[str, Analysis] = {}  # by line; some may be ahead of the game
         self._deepest: dict[str, Analysis] = {}  # likewise
         self._views: dict[str, NetView] = {}  # likewise
+        self._wrongly_searched: set[str] = set()  # lines with a probe of another kind alone
+        self.lookahead: Lookahead | None = None  # the latest
+        self._candidates_from: tuple[Lookahead, float] | None = None  # and after what think
         self._lines: list[str] = []
         self._priced: dict[int, bool] = {}  # by ply: whether its history was whole
         self._current: Price | None = None
+        self._line_shown: str | None = None  # the last to have had a current price
         self._from_net = Wdl(0, 0, 0)  # in the current price
         self._moved_at: datetime | None = None
         self._thought = 0.0
@@ -93,6 +113,8 @@ class GamePricer:
     def on_analysis(self, analysis: Analysis) -> list[Price]:
         if analysis.net:
             return self._add_view(analysis, analysis.net)
+        if analysis.search and not self._can_use(analysis.search):
+            return [] if analysis.deep else self._without_engine(analysis)
         if analysis.search and analysis.deep:
             return self._refine(analysis, analysis.search)
         known = self._analyses.get(analysis.line)
@@ -102,6 +124,38 @@ class GamePricer:
         if known:  # an engine has been found since
             self._priced = {ply: w for ply, w in self._priced.items() if ply < analysis.ply}
         return self._due(self.game) if self.game else []
+
+    def on_lookahead(self, lookahead: Lookahead) -> None:
+        """It may come ahead of its position. See `candidates_due`."""
+        probes = filter(None, (each.probe for each in lookahead.continuations))
+        is_later = not self.lookahead or self.lookahead.produced_at <= lookahead.produced_at
+        if is_later and all(map(self._can_use, probes)):
+            self.lookahead = lookahead
+
+    def candidates_due(self, stamp: Stamp) -> Candidates | None:
+        """The likely moves if they have changed. They are withdrawn when the position does."""
+        game, current, lookahead = self.game, self._current, self.lookahead
+        source = None
+        if current and current.tier in _ENGINE_TIERS and current.line == self._lines[-1]:
+            fits = lookahead and lookahead.line == current.line
+            source = (lookahead, current.thinking) if lookahead and fits else None
+        if not game or source == self._candidates_from:
+            return None
+        self._candidates_from = source
+        moves: tuple[Candidate, ...] = ()
+        if source:
+            lookahead, thinking = source
+            moves = price_candidates(
+                self._quoter, self._timeline, lookahead.continuations, lookahead.engine, thinking
+            )
+        return Candidates(
+            **stamp,
+            game=game.game,
+            ply=len(game.moves),
+            line=self._lines[-1],
+            revision=game.revision,
+            moves=moves,
+        )
 
     def on_heartbeat(self, status: Status) -> list[Price]:
         """A running clock is news without a move, for as long as the feed can be believed."""
@@ -122,6 +176,14 @@ class GamePricer:
         if max(map(abs, quote.odds.minus(current.odds))) < _WORTH_REPRICING:
             return []
         return [self._show(game, status.stamp(), current.ply, quote, thinking)]
+
+    def _can_use(self, search: Search) -> bool:
+        return search.kind == self._models.light.card.search
+
+    def _without_engine(self, probe: Analysis) -> list[Price]:
+        """Until a probe of the model's own kind comes, the ply is priced from ratings."""
+        self._wrongly_searched.add(probe.line)
+        return self.on_analysis(probe.model_copy(update={"engine": None, "search": None}))
 
     def _refine(self, analysis: Analysis, search: Search) -> list[Price]:
         """A deeper search reprices the current ply. For an earlier one, it is only history."""
@@ -167,7 +229,12 @@ class GamePricer:
         self, game: Game, stamp: Stamp, ply: int, quote: PlyQuote, thinking: float = 0
     ) -> Price:
         """Make a quote the game's current price."""
-        news = {"thinking": thinking, "tier_shift": self._tier_shift(quote)}
+        first, self._line_shown = self._lines[ply] != self._line_shown, self._lines[ply]
+        news = {
+            "thinking": thinking,
+            "tier_shift": self._tier_shift(quote),
+            "pondered": first and quote.nodes > PROBE_NODES,
+        }
         self._current = self._price(game, stamp, ply, quote, current=True).model_copy(update=news)
         self._from_net = quote.from_net
         return self._current
@@ -218,6 +285,7 @@ class GamePricer:
 
     def _price(self, game: Game, stamp: Stamp, ply: int, quote: PlyQuote, current: bool) -> Price:
         partial = quote.tier in _ENGINE_TIERS and not self._priced.get(ply, True)
+        wrong = quote.tier == "ratings" and self._lines[ply] in self._wrongly_searched
         return Price(
             **stamp,
             game=game.game,
@@ -242,6 +310,7 @@ class GamePricer:
                 *quote.flags,
                 *(game.flags if ply == len(game.moves) else ()),
                 *([PARTIAL_HISTORY] if partial else []),
+                *([WRONG_SEARCH] if wrong else []),
             ),
         )
 

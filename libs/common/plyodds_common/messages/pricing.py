@@ -6,6 +6,7 @@ from pydantic import Field
 
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages.base import AboutGame
+from plyodds_common.messages.sources import UciMove
 from plyodds_common.tournament.model import FrozenModel, Result
 
 Tier = Literal["full", "light", "ratings", "result"]
@@ -64,6 +65,54 @@ class Analysis(AboutGame):
         return not self.deep
 
 
+class Continuation(FrozenModel):
+    """A move that may come next, and the searches of the position after it."""
+
+    move: UciMove
+    likelihood: Probability
+    probe: Search | None  # None if the move ends the game
+    deepest: Search | None = None
+
+
+class Lookahead(AboutGame):
+    """The engine's work so far on the moves that may follow one position, likeliest first."""
+
+    ply: int = Field(ge=0)
+    line: str
+    engine: str | None
+    continuations: tuple[Continuation, ...]
+
+    @property
+    def prompt(self) -> bool:
+        return False
+
+
+class Candidate(FrozenModel):
+    """A move that may come next: how likely this player is to play it, and the odds after it."""
+
+    move: str  # in SAN
+    uci: UciMove
+    likelihood: Probability
+    white: Probability
+    draw: Probability
+    black: Probability
+    error: float | None = Field(default=None, ge=0)  # as for a price
+    nodes: int
+
+
+class Candidates(AboutGame):
+    """The likely moves in a game's position, likeliest first. With none, it withdraws the last."""
+
+    ply: int = Field(ge=0)
+    line: str
+    revision: int  # of the game
+    moves: tuple[Candidate, ...]
+
+    @property
+    def prompt(self) -> bool:
+        return False
+
+
 class Factor(FrozenModel):
     """One reason for a price to differ from its anchor, in probability gained by each result."""
 
@@ -94,6 +143,7 @@ class Price(AboutGame):
     tier_shift: Wdl | None = None  # how much of the change since the last price is the tier's
     model: str
     nodes: int = 0
+    pondered: bool = False  # it is the position's first price, and was searched before the move
     thinking: float = 0  # seconds since the move, if the player's thought is the only news
     current: bool  # false when an earlier ply is filled in
     revision: int  # of the game
@@ -111,4 +161,4 @@ class Price(AboutGame):
 
     @property
     def prompt(self) -> bool:
-        return self.current and self.nodes <= PROBE_NODES
+        return self.current and (self.pondered or self.nodes <= PROBE_NODES)

@@ -28,7 +28,9 @@ GAMES = Topic("games", messages.Game, GAME_PARTITIONS)
 ROUNDS = Topic("rounds", messages.Round, compacted=True)
 STATUS = Topic("status", messages.Status)
 ANALYSES = Topic("analyses", messages.Analysis, GAME_PARTITIONS)
+LOOKAHEAD = Topic("lookahead", messages.Lookahead, GAME_PARTITIONS)
 PRICES = Topic("prices", messages.Price, GAME_PARTITIONS)
+CANDIDATES = Topic("candidates", messages.Candidates, GAME_PARTITIONS)
 FORECASTS = Topic("forecasts", messages.Forecast)
 PROJECTIONS = Topic("projections", messages.Projection)
 FOCUS = Topic("focus", messages.Focus, compacted=True, latest_only=True)
@@ -44,7 +46,9 @@ ALL: tuple[Topic[Any], ...] = (
     ROUNDS,
     STATUS,
     ANALYSES,
+    LOOKAHEAD,
     PRICES,
+    CANDIDATES,
     FORECASTS,
     PROJECTIONS,
     FOCUS,

@@ -3,7 +3,9 @@
 from enum import Enum, auto
 from typing import Literal, NamedTuple
 
-SnapshotName = Literal["forecast", "projection", "status", "markets", "prices", "signals"]
+SnapshotName = Literal[
+    "forecast", "projection", "status", "markets", "prices", "candidates", "signals"
+]
 
 
 class Kind(Enum):

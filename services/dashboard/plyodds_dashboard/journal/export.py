@@ -99,6 +99,10 @@ _SHAPES = {
     topics.ANALYSES.short_name: _Shape(
         "game ply engine nodes depth scores moves by_depth line", _analyses
     ),
+    topics.LOOKAHEAD.short_name: _Shape("game ply move likelihood line", _each("continuations")),
+    topics.CANDIDATES.short_name: _Shape(
+        "game ply move likelihood white draw black error nodes uci line", _each("moves")
+    ),
     topics.ROUNDS.short_name: _Shape("round table white black white_gp black_gp forfeit", _rounds),
     topics.PROJECTIONS.short_name: _Shape(
         "team state mean_mp median_mp p_mp p_rank path next_opponents", _each("teams")

@@ -7,7 +7,17 @@ from statistics import fmean
 
 from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.chess.wdl import Wdl
-from plyodds_common.messages import MATE, Analysis, Factor, Game, Origin, Price, Tier, topics
+from plyodds_common.messages import (
+    MATE,
+    Analysis,
+    Candidate,
+    Factor,
+    Game,
+    Origin,
+    Price,
+    Tier,
+    topics,
+)
 from plyodds_common.tournament.model import Board
 from plyodds_dashboard.journal.index import Run
 from plyodds_dashboard.journal.positions import PositionTracker, numbered
@@ -71,6 +81,8 @@ class GameReport(Document):
     volatility: float | None
     """The root mean square of the change in White's expected score per ply."""
     quotes: list[Quote]
+    candidates: tuple[Candidate, ...] = ()
+    """The likely next moves, for a running game in focus."""
 
 
 def game_report(event_state: EventState, game: str) -> GameReport:
@@ -90,7 +102,14 @@ def game_report(event_state: EventState, game: str) -> GameReport:
         plies=plies,
         volatility=_volatility([ply.price for ply in plies]),
         quotes=[quote(signal) for signal in game_signals(query, card_builder.run, game)],
+        candidates=_candidates(query, card_builder.run, whole) if whole else (),
     )
+
+
+def _candidates(query: JournalQuery, run: Run, game: Game) -> tuple[Candidate, ...]:
+    latest = query.latest(topics.CANDIDATES, query.stream(topics.CANDIDATES, run, game.game))
+    line = line_hashes(game.start_fen, game.moves)[-1]
+    return latest.moves if latest and latest.line == line and game.result == "*" else ()
 
 
 def locate(event_state: EventState, game: str) -> tuple[int, Board | None]:

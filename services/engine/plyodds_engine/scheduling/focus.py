@@ -53,6 +53,13 @@ class FocusSelector:
             event.over.discard(game.game)
         event.stale |= known is None or over
 
+    def release(self, game: Game) -> None:
+        """Forget a game that another worker now follows, and whose end we would never see."""
+        event = self._events.of(game.event, game)
+        if event and event.running.get(game.game) is game:
+            del event.running[game.game]
+            event.stale = True
+
     def on_focus(self, focus: Focus) -> None:
         if not (event := self._event(focus)):
             return

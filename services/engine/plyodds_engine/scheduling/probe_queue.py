@@ -12,7 +12,7 @@ import chess
 
 from plyodds_common.chess.board import certain_result, play, start_board
 from plyodds_common.chess.line_hash import line_hashes
-from plyodds_common.messages import PROBE_NODES, Game
+from plyodds_common.messages import Game
 
 MOST_GAMES = 4096
 _MOST_TRIES = 3  # a position that keeps killing sound engines is left at the ratings tier
@@ -25,7 +25,6 @@ class Job:
     ply: int
     line: str
     over: bool  # by the rules, so that no engine is needed
-    nodes: int = PROBE_NODES
 
 
 @dataclass
@@ -127,12 +126,10 @@ class ProbeQueue:
             self._line_up(followed)
         return [followed.game for followed in self._games.values()]
 
-    def newest_position(self, game: Game) -> Job | None:
-        """If it is worth a deeper search."""
+    def is_under_way(self, game: Game) -> bool:
+        """Whether it has begun, and the rules have not ended it."""
         followed = self._games.get(game.key)
-        if followed is None or not followed.game.moves or followed.over[-1]:
-            return None
-        return Job(followed.game, len(followed.lines) - 1, followed.lines[-1], over=False)
+        return followed is not None and bool(followed.game.moves) and not followed.over[-1]
 
     def owes(self, game: Game) -> bool:
         followed = self._games.get(game.key)

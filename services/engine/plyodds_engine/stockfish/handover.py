@@ -5,6 +5,7 @@ Each worker shows there that it is alive. When one stops, another takes on what 
 
 import time
 import uuid
+from collections.abc import Sequence
 
 from plyodds_common.messages import Game
 from plyodds_common.store.base import Store
@@ -34,6 +35,20 @@ class Handover:
     async def settle(self, game: Game) -> None:
         await self._store.delete_field(_debts(self._id), game.key)
 
+    async def claim(self, game: Game) -> None:
+        """Record that this worker is the one that the game's messages now reach."""
+        await self._store.put_field(_owners(game.event), game.game, self._id.encode())
+
+    async def claimed_by_others(self, games: Sequence[Game]) -> list[Game]:
+        """Those whose latest message went to another worker that is still there."""
+        moved: list[Game] = []
+        for event in {game.event for game in games} if self._seen else ():
+            ours = [game for game in games if game.event == event]
+            owners = await self._store.get_fields(_owners(event), [game.game for game in ours])
+            claims = zip(ours, owners, strict=True)
+            moved += (game for game, owner in claims if owner and owner.decode() in self._seen)
+        return moved
+
     async def stopped_workers(self) -> list[str]:
         now, seen = time.monotonic(), self._seen
         self._seen = {
@@ -50,6 +65,10 @@ class Handover:
     async def forget(self, worker: str) -> None:
         await self._store.delete(_debts(worker))
         await self._store.delete_field(_WORKERS, worker)
+
+
+def _owners(event: str) -> Key:
+    return cache_key(event, "owners")
 
 
 def _debts(worker: str) -> Key:

@@ -41,6 +41,35 @@ def price(
     return pl.DataFrame(found, list(zip(PRICE_COLUMNS, kinds, strict=True)), orient="row")
 
 
+def quote(
+    fen: str,
+    *,
+    ratings: tuple[int | None, int | None] | None = None,
+    clocks: tuple[float | str | None, float | str | None] | None = None,
+    time_control: str | None = None,
+    nodes: int = 0,
+    candidates: bool = False,
+    model: str | PathLike[str] | None = None,
+) -> "pl.DataFrame":
+    """The table that `plyodds quote` prints. Bad input raises InputError.
+
+    Ratings and clocks are White's and then Black's; a clock is in seconds, or `h:mm:ss`.
+    """
+    import polars as pl
+
+    from plyodds.cli.commands.games import quote_table
+
+    if nodes < 0:
+        raise InputError("nodes must be at least 0")
+    fitted = Path(model) if model else None
+    with ThreadPoolExecutor(1) as thread:  # as for `price`
+        columns, rows = thread.submit(
+            quote_table, fen, ratings, clocks, time_control, nodes, candidates, fitted
+        ).result()
+    schema = {name: str if name in ("move", "tier") else float for name in columns}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
 def simulate(
     event: str | PathLike[str],
     *,

@@ -45,7 +45,7 @@ def _group(summary: str) -> typer.Typer:
 app = _group("Live chess prices, Olympiad title odds, and how they compare with the market.")
 for command in (
     *(*running.COMMANDS, sources.init, export.export),
-    *(games.price, games.volatility, sources.repairs, sources.history),
+    *(games.price, games.quote, games.volatility, sources.repairs, sources.history),
     *(tournament.standings, tournament.pair, tournament.simulate, tournament.check, elo.elo),
     *(lab.train, lab.train_full, lab.train_ratings, lab.evaluate),
     *(engines.net, engines.watch, doctor.doctor),

@@ -2,18 +2,19 @@
 
 import asyncio
 import logging
-import multiprocessing
-import signal
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
-from plyodds_common.errors import InputError
+from plyodds.tasks.typed_clocks import ClockPair, read_clock, with_last_clocks
+from plyodds_common.errors import InputError, PlyoddsError
 from plyodds_common.messages import PROBE_NODES, NetView
 from plyodds_common.ratings.model import shipped_ratings
+from plyodds_common.runtime.processes import WorkerPool
 from plyodds_common.settings import Settings
 from plyodds_engine.lc0.download import require_onnx_net
 from plyodds_engine.lc0.onnx_net import OnnxNet
@@ -33,6 +34,8 @@ _GAMES_PER_TASK = 50
 
 @dataclass(frozen=True)
 class Recipe:
+    """How a file's games are to be priced."""
+
     settings: Settings
     stockfish: str | None  # None prices from ratings, or from %eval alone
     model: Path | None = None
@@ -45,11 +48,14 @@ class Recipe:
 
 @dataclass(frozen=True)
 class PricedGame:
+    """A game of a PGN file, and the odds after each of its plies."""
+
     source: PgnGame
     sans: list[str | None]  # by ply, as are the quotes
     quotes: list[PlyQuote]
     fault: str | None
     engine: str | None
+    warning: str | None = None
 
 
 def price_games(
@@ -74,6 +80,8 @@ def price_games(
         if priced.fault:
             ending = "its prices stop there" if priced.quotes else "it is not priced"
             log.warning("%s: %s; %s", priced.source.label, priced.fault, ending)
+        if priced.warning:
+            log.warning("%s: %s", priced.source.label, priced.warning)
         if priced.engine and priced.engine not in engines:
             engines.add(priced.engine)
             if doubt := caveat(priced.engine, own.models.light.card.engine):
@@ -85,20 +93,19 @@ def price_games(
 def _in_parallel(
     tasks: Iterator[list[PgnGame]], recipe: Recipe, workers: int
 ) -> Iterator[list[PricedGame]]:
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start, (recipe,))
     pending: deque[Future[list[PricedGame]]] = deque()
     try:
-        for games in tasks:
-            pending.append(pool.submit(_price_in_worker, games))
-            if len(pending) > 4 * workers:
+        with WorkerPool(workers, partial(_start, recipe)) as pool:
+            for games in tasks:
+                pending.append(pool.submit(_price_in_worker, games))
+                if len(pending) > 4 * workers:
+                    yield pending.popleft().result()
+            while pending:
                 yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        if pending:  # interrupted; an engine exits when its worker does
-            for child in multiprocessing.active_children():
-                child.kill()
-        pool.shutdown(cancel_futures=True)
+    except BrokenExecutor as error:
+        raise PlyoddsError(
+            "a worker was killed; if memory ran out, lower PLYODDS_ENGINES"
+        ) from error
 
 
 class _Worker:
@@ -128,33 +135,52 @@ class _Worker:
         if "unsupported" in parsed.play.flags:
             return PricedGame(game, [], [], parsed.fault, None)
         play = recipe.birth_years.with_ages(parsed.play) if recipe.birth_years else parsed.play
-        record = GameTimeline(play)
-        plies = range(len(record.positions))
-        worth = dict.fromkeys(plies, 0)
+        timeline = GameTimeline(play)
+        plies = range(len(timeline.positions))
+        deep_nodes = dict.fromkeys(plies, 0)
         for ply, score in enumerate(parsed.evals if recipe.use_evals else (), start=1):
             if score is not None:
-                record.add_deep_score(ply, on_probe_scale(score, play.year, card.eval_scales))
-                worth[ply] = card.deep_nodes
-        undecided = [ply for ply in plies if self._pool.name and not record.positions[ply].certain]
+                timeline.add_deep_score(ply, on_probe_scale(score, play.year, card.eval_scales))
+                deep_nodes[ply] = card.deep_nodes
+        undecided = [
+            ply for ply in plies if self._pool.name and not timeline.positions[ply].certain
+        ]
         wanted = [(ply, PROBE_NODES) for ply in undecided]
         wanted += [
-            (p, recipe.nodes) for p in undecided if recipe.nodes > max(PROBE_NODES, worth[p])
+            (p, recipe.nodes) for p in undecided if recipe.nodes > max(PROBE_NODES, deep_nodes[p])
         ]
         searches = (self._pool.search(play.start_fen, play.moves[:ply], n) for ply, n in wanted)
-        quoter = Quoter(self.models, shipped_ratings().model, record)
+        quoter = Quoter(self.models, shipped_ratings().model, timeline)
         for (ply, nodes), search in zip(wanted, await asyncio.gather(*searches), strict=True):
             if search:
                 quoter.add_search(ply, search, self._pool.name)
-                worth[ply] = nodes if nodes > PROBE_NODES else worth[ply]
+                deep_nodes[ply] = nodes if nodes > PROBE_NODES else deep_nodes[ply]
         views: dict[int, NetView] = self._network.views_of(play, undecided) if self._network else {}
-        if record.probes or record.deep_scores:
-            quotes = [
-                quoter.quote(ply, worth[ply], reasons=recipe.reasons, view=views.get(ply))
-                for ply in plies
-            ]
-        else:
-            quotes = [quoter.from_ratings(ply) for ply in plies]
-        return PricedGame(game, record.sans, quotes, parsed.fault, self._pool.name)
+
+        def quote(ply: int) -> PlyQuote:
+            if not (timeline.probes or timeline.deep_scores):
+                return quoter.from_ratings(ply)
+            return quoter.quote(ply, deep_nodes[ply], reasons=recipe.reasons, view=views.get(ply))
+
+        quotes = list(map(quote, plies))
+        tagged, warning = _tagged_clocks(game)
+        # The tags are about the last position, so no earlier price may know of them.
+        if any(tagged) and not parsed.fault:
+            timeline.follow(with_last_clocks(play, tagged))
+            quotes[-1] = quote(plies[-1])
+        return PricedGame(game, timeline.sans, quotes, parsed.fault, self._pool.name, warning)
+
+
+def _tagged_clocks(game: PgnGame) -> tuple[ClockPair, str | None]:
+    """`WhiteClock` and `BlackClock`, and why they are not used if one cannot be read."""
+    clocks = []
+    for tag in ("WhiteClock", "BlackClock"):
+        text = game.tags.get(tag.lower(), "")
+        try:
+            clocks.append(read_clock(text) if text.strip("0:-?") else None)
+        except ValueError as error:
+            return (None, None), f"{tag} is {text!r}, which {error}; the clock tags are not used"
+    return (clocks[0], clocks[1]), None
 
 
 def _network_for(models: Models, settings: Settings) -> OnnxNet:
@@ -171,7 +197,6 @@ _worker: _Worker
 
 def _start(recipe: Recipe) -> None:
     global _worker
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     _worker = _Worker(recipe, engines=1)
 
 

@@ -1,13 +1,16 @@
-"""Commands about games: price and volatility."""
+"""Commands about games: price, quote and volatility."""
 
 import logging
-from collections.abc import Iterator
+import signal
+import sys
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from enum import StrEnum
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from plyodds.cli import options
 from plyodds.cli.console import progress
@@ -25,6 +28,9 @@ PRICE_COLUMNS = [
     *("game", "ply", "move", "white", "draw", "black"),
     *("anchor_white", "anchor_draw", "anchor_black", "tier", "flags", "factors", "error"),
 ]
+QUOTE_COLUMNS = ["white", "draw", "black", "error", "tier"]
+CANDIDATE_COLUMNS = ["move", "likelihood", "white", "draw", "black"]
+_STDIN = Path("/dev/stdin")
 _MOST_CHARTED_GAMES = 12
 _MOST_BARS = 40
 
@@ -38,12 +44,13 @@ class Tier(StrEnum):
 TierOption = Annotated[
     Tier, Option(help="light uses Stockfish, full adds PLYODDS_NET, ratings uses neither.")
 ]
+Pgn = Annotated[Path, Argument(metavar="PGN", help="It may be .zst, .gz or .zip; - is stdin.")]
 Nodes = Annotated[int, Option(min=0, help="Add a deeper search of this many nodes.")]
 UseEvals = Annotated[bool, Option("--use-evals", help="Take the file's %eval for a deep search.")]
 
 
 def price(
-    pgn: options.PgnPath,
+    pgn: Pgn,
     tier: TierOption = Tier.LIGHT,
     nodes: Nodes = 0,
     use_evals: UseEvals = False,
@@ -57,7 +64,7 @@ def price(
     from plyodds.cli.extras import lab_extra
     from plyodds.tasks.annotate import annotated_pgn
 
-    if annotate and annotate.resolve() == pgn.resolve():
+    if annotate and annotate.resolve() == _or_stdin(pgn).resolve():
         raise InputError("--annotate would overwrite the file that is being priced")
     if chart:
         with lab_extra():
@@ -81,8 +88,53 @@ def price(
         plot_prices(chart, charted)
 
 
+def quote(
+    fen: Annotated[list[str], Argument(metavar="FEN", help="The position, and whose move it is.")],
+    ratings: Annotated[
+        tuple[str, str] | None, Option(metavar="W B", help="Default: unrated.")
+    ] = None,
+    clocks: Annotated[
+        tuple[str, str] | None, Option(metavar="W B", help="Time left, in seconds or h:mm:ss.")
+    ] = None,
+    time_control: Annotated[
+        str | None, Option(metavar="TC", help="Such as 180+2 or 40/5400+30:1800+30.")
+    ] = None,
+    nodes: Nodes = 0,
+    candidates: Annotated[
+        bool, Option("--candidates", help="List the likely moves, and the odds after each.")
+    ] = False,
+    model: options.ModelPath = None,
+    form: options.FormatOption = Format.TABLE,
+) -> None:
+    """The odds of a White win, a draw and a Black win in one position."""
+    with progress("Searching"):
+        columns, rows = quote_table(
+            " ".join(fen), ratings, clocks, time_control, nodes, candidates, model
+        )
+    print_rows(columns, rows, form, dict.fromkeys(columns, ".1%"))
+
+
+def quote_table(
+    fen: str,
+    ratings: Sequence[object] | None,
+    clocks: Sequence[object] | None,
+    time_control: str | None,
+    nodes: int,
+    candidates: bool,
+    model: Path | None,
+) -> tuple[list[str], list[tuple[Any, ...]]]:
+    from plyodds.tasks.quote_position import quote_position, typed_position
+
+    play = typed_position(fen, ratings, clocks, time_control)
+    _warn_of_idle_nodes(nodes)
+    found = quote_position(play, load_settings(), model, nodes, candidates)
+    if candidates:
+        return CANDIDATE_COLUMNS, list(map(attrgetter(*CANDIDATE_COLUMNS), found.candidates))
+    return QUOTE_COLUMNS, [(*found.quote.odds, found.quote.error, found.quote.tier)]
+
+
 def volatility(
-    pgn: options.PgnPath,
+    pgn: Pgn,
     exponent: Annotated[float, Option("--exponent", "-a", help="Higher stresses big swings.")] = 2,
     by_player: Annotated[bool, Option("--by-player", help="Average each player's games.")] = False,
     chart: Annotated[Path | None, Option(help="Also draw the ranking, as PNG or SVG.")] = None,
@@ -129,10 +181,12 @@ def priced_games(
 
     if tier == Tier.RATINGS and (nodes or use_evals):
         raise InputError("--tier ratings uses no engine, so it takes no --nodes or --use-evals")
-    if 0 < nodes <= PROBE_NODES:
-        log.warning("--nodes adds nothing unless it is over the probe's %d", PROBE_NODES)
+    _warn_of_idle_nodes(nodes)
+    pgn = _or_stdin(pgn)
     if not pgn.exists():
         raise InputError(f"{pgn}: no such file")
+    if spawn:  # so that the workers are shut down in good order
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     settings = load_settings()
     recipe = Recipe(
         settings=settings,
@@ -148,6 +202,15 @@ def priced_games(
         for priced in price_games(pgn, recipe, settings.engines, spawn):
             advance(1)
             yield priced
+
+
+def _or_stdin(pgn: Path) -> Path:
+    return _STDIN if pgn == Path("-") else pgn
+
+
+def _warn_of_idle_nodes(nodes: int) -> None:
+    if 0 < nodes <= PROBE_NODES:
+        log.warning("--nodes adds nothing unless it is over the probe's %d", PROBE_NODES)
 
 
 def price_rows(priced: "PricedGame", most_factors: int | None = None) -> Iterator[tuple[Any, ...]]:

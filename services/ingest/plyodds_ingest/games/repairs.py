@@ -10,14 +10,14 @@ import chess
 
 from plyodds_common.chess.clocks import CONTROL_MOVE, Clocks
 from plyodds_common.messages import Play
-from plyodds_common.tournament.model import Player, Result
+from plyodds_common.tournament.model import Result
 from plyodds_ingest import metrics
 from plyodds_ingest.pgn.game import Parsed, PgnGame, read_pgn
+from plyodds_ingest.pgn.tags import round_numbers
 from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 
 _CENTRE = ("d4", "d5", "e4", "e5")
 _KING_TO_CENTRE = re.compile(r"K(?:[a-h][1-8])?[-x]?[de][45]")
-_PLAUSIBLE_RATINGS = range(100, 4001)
 
 
 class Repair(StrEnum):
@@ -78,10 +78,8 @@ def mend(parsed: Parsed) -> tuple[Play, list[Repair]]:
     if 0 in play.clocks:
         repairs.append(Repair.ZERO_CLOCK)
         changes["clocks"] = tuple(reading or None for reading in play.clocks)
-    if not (_rated(play.white) and _rated(play.black)):
+    if not (play.white.rating and play.black.rating):
         repairs.append(Repair.MISSING_RATING)
-        for side, player in (("white", play.white), ("black", play.black)):
-            changes[side] = player if _rated(player) else player.model_copy(update={"rating": None})
     return play.model_copy(update=changes) if changes else play, repairs
 
 
@@ -89,10 +87,6 @@ def _why_unplayable(parsed: Parsed) -> Repair:
     if len(parsed.unread) <= 2 and all(map(_KING_TO_CENTRE.fullmatch, parsed.unread)):
         return Repair.KINGS_IN_CENTRE
     return Repair.TEXT_CUT if parsed.cut and len(parsed.unread) == 1 else Repair.ILLEGAL_MOVE
-
-
-def _rated(player: Player) -> bool:
-    return player.rating in _PLAUSIBLE_RATINGS
 
 
 def first_plies(play: Play, plies: int) -> Play:
@@ -158,7 +152,7 @@ def repairs_of(game: PgnGame, team_event: bool) -> set[Repair]:
     lacking = {
         Repair.MISSING_RESULT: result == "*",
         Repair.MISSING_DATE: game.day is None,
-        Repair.MISSING_ROUND: game.round_and_table[0] is None,
+        Repair.MISSING_ROUND: round_numbers(game.tags)[0] is None,
         Repair.FEDERATION_AS_TEAM: not team_event and bool(game.white.team or game.black.team),
     }
     found |= {repair for repair, applies in lacking.items() if applies}

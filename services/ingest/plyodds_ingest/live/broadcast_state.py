@@ -8,7 +8,7 @@ from plyodds_ingest.games.repairs import Repair, first_plies, mend
 from plyodds_ingest.lichess.rounds import FollowedRound
 from plyodds_ingest.lichess.wire import round_and_id
 from plyodds_ingest.pgn.game import PgnGame
-from plyodds_ingest.pgn.movetext import MoveReader
+from plyodds_ingest.pgn.move_reader import MoveReader
 
 _STREAM_LAG_SECONDS = 30  # for so long after an export, a shorter game is the stream catching up
 

@@ -1,33 +1,41 @@
 """Reading PGN. Games are split and their tags read at once; moves are parsed only on demand."""
 
 import codecs
+import logging
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import cast
 
 import chess
 
 from plyodds_common.errors import InputError
-from plyodds_common.files import read_lines
+from plyodds_common.files import MAX_FILE_BYTES, read_lines
 from plyodds_common.messages import MAX_PLIES, Play
-from plyodds_common.tournament.model import POINTS, Player, Result, shared
+from plyodds_common.tournament.model import Player, Result
+from plyodds_common.tournament.notation import WrittenResult, read_result
+from plyodds_ingest.pgn import tags as tagged
 from plyodds_ingest.pgn.elapsed import clocks_from_elapsed
-from plyodds_ingest.pgn.movetext import PLAIN_CHARACTERS, MainLine, MoveReader, main_line
-from plyodds_ingest.pgn.splitter import MAX_GAME_CHARACTERS, RESULT_AT_END, GameText, Splitter
+from plyodds_ingest.pgn.move_reader import MoveReader
+from plyodds_ingest.pgn.movetext import RESULT, MainLine, main_line, without_comments
+from plyodds_ingest.pgn.splitter import MAX_GAME_CHARACTERS, GameText, Splitter
 
-_COMMENT = re.compile(r"\{[^}]*\}?|;[^\n]*")
+log = logging.getLogger(__name__)
+
+_RESULT_AT_END = re.compile(rf"(?<![^\s)])({RESULT})$")
+_RESULT_ALONE = re.compile(r"0-0|[-+][-:/ ]{0,3}[-+]")  # after moves, castling or an assessment
 _NAMING_TAGS = ("event", "round", "stage", "chaptername", "broadcasturl")
-_DATE_TAGS = ("date", "utcdate", "eventdate")
+_MOST_WARNINGS = 10  # about one file's tags
 _STANDARD_VARIANTS = {"", "standard", "chess", "normal", "classical", "from position"}
 
 
 @dataclass(frozen=True)
 class Parsed:
+    """A game once its moves have been read."""
+
     play: Play
     evals: tuple[int | None, ...]  # the file's %eval after each move, in centipawns for White
     fault: str | None  # why the moves stop early
@@ -38,6 +46,8 @@ class Parsed:
 
 @dataclass(frozen=True)
 class PgnGame:
+    """One game's tags and text."""
+
     number: int  # in its file, from 1
     headers: dict[str, str]
     movetext: str
@@ -50,25 +60,49 @@ class PgnGame:
 
     @property
     def label(self) -> str:
-        place = f" at {self.place}" if self.place else ""
-        return f"game {self.number} ({self.white.name} - {self.black.name}){place}"
+        return f"{self.brief} at {self.place}" if self.place else self.brief
+
+    @property
+    def brief(self) -> str:
+        return f"game {self.number} ({self.white.name} - {self.black.name})"
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset((self.white.name, self.black.name))
 
     @cached_property
     def white(self) -> Player:
-        return self._player("white")
+        return tagged.player(self.tags, "white")
 
     @cached_property
     def black(self) -> Player:
-        return self._player("black")
+        return tagged.player(self.tags, "black")
 
     @property
     def result(self) -> Result:
-        tagged = self.tags.get("result", "").translate(PLAIN_CHARACTERS).replace(" ", "")
-        tagged = tagged.replace("0.5", "1/2").replace("0,5", "1/2").replace(":", "-")
-        if tagged in POINTS:
-            return tagged
-        ending = RESULT_AT_END.search(self._bare_movetext())
-        return cast(Result, ending[1]) if ending else "*"
+        return self._written_result.result
+
+    @property
+    def forfeited(self) -> bool:
+        """Whether its result or its Termination tag says so. Having no moves is not enough."""
+        return self._written_result.forfeit and self.result != "*"
+
+    @cached_property
+    def _written_result(self) -> WrittenResult:
+        in_tags = tagged.result(self.tags)
+        if in_tags.result != "*":
+            return in_tags
+        in_text = _closing_result(self._bare_movetext())
+        return WrittenResult(in_text.result, in_text.forfeit or in_tags.forfeit)
+
+    @property
+    def doubts(self) -> list[str]:
+        """What is wrong in its tags, and what is made of it."""
+        found = [f"{fault}; it is taken as unknown" for fault in tagged.unreadable(self.tags)]
+        last_word = self.movetext[-9:].rpartition(" ")[2]
+        if last_word in ("1-0", "0-1", "1/2-1/2") and last_word != self.result:
+            found.append(f"its moves end in {last_word}, but its Result tag counts: {self.result}")
+        return found
 
     @property
     def unplayed(self) -> bool:
@@ -80,42 +114,42 @@ class PgnGame:
         """What Lichess sends for a round with no games."""
         return self.white.name == self.black.name == "?" and self.unplayed
 
-    @property
+    @cached_property
     def length(self) -> int:
         """About as many as its plies, without the cost of reading them."""
-        return len(re.findall(r"[a-h][1-8]", self._bare_movetext()))
+        return len(re.findall(r"[a-hA-H][1-8]", self._bare_movetext()))
+
+    def with_tags(self, changed: Mapping[str, str]) -> "PgnGame":
+        if all(self.tags.get(name.lower(), "") == value for name, value in changed.items()):
+            return self
+        replaced = {name.lower() for name in changed}
+        kept = {name: text for name, text in self.headers.items() if name.lower() not in replaced}
+        return replace(self, headers=kept | dict(changed))
 
     def in_round(self, number: int) -> "PgnGame":
-        if self.round_and_table[0] == number:
+        if tagged.round_numbers(self.tags)[0] == number:
             return self
-        others = {name: value for name, value in self.headers.items() if name.lower() != "round"}
-        return replace(self, headers=others | {"Round": str(number)})
+        return self.with_tags({"Round": str(number)})
 
     def without_moves(self) -> "PgnGame":
         """All that a tournament needs of it: its tags, its result, and whether it was played."""
         played = "" if self.unplayed else "1. e4 e5 "
-        return replace(self, headers=self.headers | {"Result": self.result}, movetext=played)
+        result = f"{self.result} forfeit" if self.forfeited else self.result
+        return replace(self.with_tags({"Result": result}), movetext=played)
 
-    @property
+    @cached_property
     def round_and_table(self) -> tuple[int | None, int | None]:
-        numbers = [int(digits) for digits in re.findall(r"\d{1,9}", self.tags.get("round", ""))]
-        first, second, *_ = [*numbers, None, None]
-        return first or None, second
+        """From the Round tag, or else from a title or an address that names the round."""
+        number, table = tagged.round_numbers(self.tags)
+        return number or tagged.named_round(self.tags), table
 
     @property
     def year(self) -> int | None:
-        years = (re.search(r"(19|20)\d\d", self.tags.get(tag, "")) for tag in _DATE_TAGS)
-        return next((int(found[0]) for found in years if found), None)
+        return tagged.year(self.tags)
 
     @property
     def day(self) -> date | None:
-        for tag in _DATE_TAGS:
-            if found := re.fullmatch(r"(\d{4})\D(\d\d?)\D(\d\d?)", self.tags.get(tag, "")):
-                try:
-                    return date(*map(int, found.groups()))
-                except ValueError:
-                    continue
-        return None
+        return tagged.day(self.tags)
 
     def number_tag(self, name: str) -> int | None:
         """A tag's positive whole number; 0, `-` and `?` all mean unknown."""
@@ -152,12 +186,12 @@ class PgnGame:
             return Parsed(heading.model_copy(update={"flags": ("unsupported",)}), (), refusal)
         fen = self.tags.get("fen")
         start_fen = fen if fen and chess.Board(fen) != chess.Board() else None
-        line = self._main_line()
+        line = self._main_line(black_starts=" b " in f"{start_fen} ")
         moves, fault = (reader or MoveReader()).read(start_fen, line.sans)
         plies = len(moves)
-        flags: tuple[str, ...] = ("illegal_move",) if fault else ()
-        if len(line.sans) > plies and not fault:
-            flags, fault = ("too_long",), f"it has more than {MAX_PLIES:,} plies"
+        too_long = len(line.sans) > plies and not fault
+        fault = f"it has more than {MAX_PLIES:,} plies" if too_long else fault or line.fault
+        flags = ("too_long",) if too_long else ("illegal_move",) if fault else ()
         clocks = line.clocks()[:plies]
         elapsed = "%emt" in self.movetext and not any(clocks)
         if elapsed:
@@ -167,31 +201,30 @@ class PgnGame:
             play=heading.model_copy(update=played),
             evals=tuple(line.evals()[:plies]) if "%eval" in self.movetext else (None,) * plies,
             fault=fault,
-            unread=tuple(line.sans[plies:]),
-            cut=bool(line.sans) and not line.ended,
+            unread=(*line.sans[plies:], *line.unread),
+            cut=bool(line.sans or line.unread) and not line.ended,
             elapsed=elapsed and any(clocks),
         )
 
-    def _main_line(self) -> MainLine:
-        line = main_line(self.movetext)
+    def _main_line(self, black_starts: bool) -> MainLine:
+        line = main_line(self.movetext, black_starts)
         # A double forfeit's closing 0-0 would be played as castling.
         if not line.ended and line.sans[-1:] == ["0-0"] and self.result == "0-0":
             return MainLine(line.sans[:-1], line.comments[:-1], ended=True)
+        if self.forfeited and not line.sans:
+            return MainLine(ended=True)
         return line
 
-    def _player(self, side: str) -> Player:
-        player = Player(
-            name=self.tags.get(side) or "?",
-            rating=self.number_tag(f"{side}elo"),
-            title=self.tags.get(f"{side}title") or None,
-            fide_id=self.number_tag(f"{side}fideid"),
-            team=self.tags.get(f"{side}team") or None,
-        )
-        return shared(player)
-
     def _bare_movetext(self) -> str:
-        text = _COMMENT.sub(" ", self.movetext)
-        return text if text.isascii() else text.translate(PLAIN_CHARACTERS)
+        return without_comments(self.movetext).strip()
+
+
+def _closing_result(movetext: str) -> WrittenResult:
+    ending = _RESULT_AT_END.search(movetext[-20:]) or _RESULT_ALONE.fullmatch(movetext)
+    try:
+        return read_result(ending[0] if ending else "*")
+    except ValueError:
+        return WrittenResult("*")
 
 
 def _is_chess960(fen: str) -> bool:
@@ -199,19 +232,26 @@ def _is_chess960(fen: str) -> bool:
     return board.is_valid() and board.has_chess960_castling_rights()
 
 
-def read_pgn(path: Path) -> Iterator[PgnGame]:
+def read_pgn(path: Path, most_bytes: int = MAX_FILE_BYTES) -> Iterator[PgnGame]:
     """Stream a file's games; it is an error if there are none."""
     splitter, blank, count = Splitter(str(path)), True, 0
+    doubts: set[str] = set()
 
     def texts() -> Iterator[GameText]:
         nonlocal blank
-        for line in read_lines(path):
+        for line in read_lines(path, most_bytes):
             blank = blank and not line.strip()
             yield from splitter.feed(line)
         yield from splitter.flush()
 
     for count, text in enumerate(texts(), start=1):
-        yield PgnGame(count, text.tags, "\n".join(text.moves), f"{path}, line {text.line}")
+        game = PgnGame(count, text.tags, "\n".join(text.moves), f"{path}, line {text.line}")
+        for doubt in game.doubts if len(doubts) < _MOST_WARNINGS else ():
+            if doubt not in doubts:
+                doubts.add(doubt)
+                last = " (no more of these will be listed)" * (len(doubts) == _MOST_WARNINGS)
+                log.warning("%s: %s%s", game.label, doubt, last)
+        yield game
     if count == 0:
         cause = "is empty" if blank else "is not a PGN file: it has no tags or moves"
         raise InputError(f"{path} {cause}")

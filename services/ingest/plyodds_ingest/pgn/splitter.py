@@ -9,8 +9,10 @@ from plyodds_common.errors import InputError
 
 MAX_GAME_CHARACTERS = 2**20
 
-RESULT_AT_END = re.compile(r"(?:^|[\s}])(1-0|0-1|1/2-1/2|½-½|1/2-0|0-1/2|\*)\s*$")
+_RESULT_AT_END = re.compile(r"(?:^|[\s}])(1-0|0-1|1/2-1/2|½-½|1/2-0|0-1/2|\*)\s*$")
 _TAG = re.compile(r'\[\s*(\w+)\s*["“](.{0,2000}?)["”]\s*\](?=\s*(?:\[|$|\d|\{|\*))')
+_PLAIN_TAG = re.compile(r'\[(\w+) "([^"\\]{0,2000})"\]')
+_BADLY_QUOTED_TAG = re.compile(r"""\[\s*([A-Z]\w*)[ =:]+["'„“«]?([^\]]{0,2000}?)["'“”»]?\s?\]?""")
 _FIRST_MOVE = re.compile(r"\s*(\{[^}]*\}\s*)?1\s*\.\s*[a-hN♘][a-h1-8]")
 _NEXT_GAME_ON_THIS_LINE = re.compile(r'(?:1-0|0-1|1/2|½|\*)\s*(\[\s*Event\s*")')
 _NEXT_GAME_AFTER_A_CUT = re.compile(r'.(\[Event "[^"]*"\])$')
@@ -18,9 +20,12 @@ _NEXT_GAME_AFTER_A_CUT = re.compile(r'.(\[Event "[^"]*"\])$')
 
 @dataclass
 class GameText:
+    """The lines of one game."""
+
     line: int = 0  # where it begins
     tags: dict[str, str] = field(default_factory=dict)
     moves: list[str] = field(default_factory=list)
+    in_comment: bool = False  # at the end of its last line
 
     @property
     def closed(self) -> bool:
@@ -29,14 +34,11 @@ class GameText:
             return False
         ending = self.moves[-1][-12:]
         forfeited = self.tags.get("Result") == "0-0" and ending.endswith("0-0")
-        if not (forfeited or RESULT_AT_END.search(ending)):
-            return False
-        text = "".join(self.moves)
-        return text.rfind("{") <= text.rfind("}")
+        return not self.in_comment and bool(forfeited or _RESULT_AT_END.search(ending))
 
 
 class Splitter:
-    """Tags after moves begin a game, so blank lines may be anywhere or nowhere."""
+    """Cuts lines into games. Tags after moves begin one, so blank lines do not matter."""
 
     def __init__(self, source: str) -> None:
         self._source = source
@@ -63,14 +65,18 @@ class Splitter:
             if self._game.moves or not line.startswith("["):
                 self._add_moves(line[: joined.start(1)])
             line = line[joined.start(1) :]
-        while found := _TAG.match(line):
+        while found := self._tag_in(line):
             name = sys.intern(found[1])  # every game has the same ones
-            if self._game.moves or (name.lower() == "event" and name in self._game.tags):
+            tags = self._game.tags
+            again = name in tags and (name.lower() == "event" or name == next(iter(tags)))
+            if self._game.moves or again:
                 yield from self.flush()
             self._game.line = self._game.line or self._lines
-            self._game.tags[name] = " ".join(re.sub(r'\\(["\\])', r"\1", found[2]).split())
+            value = re.sub(r'\\(["\\])', r"\1", found[2]) if "\\" in found[2] else found[2]
+            self._game.tags[name] = " ".join(value.split())
             line = line[found.end() :].lstrip()
-        if not line or line.startswith("%") or (line.startswith("[") and not self._game.moves):
+        escaped = line.startswith("%") and not self._game.in_comment
+        if not line or escaped or (line.startswith("[") and not self._game.moves):
             return
         if _FIRST_MOVE.match(line) and self.closed:
             yield from self.flush()  # the next game has no tags
@@ -81,7 +87,16 @@ class Splitter:
         if game.line:
             yield game
 
+    def _tag_in(self, line: str) -> re.Match[str] | None:
+        if not line.startswith("["):
+            return None
+        found = _PLAIN_TAG.fullmatch(line) or _TAG.match(line)
+        in_heading = self._game.tags and not self._game.moves
+        return found or (_BADLY_QUOTED_TAG.fullmatch(line) if in_heading else None)
+
     def _add_moves(self, line: str) -> None:
         if self._game.line or _FIRST_MOVE.match(line):
             self._game.line = self._game.line or self._lines
             self._game.moves.append(line)
+            opens, closes = line.rfind("{"), line.rfind("}")
+            self._game.in_comment = opens > closes or (self._game.in_comment and closes < 0)

@@ -1,4 +1,4 @@
-"""Reading moves: as python-chess does where a game is well written, and never wrongly in silence."""
+"""Reading moves: as python-chess does if they are well written, and never wrongly in silence."""
 
 import io
 import random

@@ -78,7 +78,7 @@ class Round:
         print(f"median nodes of a position's first price {first:,.0f}, and of its last {last:,.0f}")
 
 
-def main(pgn: Path, number: int, longest_lull: float = 2, most_minutes: float = 9.5) -> None:
+def main(pgn: Path, number: int, longest_lull: float = 3, most_minutes: float = 9.5) -> None:
     games = [game for game in read_pgn(pgn) if game.round_and_table[0] == number]
     plays = [without_result_signal(game.parse()).play for game in games]
     played = Round([Board(str(n), play, move_times(play)) for n, play in enumerate(plays, 1)])

@@ -19,7 +19,7 @@ DEEP_ENOUGH_NODES = 400_000  # a move not yet played skips the budgets below thi
 _PLIES_AHEAD = 2
 _QUICK_REPLY_SHARE = 0.25  # the other replies leave time to be searched after the move is made
 # What these are worth, in first searches of a move that is sure to be played.
-_RANKING_WORTH, _PROBING_WORTH = 4, 0.1
+_RANKING_WORTH, _PROBING_WORTH = 4, 0.3
 _WORTH_STOPPING_FOR = 8  # times the worth of the search that is stopped
 
 

@@ -145,7 +145,7 @@ class Quoter:
         """What puts the game outside the range that the model was trained on."""
         play = self._timeline.play
         found = {
-            "no_rating": not (play.white.rating and play.black.rating),
+            "no_rating": not all(p.rating_for("classical") for p in (play.white, play.black)),
             "custom_start": play.start_fen is not None,
         }
         speed = self._timeline.history(ply).clocks.speed

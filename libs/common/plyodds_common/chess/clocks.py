@@ -111,7 +111,7 @@ class Clocks:
         """Stated, and the starting times are not even; or they are an Armageddon's usual ones."""
         white, black = self.white.first, self.black.first
         if not (white and black):
-            return self.stated.armageddon
+            return self.stated.armageddon and self.speed != "classical"
         if self.stated.armageddon:
             return black < 0.95 * white and self.speed != "classical"
         return any(

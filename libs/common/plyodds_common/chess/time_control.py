@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast, get_args
 
 from pydantic import Field
+
+from plyodds_common.errors import InputError
 
 Speed = Literal["classical", "rapid", "blitz"]
 GameKind = Literal[Speed, "armageddon"]  # each has its own odds
@@ -95,6 +97,18 @@ def parse_time_control(text: str | None) -> TimeControl | None:
     if "armageddon" in text:
         return (control or TimeControl()).as_armageddon()
     return control
+
+
+def read_kind(typed: str) -> GameKind:
+    """The kind of game that a user means by its name or its time control."""
+    if (name := typed.strip().lower()) in get_args(GameKind):
+        return cast(GameKind, name)
+    if control := parse_time_control(typed):
+        return control.kind
+    raise InputError(
+        f"{typed!r} is not a time control: write one like 3+2 or 40/5400+30:1800+30, "
+        f"or one of {', '.join(get_args(GameKind))}"
+    )
 
 
 def _standard(text: str) -> TimeControl | None:

@@ -19,6 +19,7 @@ class Play(FrozenModel):
 
     white: Player
     black: Player
+    site_ratings: bool = False  # the players' ratings are a chess site's, not FIDE's
     year: int | None = None
     time_control: str | None = None  # as the source wrote it
     control: TimeControl | None = None  # the same, parsed; read it through `stated_control`

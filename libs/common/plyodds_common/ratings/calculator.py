@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from plyodds_common.chess.time_control import read_kind
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.errors import InputError
 from plyodds_common.ratings import elo
@@ -15,6 +16,8 @@ Colour = Literal["white", "black", "either"]
 
 
 class EloReport(BaseModel):
+    """What a rating leads one to expect against some opponents."""
+
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
 
     expected: float
@@ -31,11 +34,16 @@ class EloReport(BaseModel):
 
 
 def elo_report(
-    rating: float, opponents: Sequence[float], colour: Colour, score: float | None, k: float
+    rating: float,
+    opponents: Sequence[float],
+    colour: Colour,
+    score: float | None,
+    k: float,
+    time_control: str | None = None,
 ) -> EloReport:
     if score is not None and not 0 <= score <= len(opponents):
         raise InputError(f"a score of {score:g} is impossible in {len(opponents)} games")
-    model = shipped_ratings().model.games
+    model = shipped_ratings().model.game_model(read_kind(time_control or "classical"))
     own, others = modern_rating(rating, None), [modern_rating(each, None) for each in opponents]
     as_white = model.wdl(own, others).mean(axis=0)
     as_black = model.wdl(others, own).mean(axis=0)[::-1]

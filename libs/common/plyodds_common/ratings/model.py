@@ -7,12 +7,14 @@ first move.
 import hashlib
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
 
 from plyodds_common.chess.names import fold
+from plyodds_common.chess.time_control import GameKind
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import Play
 from plyodds_common.tournament.model import FrozenModel, Player, Tournament
@@ -22,12 +24,18 @@ Floats = NDArray[np.floating[Any]]
 REFERENCE_RATING = 2400
 _LEVELS = (-2.25, 1.1)  # mean ratings of 1500 to 2840; the fit says nothing beyond them
 _GROWN_UP, _PAST_PEAK, _YOUNGEST, _OLDEST = 25, 30, 8, 70
+_SITE_REFERENCE, _ABOVE_ANY_FIDE_RATING = 2700, 3000
 
 
 def modern_rating(rating: float, year: int | None) -> float:
     """In 2024 FIDE moved every rating under 2000 up by 40% of its distance from 2000."""
     old_scale = rating < 1400 or (year is not None and year < 2024)
     return rating + 0.4 * max(2000 - rating, 0) if old_scale else rating
+
+
+def has_site_ratings(play: Play) -> bool:
+    highest = max(play.white.rating or 0, play.black.rating or 0)
+    return play.site_ratings or highest >= _ABOVE_ANY_FIDE_RATING
 
 
 def age_terms(age: ArrayLike) -> tuple[Floats, Floats]:
@@ -37,7 +45,10 @@ def age_terms(age: ArrayLike) -> tuple[Floats, Floats]:
 
 
 class GameModel(FrozenModel):
-    """Tuples are polynomials in the level, which is (mean rating − 2400) / 400."""
+    """The odds of one kind of game, from two strengths.
+
+    Tuples are polynomials in the level, which is (mean rating − 2400) / 400.
+    """
 
     first_move: tuple[float, float]
     slope: tuple[float, float, float]
@@ -79,27 +90,66 @@ class TeamModel(FrozenModel):
     resting: tuple[float, ...] = (0, 0, 0, 0, 1)  # how often each sits out, strongest first
 
 
+class SiteScale(FrozenModel):
+    """A straight line from a chess site's ratings to strengths."""
+
+    shift: float  # at a site rating of 2700
+    spread: float  # points of strength for each of the site's
+
+    def strength(self, rating: ArrayLike) -> Floats:
+        above: Floats = np.subtract(rating, _SITE_REFERENCE)
+        return _SITE_REFERENCE + self.shift + self.spread * above
+
+
 class RatingsModel(FrozenModel):
+    """Odds from ratings. A kind of game that `fast` lacks gets the odds of `games`."""
+
     games: GameModel
     teams: TeamModel
+    fast: dict[GameKind, GameModel] = Field(default_factory=dict)
+    site_scales: dict[GameKind, SiteScale] = Field(default_factory=dict)
+    kind: GameKind = Field(default="classical", exclude=True)  # that of `games`
 
-    def strength(self, player: Player, year: int | None) -> float:
-        if player.rating is None:
+    def for_kind(self, kind: GameKind) -> Self:
+        """The model of an event whose games are all of one kind."""
+        return self.model_copy(update={"games": self.game_model(kind), "kind": kind})
+
+    def game_model(self, kind: GameKind) -> GameModel:
+        return self.fast.get(kind, self.games)
+
+    def strength(self, player: Player, year: int | None, kind: GameKind | None = None) -> float:
+        """The player's rating for the kind of game, on today's scale and allowing for age."""
+        rated = player.rating_for(kind or self.kind)
+        if rated is None:
             return self.teams.unrated
-        rating = modern_rating(player.rating, year)
+        rating = modern_rating(rated, year)
         if year and player.birth_year:
             return rating + float(self.games.age_adjustment(year - player.birth_year))
         return rating
 
-    def strengths(self, play: Play) -> tuple[float, float]:
-        """In a team event no rating means unrated; elsewhere it is likelier just left out."""
-        players = (play.white, play.black)
-        own = [self.strength(p, play.year) if p.rating or p.team else None for p in players]
+    def strengths(self, play: Play, kind: GameKind | None = None) -> tuple[float, float]:
+        """White's and Black's; by default, for the kind of game that the time control states.
+
+        In a team event no rating means unrated; elsewhere it is likelier just left out.
+        """
+        kind = kind or self._kind_of(play)
+        site = self.site_scales.get(kind) if has_site_ratings(play) else None
+        own: list[float | None] = []
+        for player in (play.white, play.black):
+            rating, strength = player.rating_for(kind), self.strength(player, play.year, kind)
+            if site and rating and rating == player.rating:
+                strength = float(site.strength(strength))
+            own.append(strength if rating or player.team else None)
         stand_in = own[0] or own[1] or REFERENCE_RATING
         return own[0] or stand_in, own[1] or stand_in
 
-    def before_play(self, play: Play) -> Wdl:
-        return Wdl(*self.games.wdl(*self.strengths(play)).tolist())
+    def before_play(self, play: Play, kind: GameKind | None = None) -> Wdl:
+        kind = kind or self._kind_of(play)
+        return Wdl(*self.game_model(kind).wdl(*self.strengths(play, kind)).tolist())
+
+    def _kind_of(self, play: Play) -> GameKind:
+        control = play.stated_control
+        return control.kind if control else self.kind
 
 
 class FittedRatings(FrozenModel):

@@ -7,7 +7,8 @@ def why_unrated(tournament: Tournament) -> str | None:
     """Why the squads cannot carry a forecast or a seeding, if they cannot."""
     seats = tournament.rules.boards
     players = sum(max(len(team.squad), seats) for team in tournament.teams)
-    rated = sum(bool(player.rating) for team in tournament.teams for player in team.squad)
+    speed = tournament.rules.speed
+    rated = sum(bool(p.rating_for(speed)) for team in tournament.teams for p in team.squad)
     if rated > players / 2:
         return None
     return (

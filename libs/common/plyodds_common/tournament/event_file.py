@@ -6,9 +6,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from plyodds_common.chess.names import suggestion
+from plyodds_common.chess.time_control import parse_time_control
 from plyodds_common.errors import InputError
 from plyodds_common.files import read_text
 from plyodds_common.tournament.model import MAX_ROUNDS, OLYMPIAD_BOARDS, Tiebreak
@@ -31,6 +32,12 @@ def _undotted(table: Any, prefix: str = "") -> Any:
     return flat
 
 
+def _readable_control(text: str) -> str:
+    if parse_time_control(text) is None:
+        raise ValueError("write it like 3+2, 25+10 or 40/5400+30:1800+30")
+    return text
+
+
 class EventFile(BaseModel):
     """Every key is optional. Paths are relative to the file."""
 
@@ -44,6 +51,7 @@ class EventFile(BaseModel):
     tiebreaks: tuple[Tiebreak, ...] = ()
     playoff_winner: str | None = None
     year: int | None = None
+    time_control: Annotated[str, AfterValidator(_readable_control)] | None = None
     starts: dict[int, datetime] = Field(default_factory=dict)  # by round; UTC if it has no zone
     tables: Path | None = None
     pgn: Path | None = None

@@ -11,6 +11,8 @@ from typing import Any, Literal, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from plyodds_common.chess.time_control import GameKind, Speed, parse_time_control
+
 Result = Literal["*", "1-0", "1/2-1/2", "0-1", "0-0", "1/2-0", "0-1/2"]
 Format = Literal["olympiad", "round-robin", "double-round-robin", "match"]
 Tiebreak = Literal["direct-encounter", "sonneborn-berger", "wins", "wins-with-black", "playoff"]
@@ -29,12 +31,12 @@ MAX_TEAMS = 512
 MAX_ROUNDS = 32
 
 
-def added(default: Any) -> Any:
+def added(default: Any, **limits: Any) -> Any:
     """The default of a field that the first release lacked.
 
     While it has that value the field stays out of the model's repr, by which saved runs are keyed.
     """
-    return Field(default=default, repr=False)
+    return Field(default=default, repr=False, **limits)
 
 
 class FrozenModel(BaseModel):
@@ -56,6 +58,16 @@ class Player(FrozenModel):
     fide_id: int | None = None
     birth_year: int | None = None
     team: str | None = None
+    rapid_rating: int | None = added(None, gt=0)
+    blitz_rating: int | None = added(None, gt=0)
+
+    def rating_for(self, kind: GameKind) -> int | None:
+        """The rating for such a game. Failing that `rating`, which is whichever a source gave."""
+        if kind == "classical":
+            return self.rating or self.rapid_rating or self.blitz_rating
+        if kind == "rapid":
+            return self.rapid_rating or self.rating or self.blitz_rating
+        return self.blitz_rating or self.rating or self.rapid_rating
 
 
 class Team(FrozenModel):
@@ -147,6 +159,12 @@ class Rules(FrozenModel):
     tiebreaks: tuple[Tiebreak, ...] = ()  # individual formats only
     playoff_winner: str | None = None
     year: int | None = None  # for ages, and for the rating scale of the time
+    time_control: str | None = added(None)  # for games that state none
+
+    @property
+    def speed(self) -> Speed:
+        control = parse_time_control(self.time_control)
+        return control.speed if control else "classical"
 
     @property
     def has_teams(self) -> bool:

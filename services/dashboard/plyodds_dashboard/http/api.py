@@ -188,9 +188,10 @@ async def get_elo(
     colour: Colour = "either",
     score: Annotated[float | None, Query(ge=0)] = None,
     k: Annotated[float, Query(ge=0, le=100)] = 20,
+    time_control: Annotated[str | None, Query(max_length=200, description="Such as 3+2.")] = None,
 ) -> EloReport:
     """Expected score, win/draw/loss odds, rating change and performance rating."""
-    return elo_report(rating, opponent, colour, score, k)
+    return elo_report(rating, opponent, colour, score, k, time_control)
 
 
 @latest.get("/forecast")

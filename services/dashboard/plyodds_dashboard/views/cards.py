@@ -5,7 +5,7 @@ import json
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import Play, Tier, topics
 from plyodds_common.ratings.model import shipped_ratings
-from plyodds_common.tournament.model import Board, Player, Result
+from plyodds_common.tournament.model import Board, Player, Result, Rules
 from plyodds_dashboard.journal.index import Run
 from plyodds_dashboard.journal.positions import BoardPosition
 from plyodds_dashboard.views.document import Part
@@ -81,7 +81,7 @@ class CardBuilder:
         if running and price and price.result == "*":
             tier, odds = price.tier, (price.white, price.draw, price.black)
         elif running:
-            tier, odds = "ratings", self._from_ratings(players.white, players.black)
+            tier, odds = "ratings", self._from_ratings(players)
         return Card(
             game=game,
             board=board.board if board else None,
@@ -110,7 +110,9 @@ class CardBuilder:
             clock=clock,
         )
 
-    def _from_ratings(self, white: Player, black: Player) -> Wdl:
+    def _from_ratings(self, game: Play | Board) -> Wdl:
         field = self._event_state.field
-        year = field.rules.year if field and field.rules else None
-        return shipped_ratings().model.before_play(Play(white=white, black=black, year=year))
+        rules = (field and field.rules) or Rules()
+        play = game if isinstance(game, Play) else Play(white=game.white, black=game.black)
+        model = shipped_ratings().model.for_kind(rules.speed)
+        return model.before_play(play.model_copy(update={"year": rules.year}))

@@ -24,6 +24,7 @@ from plyodds_ingest.event.downloads import broadcast_file, finished_games, offic
 from plyodds_ingest.event.locate import address_in, event_file, own_name
 from plyodds_ingest.event.overrides import Overrides, with_results
 from plyodds_ingest.event.seating import Roster, seat
+from plyodds_ingest.event.speed import with_time_control
 from plyodds_ingest.pgn.game import PgnGame, read_pgn
 from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 from plyodds_ingest.tables.squads import (
@@ -123,6 +124,7 @@ def build_event(
     if not unsupported:
         year = file.year or (record and record.year) or _year(file, games, name)
         tournament = assemble_tournament(path, file, games, record, year)
+        tournament = with_time_control(tournament, file.time_control, games, quiet)
         if not (file.tables or record or quiet):
             warn_of_gaps(tournament)
         tournament, seats, swapped = _seated(tournament, games, file.aliases, quiet)

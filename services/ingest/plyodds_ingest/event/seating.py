@@ -113,8 +113,9 @@ def pairings_of(games: Iterable[PgnGame], roster: Roster) -> RoundSheet:
 def board_play(board: Board, relayed: Play | None, rules: Rules) -> Play:
     known: dict[str, object] = {"white": board.white, "black": board.black, "year": rules.year}
     play = relayed or Play.model_validate(known)
-    if rules.has_teams and not play.time_control:
-        play = play.with_time_control(_OLYMPIAD_TIME_CONTROL)
+    usual = rules.time_control or (_OLYMPIAD_TIME_CONTROL if rules.has_teams else None)
+    if usual and not (play.time_control or play.control):
+        play = play.with_time_control(usual)
     return play.model_copy(update=known)
 
 

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import chess
 
+from plyodds_common.chess.clocks import Clocks
+from plyodds_common.chess.time_control import TimeControl
 from plyodds_common.errors import InputError
 from plyodds_common.files import MAX_FILE_BYTES, read_lines
 from plyodds_common.messages import MAX_PLIES, Play
@@ -135,7 +137,8 @@ class PgnGame:
         """All that a tournament needs of it: its tags, its result, and whether it was played."""
         played = "" if self.unplayed else "1. e4 e5 "
         result = f"{self.result} forfeit" if self.forfeited else self.result
-        return replace(self.with_tags({"Result": result}), movetext=played)
+        control = {"TimeControl": self.fast_control} if self.fast_control else {}
+        return replace(self.with_tags({"Result": result} | control), movetext=played)
 
     @cached_property
     def round_and_table(self) -> tuple[int | None, int | None]:
@@ -175,9 +178,29 @@ class PgnGame:
     def heading(self) -> Play:
         """The players, year and time control, without the cost of reading the moves."""
         named = " ".join(self.tags.get(tag, "") for tag in _NAMING_TAGS)
-        return Play(white=self.white, black=self.black, year=self.year).with_time_control(
-            self.tags.get("timecontrol") or None, armageddon="armageddon" in named.lower()
-        )
+        # The site's own games have its ratings; those that it relays have FIDE's, and their ids.
+        on_site = self.tags.get("site", "").lower() == "chess.com" and not self.white.fide_id
+        play = Play(white=self.white, black=self.black, site_ratings=on_site, year=self.year)
+        control = self.tags.get("timecontrol") or None
+        return play.with_time_control(control, armageddon="armageddon" in named.lower())
+
+    @cached_property
+    def opening_clocks(self) -> Clocks:
+        """The clocks after the first few moves, which show the kind of game."""
+        clocks = Clocks(self.heading.control or TimeControl(), set_up="fen" in self.tags)
+        for ply, reading in enumerate(main_line(self.movetext[:2000]).clocks()[:24]):
+            clocks = clocks.after(ply % 2 == 0, reading)
+        return clocks
+
+    @property
+    def fast_control(self) -> str | None:
+        """A rapid or blitz game's time control: its tag, or else what its clocks show."""
+        clocks = self.opening_clocks
+        if clocks.speed == "classical" or clocks.armageddon:
+            return None
+        if clocks.control.periods or not clocks.base:
+            return self.tags.get("timecontrol")
+        return f"{max(round(clocks.base / 60), 1)} min + {clocks.increment:g} sec"
 
     def parse(self, reader: MoveReader | None = None) -> Parsed:
         """Given the `reader` of an earlier text of this game, only new moves cost any work."""

@@ -33,8 +33,11 @@ _UNPLAYED = re.compile(
     r"unplayed|not played|no.?show|walk.?over|w/?o|(?:.* by |double )?(?:forfeit|default)(?:ed)?"
 )
 _CHECKED: dict[str, Callable[[str], object]] = {
-    "WhiteElo": read_rating,
-    "BlackElo": read_rating,
+    **{
+        f"{side}{speed}Elo": read_rating
+        for side in ("White", "Black")
+        for speed in ("", "Rapid", "Blitz")
+    },
     "WhiteFideId": read_fide_id,
     "BlackFideId": read_fide_id,
     "Result": read_result,
@@ -46,6 +49,8 @@ def player(tags: Tags, side: str) -> Player:
         Player(
             name=tags.get(side) or "?",
             rating=_value(read_rating, tags.get(f"{side}elo", "")),
+            rapid_rating=_value(read_rating, tags.get(f"{side}rapidelo", "")),
+            blitz_rating=_value(read_rating, tags.get(f"{side}blitzelo", "")),
             title=tags.get(f"{side}title") or None,
             fide_id=_value(read_fide_id, tags.get(f"{side}fideid", "")),
             team=tags.get(f"{side}team") or None,

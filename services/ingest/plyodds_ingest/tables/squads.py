@@ -12,6 +12,8 @@ from plyodds_common.tournament.model import Board, Match, Player, Team, Tourname
 from plyodds_ingest.tables.reader import Row, read_table
 from plyodds_ingest.tables.to_tournament import read_player
 
+_LISTED = ("rating", "rapid_rating", "blitz_rating", "birth_year")
+
 
 class PlayerList:
     """Looks players up by FIDE id, or else by a name that only one of them has."""
@@ -27,7 +29,7 @@ class PlayerList:
         named = self._by_name.get(fold(player.name)) if fold(player.name) else None
         return None if named and named.fide_id and player.fide_id else named
 
-    def complete(self, player: Player, fields: Sequence[str] = ("rating", "birth_year")) -> Player:
+    def complete(self, player: Player, fields: Sequence[str] = _LISTED) -> Player:
         """The player with any of `fields` that were missing filled in."""
         listed = self.find(player)
         if listed is None:

@@ -48,6 +48,8 @@ def read_player(row: Row, team: str | None, unnamed: str) -> Player:
     return Player(
         name=row.text("name") or unnamed,
         rating=_rating(row, "rating"),
+        rapid_rating=_rating(row, "rapid_rating"),
+        blitz_rating=_rating(row, "blitz_rating"),
         title=row.text("title"),
         fide_id=row.whole("fide_id") or None,
         birth_year=row.whole("birth_year") or None,

@@ -68,7 +68,7 @@ def rated_boards(model: RatingsModel, match: Match, expected: Floats, year: int 
     seats = expected.copy()
     for board in match.boards:
         for player in (board.white, board.black):
-            if player.name != "?" or player.rating:
+            if player.name != "?" or player.rating_for(model.kind):
                 seats[int(player.team != match.white), board.board - 1] = model.strength(
                     player, year
                 )

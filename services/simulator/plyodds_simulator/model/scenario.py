@@ -48,6 +48,7 @@ class Scenario:
     def of(cls, tournament: Tournament, model: RatingsModel, pins: Sequence[str] = ()) -> Self:
         if reason := why_no_title_odds(tournament):
             raise InputError(f"no title odds: {reason}")
+        model = model.for_kind(tournament.rules.speed)
         line_ups = expected_line_ups(model, tournament)
         form = Form.before_play(model.teams, line_ups)
         for played in played_rounds(model, tournament, line_ups):

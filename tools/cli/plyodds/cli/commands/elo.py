@@ -26,6 +26,10 @@ def elo(
     score: Annotated[float | None, Option(help="Points scored, in all the games.")] = None,
     games: Annotated[int, Option(min=1, max=1000, help="Games against each opponent.")] = 1,
     k: Annotated[float, Option("--k", "-k", min=0, help="The K factor.")] = 20,
+    time_control: Annotated[
+        str | None,
+        Option(help="Such as 3+2 or 25+10; or rapid, blitz or armageddon. Default: classical."),
+    ] = None,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
     """Expected score, win/draw/loss odds, rating change and performance rating.
@@ -42,7 +46,7 @@ def elo(
     faced = opponents * games
     if score is not None and not 0 <= score <= len(faced):
         raise InputError(f"--score {score:g} is impossible in {len(faced)} games; see --games")
-    report = elo_report(rating, faced, colour.value if colour else "either", score, k)
+    report = elo_report(rating, faced, colour.value if colour else "either", score, k, time_control)
     outcomes = ("win", "draw", "loss")
     row: dict[str, Any] = {
         "expected": report.expected,

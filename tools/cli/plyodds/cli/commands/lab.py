@@ -118,6 +118,8 @@ def train_ratings(
     output: options.Output = Path("ratings_model.json"),
     event: Annotated[list[Path] | None, Option(help="A past Olympiad; repeatable.")] = None,
     host: Annotated[list[str] | None, Option(help="Each event's host, in the same order.")] = None,
+    fast: Annotated[list[Path] | None, Option(help="Rapid and blitz games; repeatable.")] = None,
+    fast_test: Annotated[list[Path] | None, Option(help="Other such games, to score.")] = None,
     birth_years: options.BirthYears = None,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
@@ -130,11 +132,17 @@ def train_ratings(
 
     events = [load_event(path) for path in event or []]
     with progress("Fitting", len(events) + 1) as advance:
-        results = lab.gather_results(pgn_files(pgns), events, _birth_years(birth_years))
+        ages = _birth_years(birth_years)
+        results = lab.gather_results(pgn_files(pgns), events, ages)
         fitted = lab.fit_ratings(results, events, advance)
+        fitted = lab.with_fast_games(fitted, pgn_files(fast), ages) if fast else fitted
     with writing(output) as file:
         file.write(fitted.model_dump_json(indent=1) + "\n")
-    print_records(lab.EffectEstimate, lab.findings(fitted, results, events, host or []), form)
+    found = [
+        *lab.findings(fitted, results, events, host or []),
+        *lab.fast_findings(fitted.model, pgn_files(fast_test or []), ages),
+    ]
+    print_records(lab.EffectEstimate, found, form)
 
 
 def evaluate(

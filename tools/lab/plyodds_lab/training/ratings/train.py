@@ -16,6 +16,12 @@ from plyodds_common.tournament.model import Result, Tournament
 from plyodds_ingest.event.loader import Event
 from plyodds_ingest.tables.squads import PlayerList
 from plyodds_lab.data.games import classical_games, heading
+from plyodds_lab.training.ratings.fit_fast import (
+    FAST_KINDS,
+    fast_games,
+    fast_losses,
+    with_fast_odds,
+)
 from plyodds_lab.training.ratings.fit_games import Results, fit_game_model, game_losses
 from plyodds_lab.training.ratings.fit_teams import (
     fit_team_model,
@@ -73,6 +79,31 @@ def fit_ratings(
         held_out={key: fit(key) for key in tournaments},
         fitted_on=f"{len(results.outcomes):,} games, and {names}",
     )
+
+
+def with_fast_games(
+    fitted: FittedRatings, files: Sequence[Path], ages: PlayerList
+) -> FittedRatings:
+    games = list(fast_games(files, ages))
+    return FittedRatings(
+        model=with_fast_odds(fitted.model, games),
+        held_out=fitted.held_out,
+        fitted_on=f"{fitted.fitted_on}; {len(games):,} fast games",
+    )
+
+
+def fast_findings(
+    model: RatingsModel, files: Sequence[Path], ages: PlayerList
+) -> Iterator[EffectEstimate]:
+    """The log loss on fast games with classical odds, and with their own."""
+    games = list(fast_games(files, ages))
+    classical = RatingsModel(games=model.games, teams=model.teams)
+    for kind in ("fast", *FAST_KINDS):
+        own = [game for game in games if kind in ("fast", game.kind)]
+        for odds, used in (("classical odds", classical), ("own odds", model)) if own else ():
+            losses, name = fast_losses(used, own), f"{len(own)} {kind} games"
+            se = float(losses.std() / len(own) ** 0.5)
+            yield EffectEstimate(odds, name, float(losses.mean()), se, "log loss per game")
 
 
 def findings(

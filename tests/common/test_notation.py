@@ -1,5 +1,7 @@
 """Numbers, ratings, FIDE ids, results and scores, as people write them."""
 
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -65,7 +67,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(read, texts, cause):
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(st.text("0129.,-+:/ eE½²f'", max_size=8))
 def test_any_text_gives_a_value_or_a_cause_in_our_words(text):
-    for name in (name for name in dir(notation) if name.startswith("read_")):
+    for name in (name for name in dir(notation) if re.fullmatch("read_(?!match).*", name)):
         try:
             value = getattr(notation, name)(text)
         except ValueError as error:

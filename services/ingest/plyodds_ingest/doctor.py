@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable
 from plyodds_common.errors import PlyoddsError
 from plyodds_common.runtime.diagnostics import Finding
 from plyodds_ingest.chess_results.client import ChessResults
-from plyodds_ingest.chess_results.pages import Kind, read_pages
+from plyodds_ingest.chess_results.model import Kind
+from plyodds_ingest.chess_results.pages import read_pages
 from plyodds_ingest.event import birth_years
 from plyodds_ingest.http import SourceError, open_client, request, run_blocking
 from plyodds_ingest.lichess.client import Lichess

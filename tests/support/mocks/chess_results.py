@@ -47,7 +47,7 @@ def rows_of_page(tournament, art, number=0):
     return rows if rows[1:] else []
 
 
-def html_of(rows):
+def html_of(rows, updated=None):
     def cell(value):
         if not isinstance(value, tuple):
             return f"<td>{escape(str(value))}</td>"
@@ -56,22 +56,28 @@ def html_of(rows):
 
     body = "".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in rows)
     table = f'<table class="CRs1">{body}</table>' * bool(rows)
+    if updated:
+        table += f'<p class="CRsmall">Last update 01.01.2030 {updated:02}:00:00</p>'
     return f"<html><body><h2>Synthetic Open 2030</h2><h2>List</h2>{table}</body></html>"
 
 
 class ChessResults:
     def __init__(self, tournament=None):
         self.tournament, self.requests = tournament, 0
-        self.spoil = lambda html: html
+        self.edit, self.spoil = lambda rows, art, number: rows, lambda html: html
+        self.updated = None  # the hour of the last upload
 
     def routes(self):
         return [Route("/tnr{n:int}.aspx", self._redirect), Route("/s1/tnr{n:int}.aspx", self._page)]
 
     async def _redirect(self, request):
         self.requests += 1
-        return RedirectResponse(f"/s1{request.url.path}?{request.url.query}", 302)
+        return RedirectResponse(f"/s1{request.url.path}?{request.url.query}&SNode=S0", 302)
 
     async def _page(self, request):
         self.requests += 1
+        if "SNode" not in request.query_params:
+            return RedirectResponse(f"{request.url.path}?{request.url.query}&SNode=S0", 302)
         art, number = (int(request.query_params.get(name, 0)) for name in ("art", "rd"))
-        return HTMLResponse(self.spoil(html_of(rows_of_page(self.tournament, art, number))))
+        rows = rows_of_page(self.tournament, art, number)
+        return HTMLResponse(self.spoil(html_of(self.edit(rows, art, number), self.updated)))

@@ -41,6 +41,11 @@ class WrittenResult(NamedTuple):
     forfeit: bool = False
 
 
+def is_unknown(text: str) -> bool:
+    """Whether it is blank, `-`, `?`, `n/a` or the like."""
+    return bool(_UNKNOWN.fullmatch(_plain(text)))
+
+
 def read_number(text: str) -> float | None:
     """`2.5`, `2,5`, `2½` or `2 1/2`."""
     plain = _halves_as_decimals(_plain(text))
@@ -53,6 +58,8 @@ def read_number(text: str) -> float | None:
 
 def read_whole(text: str) -> int | None:
     """`2700`, `2700.0` or `2,700`. Digits that a spreadsheet rounded away are an error."""
+    if text.isascii() and text.isdecimal() and len(text) < 15:
+        return int(text)
     plain = _plain(text)
     if grouped := _THOUSANDS.fullmatch(plain):
         return int(re.sub(r"\D", "", grouped[1]))
@@ -65,6 +72,18 @@ def read_whole(text: str) -> int | None:
     if parts and parts[2] and len(parts[1]) < int(parts[2]):
         raise ValueError("has lost digits in a spreadsheet; format the column as text")
     return int(value)
+
+
+def read_round(text: str) -> int | None:
+    """`3`, `R3` or `Round 3`."""
+    worded = re.fullmatch(r"(?:round|rd?)\.? ?(\d{1,9})", _plain(text), re.A)
+    return int(worded[1]) if worded else read_whole(text)
+
+
+def read_rank(text: str) -> int | None:
+    """`3`, or a shared `=3` or `3-5`."""
+    shared = re.fullmatch(r"[=t]?(\d{1,9})(?:=|\.?-\d+\.?)?", _plain(text), re.A)
+    return int(shared[1]) if shared else read_whole(text)
 
 
 def read_rating(text: str) -> int | None:
@@ -107,6 +126,19 @@ def read_score(text: str) -> tuple[float, float]:
     if not score or not all((2 * points).is_integer() for points in score):
         raise _unreadable(text, "is not a score such as 1-0, 1/2-1/2 or 2.5-1.5")
     return score
+
+
+def read_match_score(text: str, boards: int) -> tuple[tuple[float, float] | None, bool]:
+    """A match's score, and whether it is written as a forfeit, such as `+:-` or `4-0 ff`."""
+    if is_unknown(text) or _plain(text) == ":":
+        return None, False
+    unmarked, marks = _FORFEIT_WORD.subn("", _plain(text))
+    bare = unmarked.replace(" ", "")
+    if _FORFEIT_SIGNS.fullmatch(bare):
+        return (float(boards * (bare[0] == "+")), float(boards * (bare[-1] == "+"))), True
+    if marks and _SCORE.fullmatch(bare):
+        return read_score(bare), True
+    return read_score(text), False
 
 
 def read_result(text: str) -> WrittenResult:

@@ -10,8 +10,8 @@ import httpx
 
 from plyodds_common.errors import InputError
 from plyodds_ingest.chess_results.grid import Grid, read_grid
+from plyodds_ingest.chess_results.model import PageId
 from plyodds_ingest.chess_results.request_budget import RequestBudget
-from plyodds_ingest.chess_results.to_tournament import PageId
 from plyodds_ingest.http import SourceError, open_client, request, whole_body
 from plyodds_ingest.settings import SourceSettings, source_cache
 
@@ -32,6 +32,8 @@ def tournament_number(address: str | int) -> int:
 
 
 class ChessResults:
+    """A client of the site, which stays with the mirror that it was last sent to."""
+
     def __init__(self, settings: SourceSettings, clock: Callable[[], float] = time.time) -> None:
         self.clock, self.folder = clock, source_cache(settings.chess_results_url)
         self._budget = RequestBudget(
@@ -53,6 +55,8 @@ class ChessResults:
             f"lan=1&art={kind:d}{f'&rd={number}' * bool(number)}&turdet=YES&flag=30&zeilen=99999"
         )
         url = self._mirror.join(f"tnr{tournament}.aspx?{query}")
+        if node := self._mirror.params.get("SNode"):  # the mirror may redirect again without it
+            url = url.copy_add_param("SNode", node)
         self._mirror = self._home  # should this one fail
         url, body, grid = await self._ask(url)
         if grid.details_form:

@@ -1,8 +1,7 @@
 """A Chess-Results page, or its xlsx export, as rows of cells."""
 
-import io
 import re
-import zipfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,10 +9,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from plyodds_common.errors import InputError
 from plyodds_common.files import decode_text
+from plyodds_ingest.tables.row import clean_cell
+from plyodds_ingest.tables.workbook import Sheet, WorkbookError, read_sheets
 
-_MAX_UNPACKED_BYTES = 128 * 2**20
 _LAST_UPDATE = re.compile(r"Last update (\d\d\.\d\d\.\d{4} \d\d:\d\d:\d\d)")
 _LIMIT = re.compile(r"exceeded|daily limit", re.I)
+_MOST_COLUMNS = 64
 _BUTTON = "cb_alleDetails"
 
 
@@ -23,6 +24,8 @@ class PageError(InputError):
 
 @dataclass(frozen=True, slots=True)
 class Cell:
+    """A table's cell: its text, and what its markup says of a player."""
+
     text: str
     white: bool | None = None  # a player's colour
     player: int | None = None  # the player's number, from the link
@@ -30,20 +33,28 @@ class Cell:
 
 @dataclass(frozen=True)
 class Grid:
+    """A page's headings, and the rows of its table."""
+
     headings: tuple[str, ...]
     updated: datetime | None  # the organiser's last upload, in an unknown time zone
-    rows: tuple[tuple[Cell, ...], ...]
+    rows: Sequence[Sequence[Cell]]
     limit_reached: bool = False
     details_form: dict[str, str] | None = None  # what to post, if the table is behind the button
 
 
 def read_grid(body: bytes) -> Grid:
-    if body.startswith(b"PK"):
-        return _from_xlsx(body)
     try:
         return _from_html(decode_text(body))
     except UnicodeError:
         raise PageError("it is cut short") from None
+
+
+def read_workbook(body: bytes) -> dict[str, Grid]:
+    """An xlsx export's sheets, by name."""
+    try:
+        return {name: _from_sheet(sheet) for name, sheet in read_sheets(body).items()}
+    except WorkbookError as error:
+        raise PageError(str(error)) from error
 
 
 def _from_html(html: str) -> Grid:
@@ -78,7 +89,7 @@ def _cell(node: LexborNode) -> Cell:
 
 
 def _text(node: LexborNode) -> str:
-    return " ".join(node.text().split())
+    return clean_cell(node.text())
 
 
 def _details_form(page: LexborHTMLParser) -> dict[str, str] | None:
@@ -96,19 +107,12 @@ def _updated(text: str) -> datetime | None:
         return None
 
 
-def _from_xlsx(body: bytes) -> Grid:
-    import fastexcel  # slow to load, and seldom needed
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(body)) as archive:
-            if sum(each.file_size for each in archive.infolist()) > _MAX_UNPACKED_BYTES:
-                raise PageError(f"it unpacks to over the limit of {_MAX_UNPACKED_BYTES >> 20} MiB")
-        sheet = fastexcel.read_excel(body).load_sheet(0, header_row=None, dtypes="string")
-        values = sheet.to_polars().rows()
-    except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
-        raise PageError("it is cut short, or is not an xlsx file") from error
-    rows = tuple(tuple(Cell(" ".join((value or "").split())) for value in row) for row in values)
+def _from_sheet(sheet: Sheet) -> Grid:
+    texts = [[*map(clean_cell, row[:_MOST_COLUMNS])] for row in sheet if any(row)]
+    width = max((at + 1 for row in texts for at, text in enumerate(row) if text), default=1)
+    margin = min((at for row in texts for at, text in enumerate(row) if text), default=0)
+    rows = tuple(tuple(map(Cell, (row + [""] * width)[margin:width])) for row in texts)
     filled = ([cell.text for cell in row if cell.text] for row in rows)
     titles = tuple(texts[0] for texts in filled if len(texts) == 1)
-    headings = tuple(t for t in titles if not re.match(r"From the Tournament|Last update", t))
+    headings = tuple(t for t in titles if not re.match(r"From the Tournament|Last update|No\.$", t))
     return Grid(headings, _updated(" ".join(titles)), rows)

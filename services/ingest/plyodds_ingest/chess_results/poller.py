@@ -1,19 +1,19 @@
 """Keeping a tournament's pages fresh with few requests. A bad reply never replaces a good one."""
 
 import asyncio
-import contextlib
 import logging
 import math
-import os
 from collections import Counter
-from pathlib import Path
 
 from plyodds_common.runtime.retry import back_off, pause_after
 from plyodds_common.tournament.model import MAX_ROUNDS
 from plyodds_ingest.chess_results.client import SOURCE, ChessResults
-from plyodds_ingest.chess_results.grid import Grid, PageError, read_grid
-from plyodds_ingest.chess_results.pages import Kind, Page, read_pages
-from plyodds_ingest.chess_results.to_tournament import OfficialRecord, PageId
+from plyodds_ingest.chess_results.grid import Grid, PageError
+from plyodds_ingest.chess_results.model import Kind, Page, PageId, page_name
+from plyodds_ingest.chess_results.page_store import PageStore
+from plyodds_ingest.chess_results.pages import read_pages
+from plyodds_ingest.chess_results.replacing import ShorterPageError, replacement
+from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.http import SourceError
 from plyodds_ingest.live.problems import Problems
 
@@ -42,11 +42,12 @@ def lifetimes(record: OfficialRecord, rounds: int) -> dict[PageId, float]:
     if ended:
         wanted[Kind.RANKS, ended] = 12
     rosters = 144 if ended else 12  # squads and numbers change until round 1 is over
+    rosters = 12 if record.names.unlisted else rosters
     return {(Kind.TEAMS, 0): rosters, (Kind.PLAYERS, 0): rosters} | wanted
 
 
 class PagePoller:
-    """Good pages are kept on disk, so a restart costs no requests and a block loses nothing."""
+    """The last good copy of each of a tournament's pages, and when to ask for it again."""
 
     def __init__(
         self,
@@ -59,17 +60,16 @@ class PagePoller:
         self.problems = Problems("chess-results", quiet)
         self._client, self._tournament, self._cycle = client, tournament, cycle_seconds
         self._rounds = rounds or MAX_ROUNDS
-        self._folder = client.folder / str(tournament)
+        self._store = PageStore(client.folder / str(tournament))
         self._pages: dict[PageId, Page] = {}
         self._asked_at: dict[PageId, float] = {}
         self._failures: Counter[PageId] = Counter()
         self._retry_cycles: dict[PageId, float] = {}
         self._resting_until = 0.0
-        self._restore()
-
-    @property
-    def record(self) -> OfficialRecord:
-        return OfficialRecord(self._pages)
+        for wanted in ((kind, number) for kind in Kind for number in range(MAX_ROUNDS + 1)):
+            if stored := self._store.load(wanted):
+                self._pages[wanted], self._asked_at[wanted] = stored
+        self.record = OfficialRecord(self._pages)
 
     async def refresh(self) -> bool:
         """Fetch the pages that are due, and return whether any has changed."""
@@ -82,7 +82,9 @@ class PagePoller:
                 changed |= await self._fetch(page)
             except PageError as error:
                 kept = "; the last good copy is kept" * (page in self._pages)
-                self.problems.begin(page, f"{SOURCE}, {_name(page)}: {error}{kept}")
+                if isinstance(error, ShorterPageError):
+                    kept += f" (if the new one is right, delete {self._store.path(page)})"
+                self.problems.begin(page, f"{SOURCE}, {page_name(page)}: {error}{kept}")
                 self._failures[page] += 1
                 self._retry_cycles[page] = pause_after(self._failures[page], _BACK_OFF)
             except SourceError as error:
@@ -115,30 +117,19 @@ class PagePoller:
             if known or not wanted[1]:
                 raise PageError("it has no table")
             return False
-        if known and known.updated and page.updated and page.updated < known.updated:
+        if known and known.newer_than(page):
             return False  # from a mirror that lags
+        try:
+            page = replacement(known, page) if known else page
+        except ShorterPageError:
+            if not self._store.was_deleted(wanted):
+                raise
+        self._store.save(page, body, self._client.clock())
+        if page == known:
+            return False
         self._pages[wanted] = page
-        self._save(wanted, body)
-        return page != known
-
-    def _path(self, page: PageId) -> Path:
-        return self._folder / f"{page[0].name.lower()}-{page[1]}.html"
-
-    def _save(self, page: PageId, body: bytes) -> None:
-        path, now = self._path(page), self._client.clock()
-        with contextlib.suppress(OSError):  # it only saves requests after a restart
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_suffix(f".{os.getpid()}")
-            partial.write_bytes(body)
-            os.utime(partial, (now, now))
-            partial.replace(path)
-
-    def _restore(self) -> None:
-        for wanted in ((kind, number) for kind in Kind for number in range(MAX_ROUNDS + 1)):
-            path = self._path(wanted)
-            with contextlib.suppress(OSError, PageError):
-                if page := _page_of(read_grid(path.read_bytes()), wanted):
-                    self._pages[wanted], self._asked_at[wanted] = page, path.stat().st_mtime
+        self.record = await asyncio.to_thread(OfficialRecord, dict(self._pages))
+        return True
 
 
 def _page_of(grid: Grid, wanted: PageId) -> Page | None:
@@ -147,7 +138,3 @@ def _page_of(grid: Grid, wanted: PageId) -> Page | None:
     if pages and pages[0].kind != wanted[0] and wanted[0] != Kind.RANKS:
         raise PageError(f"it is a page of {pages[0].kind.name.lower()} instead")
     return next((page for page in pages if (page.kind, page.round) == wanted), None)
-
-
-def _name(page: PageId) -> str:
-    return page[0].name.lower() + f" of round {page[1]}" * bool(page[1])

@@ -14,6 +14,8 @@ class StoppedError(SourceError):
 
 
 class RequestBudget:
+    """A count of the last day's requests, in a locked file."""
+
     def __init__(self, folder: Path, a_day: int, gap_seconds: float) -> None:
         self._log, self._blocked = folder / "requests.log", folder / "blocked"
         self._a_day, self._gap = a_day, gap_seconds

@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from plyodds_common.chess.names import fold, name_key
+from plyodds_common.chess.person_names import Likeness
+from plyodds_common.errors import InputError
+from plyodds_common.tournament.identity import PlayerIndex
 from plyodds_common.tournament.model import (
     OLYMPIAD_BOARDS,
     POINTS,
@@ -18,19 +20,64 @@ from plyodds_common.tournament.model import (
     game_id,
     mirrored,
 )
-from plyodds_ingest.chess_results.pages import Entrant, Kind, Page, PairedTeam, Pairing, Score
-
-PageId = tuple[Kind, int]  # the round is 0 for teams and players
+from plyodds_ingest.chess_results.model import (
+    ROWS_SHOWN_AT_FIRST,
+    Entrant,
+    Kind,
+    Page,
+    PageId,
+    PairedTeam,
+    Pairing,
+    Score,
+)
+from plyodds_ingest.chess_results.team_names import TeamNames
 
 
 class OfficialRecord:
-    def __init__(self, pages: Mapping[PageId, Page]) -> None:
-        self._pages = dict(pages)
+    """A tournament as Chess-Results has it: whichever pages we have, with one name a team."""
+
+    def __init__(
+        self, pages: Mapping[PageId, Page], aliases: Mapping[str, str] | None = None
+    ) -> None:
+        self._as_read, self.names = dict(pages), TeamNames(pages, aliases or {})
+        self._pages = {at: self.names.renamed(page) for at, page in pages.items()}
         self.paired = max(
             (n for kind, n in pages if kind in (Kind.PAIRINGS, Kind.BOARDS)), default=0
         )
         self.title = next((page.title for page in pages.values() if page.title), None)
         self.year = next((page.year for page in pages.values() if page.year), None)
+
+    def with_aliases(self, aliases: Mapping[str, str]) -> "OfficialRecord":
+        return OfficialRecord(self._as_read, aliases) if aliases else self
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was taken on trust or left out, in words for the user."""
+        found = [*self.names.warnings, *(w for page in self._pages.values() for w in page.warnings)]
+        players = self._as_read.get((Kind.PLAYERS, 0))
+        if players and len(players.entrants) == ROWS_SHOWN_AT_FIRST < OLYMPIAD_BOARDS * len(
+            self.names.teams
+        ):
+            found.append("the list of players stops at 150 rows, so some squads are missing")
+        for number in range(1, self.paired):
+            found += self._lost_bye(number)
+        return [f"Chess-Results: {each}" for each in dict.fromkeys(found)]
+
+    def _lost_bye(self, number: int) -> list[str]:
+        """The site may drop a bye's row once the next round is paired."""
+        pages = self._round_pages(number)
+        absent = self.names.teams.keys() - {side.name for page in pages for side in page.sides}
+        if not (pages and absent) or any(page.byes for page in pages):
+            return []
+        later = self._round_pages(number + 1)
+        names = sorted(absent & {side.name for page in later for side in page.sides})
+        more = f" and {len(names) - 3} more" * (len(names) > 3)
+        said = f"round {number} shows no match and no bye for {', '.join(names[:3])}{more}"
+        return [f"{said}, which scores nothing there"] if names else []
+
+    def _round_pages(self, number: int) -> list[Page]:
+        pages = (self._pages.get((kind, number)) for kind in (Kind.PAIRINGS, Kind.BOARDS))
+        return [page for page in pages if page]
 
     @property
     def empty(self) -> bool:
@@ -55,7 +102,7 @@ class OfficialRecord:
         """A round's two pages as one, with a score only where it is final."""
         teams, boards = (self._pages.get((kind, number)) for kind in (Kind.PAIRINGS, Kind.BOARDS))
         line_ups = {_meeting(each): each for each in boards.pairings} if boards else {}
-        boards_newer = bool(boards and (not teams or _newer(boards, teams)))
+        boards_newer = bool(boards and (not teams or boards.newer_than(teams)))
         listed = {_meeting(each): each for each in teams.pairings} if teams else {}
         # The pairings can be changed, and the boards of some matches may be missing.
         repaired = boards_newer and not line_ups.keys() <= listed.keys()
@@ -66,9 +113,11 @@ class OfficialRecord:
             score = pairing.score
             if by_boards and (boards_newer or not _complete(score)):
                 score = by_boards
-            elif not (_complete(score) or number < self.paired):
+            elif not (_complete(score) or pairing.forfeit or number < self.paired):
                 score = None
-            merged.append(replace(lined_up or pairing, table=pairing.table, score=score))
+            own = lined_up or pairing
+            forfeit = pairing.forfeit or own.forfeit
+            merged.append(replace(own, table=pairing.table, score=score, forfeit=forfeit))
         return merged
 
     def finished(self, number: int) -> bool:
@@ -81,48 +130,42 @@ class OfficialRecord:
         if not (teams and boards):
             return None
         listed = {_meeting(each): each.score for each in teams.pairings}
-        if _newer(boards, teams):
+        if boards.newer_than(teams):
             return None if {*map(_meeting, boards.pairings)} <= listed.keys() else Kind.PAIRINGS
         differ = any(
             _meeting(each) not in listed
             or (_complete(score := listed[_meeting(each)]) and score != _score_by_boards(each))
             for each in boards.pairings
         )
-        return Kind.BOARDS if differ and _newer(teams, boards) else None
+        return Kind.BOARDS if differ and teams.newer_than(boards) else None
 
     def tournament(self, rules: Rules) -> Tournament:
-        listed = self._pages.get((Kind.TEAMS, 0))
-        field = _Field(listed.teams if listed else ())
-        for (kind, _), page in sorted(self._pages.items(), key=lambda item: -item[0][1]):
-            if kind in (Kind.PAIRINGS, Kind.BOARDS):
-                field.meet(page)
+        if self.names.ambiguity:
+            raise InputError(f"Chess-Results: {self.names.ambiguity}")
         players = self._pages.get((Kind.PLAYERS, 0))
-        field.enrol(players.entrants if players else ())
-        rounds = tuple(self._sheet(number, field) for number in range(1, self.paired + 1))
-        return Tournament(rules, field.teams(), rounds)
+        squads = _Squads(players.entrants if players else ())
+        rounds = tuple(self._sheet(number, squads) for number in range(1, self.paired + 1))
+        return Tournament(rules, _teams(self.names.teams.values(), squads), rounds)
 
-    def _sheet(self, number: int, field: "_Field") -> RoundSheet:
-        teams, ranks = (self._pages.get((kind, number)) for kind in (Kind.PAIRINGS, Kind.RANKS))
-        matches = tuple(_match(number, each, field) for each in self.pairings(number))
-        playing = {team for match in matches for team in (match.white, match.black)}
-
-        def idle(sides: Iterable[PairedTeam]) -> tuple[str, ...]:
-            return tuple(name for side in sides if (name := field.name(side)) not in playing)
-
+    def _sheet(self, number: int, squads: "_Squads") -> RoundSheet:
+        matches = tuple(_match(number, each, squads) for each in self.pairings(number))
+        idle: dict[str, bool] = {}  # whether it has a bye; the page of pairings has the last word
+        for page in reversed(self._round_pages(number)):
+            idle |= {side.name: side in page.byes for side in (*page.byes, *page.unpaired)}
+        for match in matches:
+            idle.pop(match.white, None)
+            idle.pop(match.black, None)
+        ranks = self._pages.get((Kind.RANKS, number))
         return RoundSheet(
             matches=matches,
-            byes=idle(teams.byes if teams else ()),
-            unpaired=idle(teams.unpaired if teams else ()),
-            ranks={field.name(s): n for s, n in (ranks.ranks if ranks else ()) if field.has(s)},
+            byes=tuple(name for name, bye in idle.items() if bye),
+            unpaired=tuple(name for name, bye in idle.items() if not bye),
+            ranks={side.name: rank for side, rank in ranks.ranks} if ranks else {},
         )
 
 
 def _meeting(pairing: Pairing) -> tuple[str, str]:
-    return fold(pairing.left.name), fold(pairing.right.name)
-
-
-def _newer(page: Page, other: Page) -> bool:
-    return bool(page.updated and other.updated and page.updated > other.updated)
+    return pairing.left.name, pairing.right.name
 
 
 def _complete(score: Score | None) -> bool:
@@ -138,11 +181,11 @@ def _score_by_boards(pairing: Pairing) -> Score | None:
     return pairing.score if any(pairing.score or ()) else added
 
 
-def _match(number: int, pairing: Pairing, field: "_Field") -> Match:
-    left, right = field.name(pairing.left), field.name(pairing.right)
+def _match(number: int, pairing: Pairing, squads: "_Squads") -> Match:
+    left, right = pairing.left.name, pairing.right.name
     boards = []
     for row in pairing.boards:
-        players = field.player(left, row.left), field.player(right, row.right)
+        players = squads.player(left, row.left), squads.player(right, row.right)
         left_white = row.board % 2 == 1 if row.left_has_white is None else row.left_has_white
         boards.append(
             Board(
@@ -155,73 +198,49 @@ def _match(number: int, pairing: Pairing, field: "_Field") -> Match:
         )
     turned = bool(boards) and (boards[0].white.team == left) != (boards[0].board % 2 == 1)
     scores = pairing.score or (None, None)
+    no_games = bool(boards) and all(row.forfeit for row in pairing.boards)
     return Match(
         table=pairing.table,
         white=(left, right)[turned],
         black=(right, left)[turned],
         white_gp=scores[turned],
         black_gp=scores[not turned],
-        forfeit=0 in scores and bool(boards) and all(row.forfeit for row in pairing.boards),
+        forfeit=0 in scores and (pairing.forfeit or no_games),
         boards=tuple(boards),
     )
 
 
-class _Field:
-    """Teams go by name, as numbers change when squads do; by number only to follow a renaming."""
+def _teams(sides: Iterable[PairedTeam], squads: "_Squads") -> tuple[Team, ...]:
+    teams, number = [], 0
+    for side in sorted(sides, key=lambda s: (s.number is None, s.number or 0)):
+        number = max(number + 1, side.number or 0)
+        federation, squad = side.federation or None, squads.of(side.name)
+        teams.append(Team(name=side.name, number=number, federation=federation, squad=squad))
+    return tuple(teams)
 
-    def __init__(self, listed: Iterable[PairedTeam]) -> None:
-        self._sides = {side.name: side for side in listed}
-        self._names = {fold(name): name for name in self._sides}
+
+class _Squads:
+    """Each team's players: those on the list, and then anyone else who is in a line-up."""
+
+    def __init__(self, entrants: Iterable[Entrant]) -> None:
         self._squads: defaultdict[str, list[Entrant]] = defaultdict(list)
-
-    def meet(self, page: Page) -> None:
-        playing = [side for each in page.pairings for side in (each.left, each.right)]
-        sides = [*playing, *page.byes, *page.unpaired]
-        here = {self.name(side) for side in sides if self.has(side)}
-        absent = {side.number: name for name, side in self._sides.items() if name not in here}
-        for side in sides:
-            if not self.has(side):
-                old_name = absent.get(side.number) if side.number else None
-                self._names[fold(side.name)] = old_name or side.name
-            known = self._sides.setdefault(self.name(side), side)
-            if known.number is None:
-                self._sides[known.name] = replace(known, number=side.number)
-
-    def has(self, side: PairedTeam) -> bool:
-        return fold(side.name) in self._names
-
-    def name(self, side: PairedTeam) -> str:
-        return self._names[fold(side.name)]
-
-    def enrol(self, entrants: Iterable[Entrant]) -> None:
         for entrant in sorted(entrants, key=lambda each: each.board or 0):
-            if team := self._names.get(fold(entrant.player.team or "")):
-                self._join(team, entrant)
+            self._squads[entrant.player.team or ""].append(entrant)
+
+    def of(self, team: str) -> tuple[Player, ...]:
+        return tuple(each.player for each in self._squads[team])
 
     def player(self, team: str, seen: Entrant) -> Player:
-        """Someone in a line-up who is not on the list of players joins the squad."""
-        if seen.player.name == "?":
+        squad, name = self._squads[team], seen.player.name
+        if name == "?":
             return seen.player.model_copy(update={"team": team})
-        squad = self._squads[team]
-        found = [each for each in squad if each.player.name == seen.player.name]
-        found = found or [e for e in squad if name_key(e.player.name) == name_key(seen.player.name)]
-        if len(found) != 1:
-            found = [each for each in squad if seen.number and each.number == seen.number] or found
-        if len(found) > 1:  # namesakes, and nothing to tell them apart
-            return seen.player.model_copy(update={"team": team})
-        return found[0].player if found else self._join(team, seen)
-
-    def teams(self) -> tuple[Team, ...]:
-        ordered = sorted(self._sides.values(), key=lambda s: (s.number is None, s.number or 0))
-        teams, number = [], 0
-        for side in ordered:
-            number = max(number + 1, side.number or 0)
-            squad = tuple(each.player for each in self._squads[side.name])
-            federation = side.federation or None
-            teams.append(Team(name=side.name, number=number, federation=federation, squad=squad))
-        return tuple(teams)
-
-    def _join(self, team: str, entrant: Entrant) -> Player:
-        player = entrant.player.model_copy(update={"team": team})
-        self._squads[team].append(replace(entrant, player=player))
+        found = [each.player for each in squad if each.player.name == name]
+        found = found or PlayerIndex(self.of(team), loosest=Likeness.INITIALLED).candidates(name)
+        numbered = [each.player for each in squad if seen.number and each.number == seen.number]
+        found = found if len(found) == 1 else numbered or found
+        if len(found) == 1:
+            return found[0]
+        player = seen.player.model_copy(update={"team": team})
+        if not found:  # or else namesakes, and nothing to tell them apart
+            squad.append(replace(seen, player=player))
         return player

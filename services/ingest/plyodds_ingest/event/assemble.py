@@ -52,7 +52,7 @@ def assemble_tournament(
         regular = [g for g in games if not last or (g.round_and_table[0] or 0) <= last]
         tournament = tournament_from_games(file.pgn or path, regular or games, rules)
     if file.ratings:
-        tournament = with_ratings(tournament, file.ratings)
+        tournament = with_ratings(tournament, file.ratings, file.aliases)
     rounds = _length(path, file, tournament, games)
     tournament = replace(tournament, rules=Rules.model_validate(dict(rules) | {"rounds": rounds}))
     _check(path, tournament)

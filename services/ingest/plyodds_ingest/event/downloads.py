@@ -44,9 +44,15 @@ def round_at(address: str, tours: Sequence[Tour]) -> int | None:
 
 
 def official_record(file: EventFile) -> OfficialRecord | None:
-    if file.saved_pages:
-        return read_saved_pages(file.saved_pages)
-    return run_blocking(_read_site(file)) if file.chess_results else None
+    if not (file.saved_pages or file.chess_results):
+        return None
+    record = (
+        read_saved_pages(file.saved_pages) if file.saved_pages else run_blocking(_read_site(file))
+    )
+    record = record.with_aliases(file.aliases)
+    for warning in record.warnings:
+        log.warning("%s", warning)
+    return record
 
 
 def finished_games(file: EventFile, number: int | None, earlier_known: bool) -> list[PgnGame]:

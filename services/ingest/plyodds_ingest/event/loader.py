@@ -116,7 +116,11 @@ def build_event(
     titles = Counter(game.tags["event"] for game in games if fold(game.tags.get("event", "")))
     title = record.title if record else titles.most_common(1)[0][0] if titles else None
     name = file.name or (None if file.tables else title) or own_name(path)
-    ages = read_player_list(file.birth_years, "birth_year") if file.birth_years else PlayerList([])
+    ages = (
+        read_player_list(file.birth_years, "birth_year", file.aliases)
+        if file.birth_years
+        else PlayerList([])
+    )
     unsupported = (record and record.unsupported) or _why_unsupported(file, games, bool(record))
     overrides, tournament = Overrides.of(file.overrides), None
     seats: dict[str, PgnGame] = {}

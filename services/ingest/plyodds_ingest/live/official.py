@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -19,11 +20,15 @@ from plyodds_ingest.settings import SourceSettings
 
 log = logging.getLogger(__name__)
 
+_WATCHED = r"\.(toml|csv|tsv|txt|html?|aspx|xlsx|gz|zst|zip)$"
 _SOURCES = ("id", "lichess", "chess_results", "polymarket")
 
 
 class Official:
-    """An edit to the event file or its tables counts at once. A bad one changes nothing."""
+    """A running event's teams, pairings and official results, kept up with their source.
+
+    An edit to the event file or its tables counts at once. A bad one changes nothing.
+    """
 
     def __init__(self, path: Path | None, file: EventFile, settings: SourceSettings) -> None:
         self.file, self._path, self._settings = file, path, settings
@@ -75,18 +80,20 @@ class Official:
             record = read_saved_pages(file.saved_pages)
         elif self._site and not self._site.record.empty:
             record = self._site.record
+        record = record and record.with_aliases(file.aliases)
+        self._problems.replace("pages", record.warnings if record else ())
         if not (record or file.tables):
             return None
         plain = file.model_copy(update={"overrides": {}})
         return build_event(self._path or Path(file.name or ""), plain, [], record)
 
     def _file_stamps(self) -> list[tuple[Path, int]]:
-        folders = (self._path, self.file.tables, self.file.saved_pages)
+        folders = (self._path, self.file.tables, self.file.saved_pages, self.file.ratings)
         paths = [
             path
             for each in filter(None, folders)
             for path in (sorted(each.glob("*.*")) if each.is_dir() else [each])
-            if path.suffix.lower() in (".toml", ".csv", ".html", ".htm", ".aspx", ".xlsx")
+            if re.search(_WATCHED, path.name, re.I)
         ]
         try:
             return [(path, path.stat().st_mtime_ns) for path in paths]

@@ -59,7 +59,9 @@ class LiveSource(Source):
         self._follower = Follower(self._lichess, file.lichess, settings, self)
         self._ages = BirthYears(settings)
         self._listed_ages = (
-            read_player_list(file.birth_years, "birth_year") if file.birth_years else PlayerList([])
+            read_player_list(file.birth_years, "birth_year", file.aliases)
+            if file.birth_years
+            else PlayerList([])
         )
         self._problems = Problems("joining")
         self._reconciled, self._reconciler = ReconciledEvent(), self._new_joiner()

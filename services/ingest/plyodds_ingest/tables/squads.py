@@ -1,33 +1,49 @@
 """Filling the gaps in squads, and deriving starting numbers from them."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from plyodds_common.chess.names import fold
+from plyodds_common.chess.names import name_key, suggestion
+from plyodds_common.chess.person_names import Likeness
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Play
+from plyodds_common.tournament.identity import Aliases, PlayerIndex
 from plyodds_common.tournament.model import Board, Match, Player, Team, Tournament, shared
-from plyodds_ingest.tables.reader import Row, read_table
-from plyodds_ingest.tables.to_tournament import read_player
+from plyodds_ingest.tables.players import PLAYER_COLUMNS, read_player, read_squad
+from plyodds_ingest.tables.reader import read_table
+from plyodds_ingest.tables.row import Row
+
+log = logging.getLogger(__name__)
+
+_LONG_LIST = 50_000
 
 _LISTED = ("rating", "rapid_rating", "blitz_rating", "birth_year")
 
 
 class PlayerList:
-    """Looks players up by FIDE id, or else by a name that only one of them has."""
+    """A list of players, from which to fill in what another source does not say of one."""
 
-    def __init__(self, players: Sequence[Player]) -> None:
-        self._by_id = {player.fide_id: player for player in players if player.fide_id}
-        namesakes = Counter(fold(player.name) for player in players)
-        self._by_name = {fold(p.name): p for p in players if namesakes[fold(p.name)] == 1}
+    def __init__(
+        self,
+        players: Sequence[Player],
+        aliases: Mapping[str, str] | None = None,
+        loosest: Likeness = Likeness.TRANSLITERATED,
+    ) -> None:
+        self._index = PlayerIndex(map(Aliases(aliases).renamed, players), aliases, loosest)
 
     def find(self, player: Player) -> Player | None:
-        if player.fide_id in self._by_id:
-            return self._by_id[player.fide_id]
-        named = self._by_name.get(fold(player.name)) if fold(player.name) else None
-        return None if named and named.fide_id and player.fide_id else named
+        """By FIDE id, or else by a name that fits only one person, in the list or in the team."""
+        found = self._index.candidates(player.name, player.fide_id)
+        if len(found) > 1 and not (player.fide_id and found[0].fide_id):
+            own_team = [each for each in found if _same_team(each.team, player.team)]
+            found = own_team or found
+            one_id = found[0].fide_id and len({each.fide_id for each in found}) == 1
+            if len(set(found)) > 1 and not one_id:
+                return None
+        return found[-1] if found else None
 
     def complete(self, player: Player, fields: Sequence[str] = _LISTED) -> Player:
         """The player with any of `fields` that were missing filled in."""
@@ -45,21 +61,31 @@ class PlayerList:
         return play.model_copy(update=sides)
 
 
-def read_player_list(path: Path, column: str) -> PlayerList:
+def read_player_list(
+    path: Path, column: str, aliases: Mapping[str, str] | None = None
+) -> PlayerList:
     """A table with `column`, and a name or a FIDE id for each player."""
-    return PlayerList([read_player(row, None, "") for row in _player_rows(path, column)])
+    return _player_list(path, read_table(path, [column], PLAYER_COLUMNS), column, aliases)
 
 
-def with_ratings(tournament: Tournament, path: Path) -> Tournament:
+def with_ratings(
+    tournament: Tournament, path: Path, aliases: Mapping[str, str] | None = None
+) -> Tournament:
     """Fill in missing ratings and birth years; a team with no squad takes the file's."""
-    rows = read_table(path, ["rating"])
+    rows = read_table(path, ["rating"], PLAYER_COLUMNS)
+    squads = _listed_squads(tournament.teams, rows, Aliases(aliases))
     teams = tuple(
-        team if team.squad else team.model_copy(update={"squad": _listed_squad(team, rows)})
+        team.model_copy(update={"squad": squads[team.name]}) if team.name in squads else team
         for team in tournament.teams
     )
-    if teams != tournament.teams and not _names_players(rows):
-        return replace(tournament, teams=teams)
-    return with_players(replace(tournament, teams=teams), read_player_list(path, "rating").complete)
+    tournament = replace(tournament, teams=teams)
+    if squads and not _names_players(rows):
+        return tournament
+    listed = _player_list(path, rows, "rating", aliases)
+    unrated = [player for team in teams for player in team.squad if not player.rating]
+    if unrated and not squads and not any(map(listed.find, unrated)):
+        log.warning("%s lists none of the %d players who have no rating", path, len(unrated))
+    return with_players(tournament, listed.complete)
 
 
 def with_players(tournament: Tournament, change: Callable[[Player], Player]) -> Tournament:
@@ -68,7 +94,7 @@ def with_players(tournament: Tournament, change: Callable[[Player], Player]) -> 
         team.model_copy(update={"squad": tuple(map(change, team.squad))})
         for team in tournament.teams
     )
-    squads = {team.name: PlayerList(team.squad) for team in teams}
+    squads = {team.name: PlayerList(team.squad, loosest=Likeness.INITIALLED) for team in teams}
 
     def seated(board: Board) -> Board:
         sides = {"white": board.white, "black": board.black}
@@ -100,21 +126,55 @@ def seed_by_rating(tournament: Tournament) -> Tournament:
     return replace(tournament, teams=teams)
 
 
-def _player_rows(path: Path, column: str) -> list[Row]:
-    rows = read_table(path, [column])
+def _player_list(
+    path: Path, rows: Sequence[Row], column: str, aliases: Mapping[str, str] | None
+) -> PlayerList:
     if not _names_players(rows):
-        raise InputError(f"{path} has no column named name or fide_id")
-    return rows
+        cause = "has no column named name or fide_id, or they are blank" if rows else "has no rows"
+        raise InputError(f"{path} {cause}")
+    if len(rows) > _LONG_LIST:
+        log.info("Reading the %s players of %s", f"{len(rows):,}", path)
+    players = [read_player(row, row.text("team"), "") for row in rows]
+    values: dict[int, object] = {}
+    for row, player in zip(rows, players, strict=True):
+        value = getattr(player, column)
+        if player.fide_id and values.setdefault(player.fide_id, value) != value:
+            log.warning(
+                "%s: FIDE id %d is listed again with another %s; the last row counts",
+                row.place,
+                player.fide_id,
+                column,
+            )
+            break
+    return PlayerList(players, aliases)
 
 
 def _names_players(rows: Sequence[Row]) -> bool:
     return any(row.text("name") or row.text("fide_id") for row in rows)
 
 
-def _listed_squad(team: Team, rows: Sequence[Row]) -> tuple[Player, ...]:
-    own = [
-        row
-        for row in rows
-        if row.whole("team_no") == team.number or fold(row.text("team") or "") == fold(team.name)
-    ]
-    return tuple(read_player(row, team.name, f"{team.name} {n}") for n, row in enumerate(own, 1))
+def _same_team(one: str | None, other: str | None) -> bool:
+    return bool(one and other and name_key(one) == name_key(other))
+
+
+def _listed_squads(
+    teams: Sequence[Team], rows: Sequence[Row], aliases: Aliases
+) -> dict[str, tuple[Player, ...]]:
+    """For the teams that have none, from rows that give a team's number or name."""
+    if all(team.squad for team in teams):
+        return {}
+    by_number = {team.number: team for team in teams}
+    by_name = {name_key(team.name): team for team in teams}
+    own: dict[str, list[Row]] = defaultdict(list)
+    strays = []
+    for row in rows:
+        number, name = row.whole("team_no"), aliases.ours(row.text("team") or "")
+        team = (by_name.get(name_key(name)) if name else None) or by_number.get(number or -1)
+        if team and not team.squad:
+            own[team.name].append(row)
+        elif not team and (number or name):
+            strays.append(row)
+    if strays:
+        hint = suggestion(strays[0].text("team") or "", (team.name for team in teams))
+        log.warning("%s: %d rows are of no team in the event%s", strays[0].place, len(strays), hint)
+    return {team: read_squad(listed, team) for team, listed in own.items()}

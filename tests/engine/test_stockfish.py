@@ -128,6 +128,13 @@ async def test_a_faulty_engine_is_killed_rested_and_replaced(stockfish, tmp_path
         await engine.stop()
 
 
+async def test_a_long_search_that_does_not_stop_when_told_is_not_waited_for(stockfish, tmp_path):
+    engine, stop = Stockfish(faulty(tmp_path, stockfish, "hangs"), seconds=0.5), asyncio.Event()
+    stop.set()
+    assert await engine.search(None, (), 10**10, stop) is None
+    assert not survivors(tmp_path)
+
+
 @pytest.mark.skipif(not shutil.which("setpriv"), reason="it takes util-linux's setpriv")
 def test_a_hung_engine_does_not_outlive_a_worker_that_is_killed(stockfish, tmp_path):
     script = (

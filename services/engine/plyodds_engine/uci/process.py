@@ -120,33 +120,35 @@ class UciProgram(ABC):
     ) -> str:
         """All that it prints, up to the line that starts with `answer`. `stop` ends a search."""
         self._tell(commands)
-        stopper = asyncio.create_task(self._stop_search_on(stop)) if stop else None
-        try:
-            return await self._read_until(answer, self._seconds + extra_seconds)
-        finally:
-            if stopper:
-                stopper.cancel()
+        async with asyncio.timeout(self._seconds + extra_seconds) as limit:
+            stopper = asyncio.create_task(self._stop_search_on(stop, limit)) if stop else None
+            try:
+                return await self._read_until(answer)
+            finally:
+                if stopper:
+                    stopper.cancel()
 
-    async def _stop_search_on(self, stop: asyncio.Event) -> None:
+    async def _stop_search_on(self, stop: asyncio.Event, limit: asyncio.Timeout) -> None:
         await stop.wait()
         self._tell("stop")
+        if not limit.expired():
+            limit.reschedule(asyncio.get_running_loop().time() + self._seconds)
 
     def _tell(self, commands: str) -> None:
         assert self._process and self._process.stdin
         self._process.stdin.write(f"{commands}\n".encode())
 
-    async def _read_until(self, answer: str, seconds: float) -> str:
+    async def _read_until(self, answer: str) -> str:
         assert self._process and self._process.stdout
         ending = re.compile(rf"^({answer}|error )(.*)\n".encode(), re.MULTILINE)
         output, unread = bytearray(), 0
-        async with asyncio.timeout(seconds):
-            while not (last := ending.search(output, unread)):
-                unread = output.rfind(b"\n") + 1
-                if not (more := await self._process.stdout.read(2**16)):
-                    raise EngineError("it exited")
-                output += more
-                if len(output) > _OUTPUT_LIMIT:
-                    raise EngineError("it would not stop printing")
+        while not (last := ending.search(output, unread)):
+            unread = output.rfind(b"\n") + 1
+            if not (more := await self._process.stdout.read(2**16)):
+                raise EngineError("it exited")
+            output += more
+            if len(output) > _OUTPUT_LIMIT:
+                raise EngineError("it would not stop printing")
         if last[1] == b"error ":
             raise EngineError(last[2].decode(errors="replace").strip())
         return output.decode(errors="replace")

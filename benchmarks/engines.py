@@ -20,7 +20,7 @@ from plyodds_common.messages import ONE_LINE, Analysis, Status, topics
 from plyodds_common.settings import load_settings
 from plyodds_common.store.memory import MemoryStore
 from plyodds_engine.lc0.onnx_net import INPUT, OnnxNet
-from plyodds_engine.lc0.planes import Trail, encode
+from plyodds_engine.lc0.planes import PositionHistory, encode
 from plyodds_engine.stockfish.engine import PROBE_STEPS
 from plyodds_engine.stockfish.locate import find_stockfish
 from plyodds_engine.stockfish.pool import Pool
@@ -109,13 +109,13 @@ async def throughput(boards: Sequence[Board]) -> None:
 
 
 def network(boards: Sequence[Board], path: Path) -> None:
-    net, trails = OnnxNet(path, SETTINGS.device), [Trail(None) for _ in boards]
+    net, histories = OnnxNet(path, SETTINGS.device), [PositionHistory(None) for _ in boards]
     bare = ours = 0.0
     for ply in range(20):
         began = time.perf_counter()
-        for trail, board in zip(trails, boards, strict=True):
-            trail.push(board.play.moves[ply])
-        inputs = [trail.input() for trail in trails]
+        for history, board in zip(histories, boards, strict=True):
+            history.push(board.play.moves[ply])
+        inputs = [history.input() for history in histories]
         for evaluation, board in zip(net.evaluate(inputs), boards, strict=True):
             net.view(evaluation, board.play)
         ours += time.perf_counter() - began

@@ -14,7 +14,7 @@ from plyodds_common.tournament.model import Player
 from plyodds_engine.lc0 import calibration
 from plyodds_engine.lc0.download import convert
 from plyodds_engine.lc0.onnx_net import CPU, CUDA, OnnxNet
-from plyodds_engine.lc0.planes import Trail, encode
+from plyodds_engine.lc0.planes import PositionHistory, encode
 from plyodds_engine.lc0.policy import ENTRIES
 from plyodds_engine.lc0.uci_engine import Lc0
 from plyodds_engine.uci.parse import read_three_lines, read_wdl
@@ -45,10 +45,10 @@ def golden(data):
 
 
 def net_input(case):
-    trail = Trail(case["start_fen"])
+    history = PositionHistory(case["start_fen"])
     for move in case["moves"]:
-        trail.push(move)
-    return trail.input()
+        history.push(move)
+    return history.input()
 
 
 def test_the_encoder_gives_the_golden_planes_and_policy_entries(data, golden):

@@ -230,10 +230,10 @@ async def test_a_worker_finishes_what_a_dead_one_had_acknowledged(stockfish):
         await until(lambda: bus.drained)
     bus = MemoryBus()
     analyses = collect(bus, topics.ANALYSES)
-    heir = StockfishWorker(
+    successor = StockfishWorker(
         bus, store, Pool(stockfish, 1), SHALLOW, Handover(store, silent_seconds=0)
     )
-    async with started(bus, heir):
+    async with started(bus, successor):
         await until(lambda: len(analyses) == 3)
     assert sorted(each.ply for each in analyses) == [0, 1, 2]
 
@@ -268,7 +268,7 @@ async def test_a_worker_learns_which_of_its_games_have_moved_to_another():
     ours, theirs = Handover(store), Handover(store)
     for each in games:
         await ours.claim(each)
-    await theirs.beat()
+    await theirs.send_heartbeat()
     await theirs.claim(games[1])
     await ours.stopped_workers()
     assert await ours.claimed_by_others(games) == games[1:]

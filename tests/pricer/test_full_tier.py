@@ -147,8 +147,8 @@ async def test_a_network_on_the_cpu_gives_way_while_probes_are_behind(tmp_path):
         asked.append(len(analyses))
         return len(asked) < 4
 
-    viewer = OnnxBackend(OnnxNet(write_onnx(tmp_path / "tiny.onnx"), "cpu"))
-    async with started(bus, Lc0Worker(bus, viewer, Settings(), overloaded)):
+    backend = OnnxBackend(OnnxNet(write_onnx(tmp_path / "tiny.onnx"), "cpu"))
+    async with started(bus, Lc0Worker(bus, backend, Settings(), overloaded)):
         await bus.publish(topics.GAMES, game("e4"))
         await bus.publish(topics.STATUS, heartbeat(0))
         await until(lambda: analyses)

@@ -60,10 +60,10 @@ class GamePricer:
         self._lines: list[str] = []
         self._priced: dict[int, bool] = {}  # by ply: whether its history was whole
         self._current: Price | None = None
-        self._line_shown: str | None = None  # the last to have had a current price
+        self._last_current_line: str | None = None
         self._from_net = Wdl(0, 0, 0)  # in the current price
         self._moved_at: datetime | None = None
-        self._thought = 0.0
+        self._thinking_checked = 0.0
 
     @property
     def tier(self) -> str | None:
@@ -101,7 +101,7 @@ class GamePricer:
         if known and known.flags != game.flags:
             changed_from = min(changed_from, len(game.moves))
         if not known or known.moves != game.moves:
-            self._moved_at, self._thought = game.event_time, 0
+            self._moved_at, self._thinking_checked = game.event_time, 0
         self._priced = {ply: whole for ply, whole in self._priced.items() if ply < changed_from}
         self.game, self._lines = game, line_hashes(game.start_fen, game.moves)
         return self._due(game) + self._settlement(game)
@@ -164,9 +164,9 @@ class GamePricer:
             return []
         thinking = (status.event_time - self._moved_at).total_seconds()
         waiting = current.tier in _ENGINE_TIERS and current.ply == len(game.moves)
-        if not waiting or _step(game, thinking) <= _step(game, self._thought):
+        if not waiting or _step(game, thinking) <= _step(game, self._thinking_checked):
             return []
-        self._thought = thinking
+        self._thinking_checked = thinking
         history = self._timeline.history(current.ply)
         mover = history.clocks.white if history.position.white_to_move else history.clocks.black
         left = history.clocks.time_left(mover) or 0
@@ -175,7 +175,7 @@ class GamePricer:
         quote = self._quote(current.ply, thinking)
         if max(map(abs, quote.odds.minus(current.odds))) < _WORTH_REPRICING:
             return []
-        return [self._show(game, status.stamp(), current.ply, quote, thinking)]
+        return [self._make_current(game, status.stamp(), current.ply, quote, thinking)]
 
     def _can_use(self, search: Search) -> bool:
         return search.kind == self._models.light.card.search
@@ -193,29 +193,29 @@ class GamePricer:
         self._deepest[analysis.line] = analysis
         if self._lines[analysis.ply : analysis.ply + 1] == [analysis.line]:
             self._quoter.add_search(analysis.ply, search, analysis.engine)
-        on_show = self._on_show(analysis)
-        return self._again(analysis, on_show) if on_show else []
+        current = self._current_for(analysis)
+        return self._reprice(analysis, current) if current else []
 
     def _add_view(self, analysis: Analysis, view: NetView) -> list[Price]:
         """It is used if it comes before the probe, and reprices the ply if it comes after."""
         if self._views.get(analysis.line) == view:
             return []
         self._views[analysis.line] = view
-        on_show = self._on_show(analysis)
-        return self._again(analysis, on_show) if on_show else []
+        current = self._current_for(analysis)
+        return self._reprice(analysis, current) if current else []
 
-    def _on_show(self, analysis: Analysis) -> Price | None:
+    def _current_for(self, analysis: Analysis) -> Price | None:
         current = self._current
         if current and current.line == analysis.line and current.tier in _ENGINE_TIERS:
             return current if current.line in self._lines else None
         return None
 
-    def _again(self, cause: Analysis, on_show: Price) -> list[Price]:
+    def _reprice(self, cause: Analysis, current: Price) -> list[Price]:
         assert self.game
         stamp = cause.stamp()
-        stamp["event_time"] = on_show.event_time
-        quote = self._quote(on_show.ply, on_show.thinking)
-        return [self._show(self.game, stamp, on_show.ply, quote, on_show.thinking)]
+        stamp["event_time"] = current.event_time
+        quote = self._quote(current.ply, current.thinking)
+        return [self._make_current(self.game, stamp, current.ply, quote, current.thinking)]
 
     def _quote(self, ply: int, thinking: float = 0) -> PlyQuote:
         line = self._lines[ply]
@@ -225,11 +225,12 @@ class GamePricer:
         nodes = deepest.search.nodes if deepest and deepest.search else 0
         return self._quoter.quote(ply, nodes, thinking, view=self._views.get(line))
 
-    def _show(
+    def _make_current(
         self, game: Game, stamp: Stamp, ply: int, quote: PlyQuote, thinking: float = 0
     ) -> Price:
         """Make a quote the game's current price."""
-        first, self._line_shown = self._lines[ply] != self._line_shown, self._lines[ply]
+        first = self._lines[ply] != self._last_current_line
+        self._last_current_line = self._lines[ply]
         news = {
             "thinking": thinking,
             "tier_shift": self._tier_shift(quote),
@@ -263,14 +264,14 @@ class GamePricer:
                 due.append(analysis)
         prices = []
         for analysis in due:
-            ply, stamp, on_show = analysis.ply, analysis.stamp(), self._on_show(analysis)
+            ply, stamp, current = analysis.ply, analysis.stamp(), self._current_for(analysis)
             newest = analysis is due[-1] and ply >= (self._current.ply if self._current else 0)
             if not newest or game.result != "*":
                 prices.append(self._price(game, stamp, ply, self._quote(ply), current=False))
-            elif on_show:
-                prices += self._again(analysis, on_show)
+            elif current:
+                prices += self._reprice(analysis, current)
             else:
-                prices.append(self._show(game, stamp, ply, self._quote(ply)))
+                prices.append(self._make_current(game, stamp, ply, self._quote(ply)))
         return prices
 
     def _settlement(self, game: Game) -> list[Price]:

@@ -60,7 +60,7 @@ class Pricer(Service):
                 await self._save(game, game_pricer)
 
     async def _on_analysis(self, analysis: Analysis) -> None:
-        self._introduce(analysis)
+        self._warn_once(analysis)
         if game_pricer := await self._game_pricer(analysis):
             await self._publish(game_pricer.on_analysis(analysis))
             await self._publish_candidates(game_pricer, analysis)
@@ -78,7 +78,7 @@ class Pricer(Service):
             elif game_pricer.lookahead is lookahead:
                 await self._put(lookahead)
 
-    def _introduce(self, analysis: Analysis) -> None:
+    def _warn_once(self, analysis: Analysis) -> None:
         """Say once what stands between an engine's work and the prices."""
         engine, view, card = analysis.engine, analysis.net, self._models.light.card
         kind = analysis.search.kind if analysis.search else None

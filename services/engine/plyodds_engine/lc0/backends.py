@@ -1,4 +1,4 @@
-"""The two ways of asking a network, behind one face."""
+"""The two ways of running a network, behind one interface."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -17,6 +17,8 @@ _REMEMBERED_LINES = 2048
 
 
 class NetBackend(ABC):
+    """A way of running an Lc0 network on up to `batch` positions at once."""
+
     batch: int
     on_cpu: bool  # and so in Stockfish's way
     back_off: BackOff
@@ -30,13 +32,15 @@ class NetBackend(ABC):
     def description(self) -> str: ...
 
     @abstractmethod
-    async def view(self, looks: Sequence[NetJob]) -> list[NetView | None]: ...
+    async def view(self, jobs: Sequence[NetJob]) -> list[NetView | None]: ...
 
     @abstractmethod
     async def stop(self) -> None: ...
 
 
 class OnnxBackend(NetBackend):
+    """A network run in ONNX Runtime, with no search."""
+
     batch = 256
 
     def __init__(self, network: OnnxNet) -> None:
@@ -51,16 +55,16 @@ class OnnxBackend(NetBackend):
     def description(self) -> str:
         return f"{self.name} in ONNX Runtime, on {self.network.provider}"
 
-    async def view(self, looks: Sequence[NetJob]) -> list[NetView | None]:
-        new = {look.line: look.position for look in looks if look.line not in self._recent}
+    async def view(self, jobs: Sequence[NetJob]) -> list[NetView | None]:
+        new = {job.line: job.position for job in jobs if job.line not in self._recent}
         try:
             found = await asyncio.to_thread(self.network.evaluate, [*new.values()]) if new else []
         except Exception as error:  # ONNX Runtime's errors share no base class
             self.back_off.fail(self.name, error)
-            return [None] * len(looks)
+            return [None] * len(jobs)
         self.back_off.succeed()
         self._recent |= zip(new, found, strict=True)
-        views = [self.network.view(self._recent[look.line], look.game) for look in looks]
+        views = [self.network.view(self._recent[job.line], job.game) for job in jobs]
         for line in list(self._recent)[:-_REMEMBERED_LINES]:
             del self._recent[line]
         return [*views]
@@ -70,6 +74,8 @@ class OnnxBackend(NetBackend):
 
 
 class UciBackend(NetBackend):
+    """A network searched by the lc0 program."""
+
     batch, on_cpu = 1, True  # whatever its backend, its search takes a core
 
     def __init__(self, lc0: Lc0, net: str) -> None:
@@ -83,14 +89,14 @@ class UciBackend(NetBackend):
     def description(self) -> str:
         return f"{self.name}, over UCI"
 
-    async def view(self, looks: Sequence[NetJob]) -> list[NetView | None]:
-        return [await self.lc0.view(look.game, look.position.white_to_move) for look in looks]
+    async def view(self, jobs: Sequence[NetJob]) -> list[NetView | None]:
+        return [await self.lc0.view(job.game, job.position.white_to_move) for job in jobs]
 
     async def stop(self) -> None:
         await self.lc0.stop()
 
 
-def open_viewer(settings: Settings) -> NetBackend | None:
+def open_backend(settings: Settings) -> NetBackend | None:
     """The program if PLYODDS_LC0 is set or the net is not ONNX. None if neither is set."""
     net = find_net(settings, ".pb.gz" if settings.lc0 else ".onnx")
     if net and net.suffix == ".onnx" and not settings.lc0:

@@ -13,7 +13,7 @@ from plyodds_common.chess.wdl import Wdl
 from plyodds_common.errors import InputError
 from plyodds_common.messages import NetView, Play
 from plyodds_engine.lc0 import calibration
-from plyodds_engine.lc0.planes import PLANES, NetInput, Trail, encode
+from plyodds_engine.lc0.planes import PLANES, NetInput, PositionHistory, encode
 
 log = logging.getLogger(__name__)
 
@@ -28,12 +28,16 @@ _SIGNATURE_LINES = ("", "e2e4 e7e5 f2f4 e5f4 g1f3", "d2d4 g8f6 c1h6", "c2c4 c7c5
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
+    """A network's raw outputs for one position."""
+
     odds: Wdl  # White's
     policy: dict[str, float]  # for every legal move
     moves_left: float | None
 
 
 class OnnxNet:
+    """An Lc0 network file, loaded and ready to evaluate positions."""
+
     def __init__(self, path: Path, device: str = "auto") -> None:
         self.name = path.name.removesuffix(".onnx")
         self.session = _session(path, device)
@@ -66,12 +70,12 @@ class OnnxNet:
         ]
 
     def views_of(self, play: Play, plies: Collection[int]) -> dict[int, NetView]:
-        trail, inputs = Trail(play.start_fen), {}
+        history, inputs = PositionHistory(play.start_fen), {}
         for ply in range(max(plies, default=-1) + 1):
             if ply:
-                trail.push(play.moves[ply - 1])
+                history.push(play.moves[ply - 1])
             if ply in plies:
-                inputs[ply] = trail.input()
+                inputs[ply] = history.input()
         found = self.evaluate([*inputs.values()]) if inputs else []
         return {ply: self.view(each, play) for ply, each in zip(inputs, found, strict=True)}
 
@@ -126,10 +130,10 @@ def _policy(position: NetInput, logits: Any) -> dict[str, float]:
 
 
 def _input_after(moves: Sequence[str]) -> NetInput:
-    trail = Trail(None)
+    history = PositionHistory(None)
     for move in moves:
-        trail.push(move)
-    return trail.input()
+        history.push(move)
+    return history.input()
 
 
 def _rounded(odds: Wdl) -> Wdl:

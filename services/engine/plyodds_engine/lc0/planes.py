@@ -23,13 +23,15 @@ class _Step(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class NetInput:
+    """One position and its recent history, ready to be encoded for a network."""
+
     masks: list[int]  # by plane, as White sees the board
     white_to_move: bool
     halfmove_clock: int
     entries: dict[str, int]  # of the legal moves
 
 
-class Trail:
+class PositionHistory:
     """A game's positions so far. Making a move costs the same however long the game is."""
 
     def __init__(self, start_fen: str | None) -> None:
@@ -37,12 +39,12 @@ class Trail:
         self.moves: list[str] = []
         self._seen: Counter[tuple[object, ...]] = Counter()
         self._steps = [_before(self.board)] * (_STEPS - 1)
-        self._note()
+        self._record_position()
 
     def push(self, move: str) -> None:
         play(self.board, move)
         self.moves.append(move)
-        self._note()
+        self._record_position()
 
     def input(self) -> NetInput:
         board, masks = self.board, []
@@ -54,7 +56,7 @@ class Trail:
         masks += [chess.BB_ALL * (not board.turn), 0, 0, chess.BB_ALL]
         return NetInput(masks, board.turn, board.halfmove_clock, legal_entries(board))
 
-    def _note(self) -> None:
+    def _record_position(self) -> None:
         board = self.board
         white, black = _pieces(board)
         capturable = board.ep_square if board.has_pseudo_legal_en_passant() else None

@@ -20,7 +20,7 @@ _OPTIONS = {
 
 
 class Lc0(UciProgram):
-    """With no `weights`, it uses whichever net it finds beside itself."""
+    """An lc0 process. With no `weights`, it uses whichever net it finds beside itself."""
 
     def __init__(
         self,

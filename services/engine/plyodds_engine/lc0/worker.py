@@ -19,7 +19,10 @@ _PAUSE_SECONDS = 0.1
 
 
 class Lc0Worker(Service):
-    """Nothing waits for it: a board that it misses stays at the light tier."""
+    """The service that turns the positions in focus into a network's analyses.
+
+    Nothing waits for it: a board that it misses stays at the light tier.
+    """
 
     def __init__(
         self,
@@ -29,10 +32,8 @@ class Lc0Worker(Service):
         overloaded: Callable[[], bool] = lambda: False,
     ) -> None:
         self._bus, self._backend, self._overloaded = bus, backend, overloaded
-        self._selector, self._looks = (
-            FocusSelector(settings.focus_boards, settings.watch),
-            NetQueue(),
-        )
+        self._selector = FocusSelector(settings.focus_boards, settings.watch)
+        self._queue = NetQueue()
         self._revisions: dict[str, int] = {}
         self._news = asyncio.Event()
         bus.subscribe("engine-lc0").on(topics.GAMES, self._on_game)
@@ -47,7 +48,7 @@ class Lc0Worker(Service):
                     await asyncio.sleep(_PAUSE_SECONDS)
                 else:
                     self._news.clear()
-                    await self._look()
+                    await self._view_due_positions()
         finally:
             await self._backend.stop()
 
@@ -57,17 +58,17 @@ class Lc0Worker(Service):
             self._selector.on_game(game)
             self._news.set()
 
-    async def _look(self) -> None:
-        looks = self._looks.due(self._selector.with_spare_time(), self._backend.batch)
-        for look, view in zip(looks, await self._backend.view(looks), strict=True):
+    async def _view_due_positions(self) -> None:
+        jobs = self._queue.due(self._selector.with_spare_time(), self._backend.batch)
+        for job, view in zip(jobs, await self._backend.view(jobs), strict=True):
             self._news.set()
-            self._looks.finish(look, failed=view is None)
+            self._queue.finish(job, failed=view is None)
             if view:
                 analysis = Analysis(
-                    **look.game.stamp(),
-                    game=look.game.game,
-                    ply=len(look.game.moves),
-                    line=look.line,
+                    **job.game.stamp(),
+                    game=job.game.game,
+                    ply=len(job.game.moves),
+                    line=job.line,
                     engine=self._backend.name,
                     search=None,
                     net=view,

@@ -9,7 +9,7 @@ from plyodds_common.messages import ORPHANED, Focus, Game, Message, Request, Sta
 from plyodds_common.messages.ordering import LatestFeeds
 
 # These two keep the choice from flapping with each simulation's noise.
-_INCUMBENCY = 2  # a board gives way only to one with this many times its leverage
+_LEVERAGE_TO_DISPLACE = 2  # a board gives way only to one with this many times its leverage
 _HALF_LIFE = timedelta(minutes=10)  # of a leverage that has since fallen
 _NEGLIGIBLE = 1e-7
 
@@ -26,7 +26,7 @@ class _EventState:
 
 
 class FocusSelector:
-    """Watched boards first, then by leverage on the title, then by rating.
+    """Chooses the boards in focus: watched ones, then by leverage on the title, then by rating.
 
     Leverage is known for every board, so workers that share an event agree on the choice.
     """
@@ -104,18 +104,19 @@ class FocusSelector:
             return event.places
         watched = self._always_watched | self._watched.get(name, set())
 
-        def worth(game: str) -> tuple[bool, float, int, str]:
+        def priority(game: str) -> tuple[bool, float, int, str]:
             known = event.running.get(game)
             players = (known.white, known.black) if known else ()
             names = (game, *(player.name for player in players))
             return (
                 not (watched and watched.intersection(map(fold, names))),
-                -event.leverage.get(game, 0) * (_INCUMBENCY if game in event.places else 1),
+                -event.leverage.get(game, 0)
+                * (_LEVERAGE_TO_DISPLACE if game in event.places else 1),
                 -sum(player.rating or 0 for player in players),
                 game,
             )
 
-        ranked = sorted(map(worth, (event.running.keys() | event.leverage.keys()) - event.over))
+        ranked = sorted(map(priority, (event.running.keys() | event.leverage.keys()) - event.over))
         count = max(self._boards, sum(not each[0] for each in ranked))
         event.places = {each[-1]: place for place, each in enumerate(ranked[:count])}
         event.stale = False

@@ -20,7 +20,9 @@ _IN_FOCUS_IN_A_ROW = 64  # then another board gets a turn
 
 
 @dataclass(frozen=True)
-class Job:
+class ProbeJob:
+    """One position of a game, to be probed."""
+
     game: Game
     ply: int
     line: str
@@ -34,12 +36,14 @@ class _GameState:
     lines: list[str] = field(default_factory=list)
     over: list[bool] = field(default_factory=list)
     waiting: set[int] = field(default_factory=set)
-    in_hand: set[int] = field(default_factory=set)
+    in_progress: set[int] = field(default_factory=set)
     failed: set[int] = field(default_factory=set)
     tries: Counter[int] = field(default_factory=Counter)
 
 
 class ProbeQueue:
+    """The positions that have yet to be probed, in the order in which they should be."""
+
     def __init__(
         self, place: Callable[[Game], int | None] = lambda _: None, most_games: int = MOST_GAMES
     ) -> None:
@@ -48,8 +52,8 @@ class ProbeQueue:
         self._games: dict[str, _GameState] = {}  # least lately changed first
         # Ordered sets of game keys, longest waiting first.
         self._moved: dict[str, None] = {}
-        self._gapped: dict[str, None] = {}
-        self._favoured = 0
+        self._unfinished: dict[str, None] = {}
+        self._in_focus_in_a_row = 0
         self.size = 0
 
     @property
@@ -58,10 +62,10 @@ class ProbeQueue:
 
     @property
     def has_failures(self) -> bool:
-        return any(followed.failed for followed in self._games.values())
+        return any(state.failed for state in self._games.values())
 
     def has_room_for(self, game: Game) -> bool:
-        return game.key in self._games or len(self._gapped) < self._most_games
+        return game.key in self._games or len(self._unfinished) < self._most_games
 
     def knows(self, game: Game) -> bool:
         known = self._games.get(game.key)
@@ -72,100 +76,107 @@ class ProbeQueue:
         known = self._games.get(game.key)
         if known and game.revision < known.game.revision:
             return False
-        lines, owed = line_hashes(game.start_fen, game.moves), len(known.waiting) if known else 0
+        lines, waiting_before = (
+            line_hashes(game.start_fen, game.moves),
+            len(known.waiting) if known else 0,
+        )
         goes_on = known and self.knows(game) and lines[: len(known.lines)] == known.lines
-        followed = known if known and goes_on else _GameState(game, start_board(game.start_fen))
+        state = known if known and goes_on else _GameState(game, start_board(game.start_fen))
         if known and self.knows(game) and not goes_on:  # corrected: the old line's work is dropped
-            unsent = known.waiting | known.in_hand | known.failed
+            unsent = known.waiting | known.in_progress | known.failed
             done |= {line for ply, line in enumerate(known.lines) if ply not in unsent}
-        _extend(followed, game, lines, done)
+        _extend(state, game, lines, done)
         self._games.pop(game.key, None)
-        self._games[game.key] = followed
-        self.size += len(followed.waiting) - owed
-        self._line_up(followed)
-        self._drop_if_done(followed)
+        self._games[game.key] = state
+        self.size += len(state.waiting) - waiting_before
+        self._requeue(state)
+        self._drop_if_done(state)
         self._forget_oldest()
         return True
 
-    def take(self) -> Job | None:
-        if not self._gapped:
+    def take(self) -> ProbeJob | None:
+        if not self._unfinished:
             return None
-        followed = self._games[self._next_board()]
-        key, newest = followed.game.key, len(followed.lines) - 1
-        ply = newest if newest in followed.waiting else min(followed.waiting)
-        followed.waiting.remove(ply)
-        followed.in_hand.add(ply)
+        state = self._games[self._next_board()]
+        key, newest = state.game.key, len(state.lines) - 1
+        ply = newest if newest in state.waiting else min(state.waiting)
+        state.waiting.remove(ply)
+        state.in_progress.add(ply)
         self.size -= 1
         self._moved.pop(key, None)
-        self._line_up(followed)
-        return Job(followed.game, ply, followed.lines[ply], followed.over[ply])
+        self._requeue(state)
+        return ProbeJob(state.game, ply, state.lines[ply], state.over[ply])
 
-    def finish(self, job: Job, failed: bool = False) -> None:
-        followed = self._games.get(job.game.key)
-        if followed is None or followed.lines[job.ply : job.ply + 1] != [job.line]:
+    def finish(self, job: ProbeJob, failed: bool = False) -> None:
+        state = self._games.get(job.game.key)
+        if state is None or state.lines[job.ply : job.ply + 1] != [job.line]:
             return
-        followed.in_hand.discard(job.ply)
-        followed.tries[job.ply] += failed
-        if failed and followed.tries[job.ply] < _MOST_TRIES:
-            followed.failed.add(job.ply)
-        self._drop_if_done(followed)
+        state.in_progress.discard(job.ply)
+        state.tries[job.ply] += failed
+        if failed and state.tries[job.ply] < _MOST_TRIES:
+            state.failed.add(job.ply)
+        self._drop_if_done(state)
 
     def retry_failures(self) -> None:
-        for followed in self._games.values():
-            self.size += len(followed.failed - followed.waiting)
-            followed.waiting |= followed.failed
-            followed.failed = set()
-            self._line_up(followed)
+        for state in self._games.values():
+            self.size += len(state.failed - state.waiting)
+            state.waiting |= state.failed
+            state.failed = set()
+            self._requeue(state)
 
     def start_over(self) -> list[Game]:
         """Queue every ply of every game again, and return those games."""
-        for followed in self._games.values():
-            self.size -= len(followed.waiting)
-            followed.waiting = set(range(len(followed.lines)))
-            self.size += len(followed.waiting)
-            self._line_up(followed)
-        return [followed.game for followed in self._games.values()]
+        for state in self._games.values():
+            self.size -= len(state.waiting)
+            state.waiting = set(range(len(state.lines)))
+            self.size += len(state.waiting)
+            self._requeue(state)
+        return [state.game for state in self._games.values()]
 
     def is_under_way(self, game: Game) -> bool:
         """Whether it has begun, and the rules have not ended it."""
-        followed = self._games.get(game.key)
-        return followed is not None and bool(followed.game.moves) and not followed.over[-1]
+        state = self._games.get(game.key)
+        return state is not None and bool(state.game.moves) and not state.over[-1]
 
-    def owes(self, game: Game) -> bool:
-        followed = self._games.get(game.key)
-        return followed is not None and bool(followed.waiting or followed.in_hand)
+    def has_work_for(self, game: Game) -> bool:
+        state = self._games.get(game.key)
+        return state is not None and bool(state.waiting or state.in_progress)
 
     def _next_board(self) -> str:
-        queue = self._moved or self._gapped
+        queue = self._moved or self._unfinished
         places = ((self._place(self._games[key].game), key) for key in queue)
         best = min(((place, key) for place, key in places if place is not None), default=None)
-        self._favoured = self._favoured + 1 if best and self._favoured < _IN_FOCUS_IN_A_ROW else 0
-        return best[1] if best and self._favoured else next(iter(queue))
+        self._in_focus_in_a_row = (
+            self._in_focus_in_a_row + 1
+            if best and self._in_focus_in_a_row < _IN_FOCUS_IN_A_ROW
+            else 0
+        )
+        return best[1] if best and self._in_focus_in_a_row else next(iter(queue))
 
-    def _line_up(self, followed: _GameState) -> None:
-        key, newest = followed.game.key, len(followed.lines) - 1
+    def _requeue(self, state: _GameState) -> None:
+        key, newest = state.game.key, len(state.lines) - 1
         for queue, waits in (
-            (self._moved, newest in followed.waiting),
-            (self._gapped, bool(followed.waiting)),
+            (self._moved, newest in state.waiting),
+            (self._unfinished, bool(state.waiting)),
         ):
             if waits:
                 queue[key] = None
             else:
                 queue.pop(key, None)
 
-    def _drop_if_done(self, followed: _GameState) -> None:
-        if followed.game.result != "*" and not (self.owes(followed.game) or followed.failed):
-            del self._games[followed.game.key]
+    def _drop_if_done(self, state: _GameState) -> None:
+        if state.game.result != "*" and not (self.has_work_for(state.game) or state.failed):
+            del self._games[state.game.key]
 
     def _forget_oldest(self) -> None:
         if len(self._games) > self._most_games:
-            idle = (key for key, followed in self._games.items() if not self.owes(followed.game))
+            idle = (key for key, state in self._games.items() if not self.has_work_for(state.game))
             self._games.pop(next(idle, ""), None)
 
 
-def _extend(followed: _GameState, game: Game, lines: list[str], done: frozenset[str]) -> None:
+def _extend(state: _GameState, game: Game, lines: list[str], done: frozenset[str]) -> None:
     """All or nothing."""
-    known, board, over = len(followed.lines), followed.board, []
+    known, board, over = len(state.lines), state.board, []
     try:
         for ply in range(known, len(lines)):
             if ply:
@@ -175,6 +186,6 @@ def _extend(followed: _GameState, game: Game, lines: list[str], done: frozenset[
         while len(board.move_stack) > max(known - 1, 0):
             board.pop()
         raise
-    followed.game, followed.lines = game, lines
-    followed.over += over
-    followed.waiting |= {ply for ply in range(known, len(lines)) if lines[ply] not in done}
+    state.game, state.lines = game, lines
+    state.over += over
+    state.waiting |= {ply for ply in range(known, len(lines)) if lines[ply] not in done}

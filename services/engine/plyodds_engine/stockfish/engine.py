@@ -20,7 +20,7 @@ _PROBE_HASH_MB, _DEEP_HASH_MB = 1, 16
 PROBE_STEPS = 8_300, 1_500  # nodes; together they cost what the three-line probe does
 _RECHECK_SHARE, _MOST_RECHECK_NODES = 0.15, 15_000
 _SLOWEST_NODES_PER_SECOND = 5_000
-_BACKGROUND_PATIENCE = 20  # it waits while probes have the cores
+_BACKGROUND_TIMEOUT_FACTOR = 20  # it waits while probes have the cores
 
 
 class Stockfish(UciProgram):
@@ -38,8 +38,8 @@ class Stockfish(UciProgram):
         syzygy: str | None = None,
         seconds: float = ANSWER_SECONDS,
     ) -> None:
-        self._patience = _BACKGROUND_PATIENCE if background else 1
-        super().__init__(program, seconds * self._patience, background)
+        self._timeout_factor = _BACKGROUND_TIMEOUT_FACTOR if background else 1
+        super().__init__(program, seconds * self._timeout_factor, background)
         self._kind, self._hash_mb = kind, _PROBE_HASH_MB
         self._tables = {"SyzygyPath": syzygy} if syzygy and background else {}
 
@@ -115,7 +115,7 @@ class Stockfish(UciProgram):
         await self._ask(f"{set_options(options)}isready", "readyok")
 
     def _seconds_for(self, nodes: int) -> float:
-        return self._patience * nodes / _SLOWEST_NODES_PER_SECOND
+        return self._timeout_factor * nodes / _SLOWEST_NODES_PER_SECOND
 
 
 def _steps(nodes: int) -> tuple[int, int]:

@@ -13,6 +13,8 @@ log = logging.getLogger(__name__)
 
 
 class NoEngineError(PlyoddsError):
+    """Stockfish is not installed, and could not be fetched."""
+
     def __init__(self, cause: object) -> None:
         super().__init__(
             f"no Stockfish ({cause}). Get it with `apt install stockfish`, `brew install "

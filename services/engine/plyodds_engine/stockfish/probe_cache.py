@@ -5,7 +5,7 @@ import asyncio
 from plyodds_common.messages import Search
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import Key, cache_key
-from plyodds_engine.scheduling.probe_queue import Job
+from plyodds_engine.scheduling.probe_queue import ProbeJob
 from plyodds_engine.stockfish.pool import Pool
 
 
@@ -16,7 +16,7 @@ class ProbeCache:
         self._store, self._pool = store, pool
         self._under_way: dict[str, asyncio.Event] = {}  # by line
 
-    async def probe(self, job: Job) -> Search | None:
+    async def probe(self, job: ProbeJob) -> Search | None:
         while other := self._under_way.get(job.line):
             await other.wait()
         self._under_way[job.line] = asyncio.Event()
@@ -32,5 +32,5 @@ class ProbeCache:
         finally:
             self._under_way.pop(job.line).set()
 
-    def _key(self, job: Job) -> Key:
+    def _key(self, job: ProbeJob) -> Key:
         return cache_key(job.game.event, f"probes:{self._pool.name}:{self._pool.kind}")

@@ -11,7 +11,7 @@ from plyodds_common.store.keys import Key, cache_key
 from plyodds_engine import metrics
 from plyodds_engine.focus_feed import subscribe_focus
 from plyodds_engine.scheduling.focus import FocusSelector
-from plyodds_engine.scheduling.probe_queue import Job, ProbeQueue
+from plyodds_engine.scheduling.probe_queue import ProbeJob, ProbeQueue
 from plyodds_engine.stockfish.deep_searcher import DeepSearcher
 from plyodds_engine.stockfish.handover import Handover
 from plyodds_engine.stockfish.pool import Pool
@@ -38,15 +38,15 @@ class StockfishWorker(Service):
         self._queue = ProbeQueue(self._selector.place)
         self._deep = DeepSearcher(bus, pool, settings)
         self._cache, self._handover = ProbeCache(store, pool), handover or Handover(store)
-        self._work, self._bookkeeping = asyncio.Event(), asyncio.Lock()
-        self._in_hand = 0
+        self._work_waiting, self._queue_lock = asyncio.Event(), asyncio.Lock()
+        self._in_progress = 0
         store.after_loss.append(self._start_over)
         bus.subscribe("engine").on(topics.GAMES, self._on_game)
         subscribe_focus(bus, "engine", self._selector, self._deep.wake)
 
     @property
     def busy(self) -> bool:
-        return bool(self._queue.size or self._in_hand)
+        return bool(self._queue.size or self._in_progress)
 
     @property
     def overloaded(self) -> bool:
@@ -54,7 +54,7 @@ class StockfishWorker(Service):
 
     async def run(self) -> None:
         async with self._pool, asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._share_the_work())
+            tasks.create_task(self._watch_other_workers())
             # One to spare, so that no engine idles while a result is being published.
             for _ in range(self._pool.size + 1):
                 tasks.create_task(self._probe_for_ever())
@@ -69,7 +69,7 @@ class StockfishWorker(Service):
     async def _follow(self, game: Game) -> None:
         while not self._queue.has_room_for(game):
             await asyncio.sleep(_IDLE_SECONDS)
-        async with self._bookkeeping:
+        async with self._queue_lock:
             key = sent_key(game, self._pool.kind)
             sent = {} if self._queue.knows(game) else await self._store.get_all(key)
             feed = str(game.feed).encode()
@@ -77,16 +77,16 @@ class StockfishWorker(Service):
                 return
             self._selector.on_game(game)
             self._deep.follow(game)
-            self._work.set()
-            if self._queue.owes(game):
-                await self._handover.owe(game)
+            self._work_waiting.set()
+            if self._queue.has_work_for(game):
+                await self._handover.mark_unfinished(game)
 
     async def _start_over(self) -> None:
         """A pricer that was down meanwhile has lost the games' earlier probes."""
-        async with self._bookkeeping:
+        async with self._queue_lock:
             for game in self._queue.start_over():
-                await self._handover.owe(game)
-        self._work.set()
+                await self._handover.mark_unfinished(game)
+        self._work_waiting.set()
 
     async def _probe_for_ever(self) -> None:
         while True:
@@ -94,33 +94,33 @@ class StockfishWorker(Service):
             metrics.BACKLOG.set(self._queue.size)
             if job is None:
                 self._deep.wake()
-                self._work.clear()
-                await self._work.wait()
+                self._work_waiting.clear()
+                await self._work_waiting.wait()
                 continue
-            self._in_hand += 1
+            self._in_progress += 1
             search = None if job.over else await self._cache.probe(job)
             failed = search is None and not job.over
             await self._deep.publish_pondered(job.game, job.ply)
             await self._publish(job, search, None if failed else self._pool.name)
-            await self._cross_off(job, failed and self._pool.program is not None)
-            self._in_hand -= 1
+            await self._finish(job, failed and self._pool.program is not None)
+            self._in_progress -= 1
 
-    async def _cross_off(self, job: Job, to_be_retried: bool) -> None:
+    async def _finish(self, job: ProbeJob, to_be_retried: bool) -> None:
         game = job.game
         if not to_be_retried:
             await self._store.put_field(
                 sent_key(game, self._pool.kind), job.line, str(game.feed).encode()
             )
-        async with self._bookkeeping:
+        async with self._queue_lock:
             self._queue.finish(job, to_be_retried)
-            if not self._queue.owes(game):
-                await self._handover.settle(game)
+            if not self._queue.has_work_for(game):
+                await self._handover.mark_finished(game)
 
-    async def _share_the_work(self) -> None:
+    async def _watch_other_workers(self) -> None:
         while True:
-            await self._handover.beat()
+            await self._handover.send_heartbeat()
             for worker in await self._handover.stopped_workers():
-                for game in await self._handover.debts_of(worker):
+                for game in await self._handover.unfinished_games_of(worker):
                     await self._follow(game)
                 await self._handover.forget(worker)
             for game in await self._handover.claimed_by_others(self._selector.with_spare_time()):
@@ -132,12 +132,12 @@ class StockfishWorker(Service):
             await asyncio.sleep(_UPKEEP_SECONDS)
             if self._queue.has_failures and await self._pool.search(None, ()):
                 self._queue.retry_failures()
-                self._work.set()
+                self._work_waiting.set()
 
     def _games_to_deepen(self) -> list[Game]:
         return list(filter(self._queue.is_under_way, self._selector.with_spare_time()))
 
-    async def _publish(self, job: Job, search: Search | None, engine: str | None) -> None:
+    async def _publish(self, job: ProbeJob, search: Search | None, engine: str | None) -> None:
         game = job.game
         analysis = Analysis(
             **game.stamp(), game=game.game, ply=job.ply, line=job.line, engine=engine, search=search

@@ -26,7 +26,7 @@ _LOWEST_PRIORITY = 19
 
 
 class EngineError(Exception):
-    pass
+    """An engine exited, or printed something other than an answer."""
 
 
 class BackOff:
@@ -50,7 +50,10 @@ class BackOff:
 
 
 class UciProgram(ABC):
-    """`seconds` is how long it may take over an answer, besides searching."""
+    """An engine process that speaks UCI, started when needed and replaced when it fails.
+
+    `seconds` is how long it may take over an answer, besides searching.
+    """
 
     def __init__(self, program: str, seconds: float, background: bool = False) -> None:
         self.name: str | None = None
@@ -102,7 +105,7 @@ class UciProgram(ABC):
             return
         # In its own group, Ctrl-C reaches us and not it, and a wrapper's children die with it.
         self._process = await asyncio.create_subprocess_exec(
-            *_dying_with_us(), self._program, stdin=PIPE, stdout=PIPE, stderr=DEVNULL,
+            *_exit_with_parent_prefix(), self._program, stdin=PIPE, stdout=PIPE, stderr=DEVNULL,
             process_group=0,
         )  # fmt: skip
         if self._background:  # search threads that it starts from now on inherit this
@@ -166,7 +169,7 @@ def search_from_scratch(start_fen: str | None, moves: Sequence[str], nodes: int)
 
 
 @cache
-def _dying_with_us() -> tuple[str, ...]:
+def _exit_with_parent_prefix() -> tuple[str, ...]:
     """If we are killed, a sound engine exits as its input ends. On Linux a hung one does too."""
     setpriv = shutil.which("setpriv")
     prefix = (setpriv, "--pdeathsig", "KILL", "--") if setpriv else ()

@@ -12,7 +12,7 @@ from plyodds_common.messages import Game, NetView
 from plyodds_common.runtime.diagnostics import Finding
 from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import Player
-from plyodds_engine.lc0.backends import NetBackend, UciBackend, open_viewer
+from plyodds_engine.lc0.backends import NetBackend, UciBackend, open_backend
 from plyodds_engine.scheduling.net_queue import NetQueue
 from plyodds_engine.stockfish.locate import check_tables, find_stockfish
 from plyodds_engine.stockfish.pool import Pool
@@ -76,28 +76,28 @@ def _tables(settings: Settings) -> Iterator[Finding]:
 
 async def _network(settings: Settings) -> tuple[Finding, NetView | None]:
     try:
-        viewer = open_viewer(settings)
+        backend = open_backend(settings)
     except PlyoddsError as error:
         return Finding("Lc0", False, str(error)), None
-    if viewer is None:
+    if backend is None:
         return Finding("Lc0", True, "none is set; see `plyodds net --help`"), None
     try:
-        view = (await _views(viewer, [1]))[0]
+        view = (await _views(backend, [1]))[0]
         if view is None:
-            cause = viewer.lc0.fault if isinstance(viewer, UciBackend) else "see the warning"
-            return Finding("Lc0", False, f"{viewer.name} does not work: {cause}"), None
+            cause = backend.lc0.fault if isinstance(backend, UciBackend) else "see the warning"
+            return Finding("Lc0", False, f"{backend.name} does not work: {cause}"), None
         began = time.perf_counter()
-        rate = len(await _views(viewer, list(range(2, len(_MOVES))))) / (
+        rate = len(await _views(backend, list(range(2, len(_MOVES))))) / (
             time.perf_counter() - began
         )
     finally:
-        await viewer.stop()
+        await backend.stop()
     calibrated = "calibrated to the ratings" if view.calibrated else "too few draws to calibrate"
-    found = f"{viewer.description}: {rate:.3g} positions a second, {calibrated}"
+    found = f"{backend.description}: {rate:.3g} positions a second, {calibrated}"
     return Finding("Lc0", True, found), view
 
 
-async def _views(viewer: NetBackend, plies: list[int]) -> list[NetView | None]:
+async def _views(backend: NetBackend, plies: list[int]) -> list[NetView | None]:
     now, player = datetime.now(UTC), Player(name="")
     games = [
         Game(
@@ -107,4 +107,4 @@ async def _views(viewer: NetBackend, plies: list[int]) -> list[NetView | None]:
         )
         for ply in plies
     ]  # fmt: skip
-    return await viewer.view(NetQueue().due(games, viewer.batch))
+    return await backend.view(NetQueue().due(games, backend.batch))

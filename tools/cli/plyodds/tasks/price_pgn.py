@@ -33,7 +33,7 @@ _GAMES_PER_TASK = 50
 
 
 @dataclass(frozen=True)
-class Recipe:
+class PricingOptions:
     """How a file's games are to be priced."""
 
     settings: Settings
@@ -59,21 +59,21 @@ class PricedGame:
 
 
 def price_games(
-    path: Path, recipe: Recipe, workers: int, spawn: bool = True
+    path: Path, pricing: PricingOptions, workers: int, spawn: bool = True
 ) -> Iterator[PricedGame]:
     """In file order. A game that is not standard chess is skipped, with a warning.
 
     Without `spawn` only the engines run in parallel: new Pythons would rerun a caller's script.
     """
     games = read_pgn(path)
-    size = 1 if recipe.stockfish and spawn else _GAMES_PER_TASK
+    size = 1 if pricing.stockfish and spawn else _GAMES_PER_TASK
     tasks = iter(lambda: list(islice(games, size)), [])
     first = list(islice(tasks, 2))
-    own = _Worker(recipe, workers)  # a bad model fails here, before any process is started
+    own = _Worker(pricing, workers)  # a bad model fails here, before any process is started
     batches = (
         map(own.price, chain(first, tasks))
         if len(first) < 2 or not spawn
-        else _in_parallel(chain(first, tasks), recipe, workers)
+        else _in_parallel(chain(first, tasks), pricing, workers)
     )
     engines: set[str] = set()
     for priced in chain.from_iterable(batches):
@@ -91,11 +91,11 @@ def price_games(
 
 
 def _in_parallel(
-    tasks: Iterator[list[PgnGame]], recipe: Recipe, workers: int
+    tasks: Iterator[list[PgnGame]], pricing: PricingOptions, workers: int
 ) -> Iterator[list[PricedGame]]:
     pending: deque[Future[list[PricedGame]]] = deque()
     try:
-        with WorkerPool(workers, partial(_start, recipe)) as pool:
+        with WorkerPool(workers, partial(_start, pricing)) as pool:
             for games in tasks:
                 pending.append(pool.submit(_price_in_worker, games))
                 if len(pending) > 4 * workers:
@@ -109,11 +109,11 @@ def _in_parallel(
 
 
 class _Worker:
-    def __init__(self, recipe: Recipe, engines: int) -> None:
-        self.models = load_models(recipe.settings, recipe.model)
-        self._network = _network_for(self.models, recipe.settings) if recipe.full else None
-        self._recipe = recipe
-        self._pool = Pool(recipe.stockfish, engines, self.models.light.card.search)
+    def __init__(self, pricing: PricingOptions, engines: int) -> None:
+        self.models = load_models(pricing.settings, pricing.model)
+        self._network = _network_for(self.models, pricing.settings) if pricing.full else None
+        self._pricing = pricing
+        self._pool = Pool(pricing.stockfish, engines, self.models.light.card.search)
         self._runner: asyncio.Runner | None = None
 
     def price(self, games: list[PgnGame]) -> list[PricedGame]:
@@ -131,14 +131,14 @@ class _Worker:
             return [await self._price(game) for game in games]
 
     async def _price(self, game: PgnGame) -> PricedGame:
-        recipe, parsed, card = self._recipe, game.parse(), self.models.light.card
+        pricing, parsed, card = self._pricing, game.parse(), self.models.light.card
         if "unsupported" in parsed.play.flags:
             return PricedGame(game, [], [], parsed.fault, None)
-        play = recipe.birth_years.with_ages(parsed.play) if recipe.birth_years else parsed.play
+        play = pricing.birth_years.with_ages(parsed.play) if pricing.birth_years else parsed.play
         timeline = GameTimeline(play)
         plies = range(len(timeline.positions))
         deep_nodes = dict.fromkeys(plies, 0)
-        for ply, score in enumerate(parsed.evals if recipe.use_evals else (), start=1):
+        for ply, score in enumerate(parsed.evals if pricing.use_evals else (), start=1):
             if score is not None:
                 timeline.add_deep_score(ply, on_probe_scale(score, play.year, card.eval_scales))
                 deep_nodes[ply] = card.deep_nodes
@@ -147,7 +147,7 @@ class _Worker:
         ]
         wanted = [(ply, PROBE_NODES) for ply in undecided]
         wanted += [
-            (p, recipe.nodes) for p in undecided if recipe.nodes > max(PROBE_NODES, deep_nodes[p])
+            (p, pricing.nodes) for p in undecided if pricing.nodes > max(PROBE_NODES, deep_nodes[p])
         ]
         searches = (self._pool.search(play.start_fen, play.moves[:ply], n) for ply, n in wanted)
         quoter = Quoter(self.models, shipped_ratings().model, timeline)
@@ -160,7 +160,7 @@ class _Worker:
         def quote(ply: int) -> PlyQuote:
             if not (timeline.probes or timeline.deep_scores):
                 return quoter.from_ratings(ply)
-            return quoter.quote(ply, deep_nodes[ply], reasons=recipe.reasons, view=views.get(ply))
+            return quoter.quote(ply, deep_nodes[ply], reasons=pricing.reasons, view=views.get(ply))
 
         quotes = list(map(quote, plies))
         tagged, warning = _tagged_clocks(game)
@@ -195,9 +195,9 @@ def _network_for(models: Models, settings: Settings) -> OnnxNet:
 _worker: _Worker
 
 
-def _start(recipe: Recipe) -> None:
+def _start(pricing: PricingOptions) -> None:
     global _worker
-    _worker = _Worker(recipe, engines=1)
+    _worker = _Worker(pricing, engines=1)
 
 
 def _price_in_worker(games: list[PgnGame]) -> list[PricedGame]:

@@ -36,6 +36,8 @@ _MOST_BARS = 40
 
 
 class Tier(StrEnum):
+    """The engines that `price` may use."""
+
     FULL = "full"
     LIGHT = "light"
     RATINGS = "ratings"
@@ -175,7 +177,7 @@ def priced_games(
     reasons: bool = True,
     spawn: bool = True,
 ) -> Iterator["PricedGame"]:
-    from plyodds.tasks.price_pgn import Recipe, price_games
+    from plyodds.tasks.price_pgn import PricingOptions, price_games
     from plyodds_engine.stockfish.locate import stockfish_or_warning
     from plyodds_ingest.tables.squads import read_player_list
 
@@ -188,7 +190,7 @@ def priced_games(
     if spawn:  # so that the workers are shut down in good order
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     settings = load_settings()
-    recipe = Recipe(
+    pricing = PricingOptions(
         settings=settings,
         stockfish=None if tier == Tier.RATINGS else stockfish_or_warning(settings),
         model=model,
@@ -199,7 +201,7 @@ def priced_games(
         reasons=reasons,
     )
     with progress("Pricing games") as advance:
-        for priced in price_games(pgn, recipe, settings.engines, spawn):
+        for priced in price_games(pgn, pricing, settings.engines, spawn):
             advance(1)
             yield priced
 

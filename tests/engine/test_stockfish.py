@@ -56,6 +56,8 @@ def test_a_one_line_search_keeps_the_last_word_and_takes_only_gaps_from_the_rech
     assert (search.scores, search.moves) == ((90, 65, 2 - MATE), ("d2d4", "e2e4", "f2f3"))
     assert (search.depth, search.by_depth, search.bound, search.recheck) == (2, (10, 30), 1, 40)
     assert (search.pv, search.kind) == (("d2d4", "d7d5"), ONE_LINE)
+    unproven = read_one_line(main + info(3, "mate -4 upperbound", 100, "a2a3"), 100, recheck, 150)
+    assert (unproven.scores[0], unproven.moves[0]) == (40, "d2d4")
 
 
 @pytest.mark.parametrize("kind", SEARCH_KINDS)

@@ -71,6 +71,9 @@ def read_one_line(main: str, main_nodes: int, recheck: str, nodes: int) -> Searc
     if not (iterations and rechecked):
         return None
     best, top = infos[-1], rechecked[0].score
+    # Cut short, it may have seen its first move mated and not yet have tried the others.
+    if best.score < -_TABLE_WIN < min(top, iterations[-1][0].score):
+        best = rechecked[0]
     others = [line for line in rechecked if line.pv[0] != best.pv[0]][:_ALTERNATIVES]
     # The small search is trusted for its gaps, and not for its level.
     shift = 0 if _is_mate(best.score) or _is_mate(top) else best.score - top

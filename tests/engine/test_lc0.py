@@ -9,6 +9,7 @@ import numpy as np
 import onnxruntime
 import pytest
 
+from plyodds_common.chess.wdl import Wdl
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.model import Player
 from plyodds_engine.lc0 import calibration
@@ -84,13 +85,13 @@ def test_calibration_agrees_with_what_lc0_printed(golden):
     for case in cases:
         side = 1 if case["white_to_move"] else -1
         ours = calibration.calibrated(
-            case["raw_wdl"][::side], case["elo"], case["contempt"], case["draw_ref"]
+            Wdl(*case["raw_wdl"][::side]), case["elo"], case["contempt"], case["draw_ref"]
         )
         assert ours[::side] == pytest.approx(np.array(case["lc0_wdl"]) / 1000, abs=0.005)
 
 
 def test_calibration_favours_the_stronger_and_spares_a_net_that_sees_no_draws(tmp_path):
-    ours = calibration.calibrated((0.30, 0.55, 0.15), 2800, 100, 0.58)
+    ours = calibration.calibrated(Wdl(0.30, 0.55, 0.15), 2800, 100, 0.58)
     assert ours == pytest.approx((0.5649, 0.3330, 0.1021), abs=1e-4)
     (view,) = (
         OnnxNet(write_onnx(tmp_path / "n.onnx", draw_bias=-2)).views_of(game("e4"), [1]).values()

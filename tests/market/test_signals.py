@@ -117,10 +117,26 @@ async def test_a_gap_is_withheld_with_its_reason(tmp_path, frame, effective_runs
     assert (signal.outcome, signal.gap, signal.withheld) == ("North", None, reason)
 
 
+@pytest.mark.parametrize(
+    ("late", "bids"),
+    [
+        (change("1", "BUY", "0.45", "10", seconds=55), [0.42, 0.4]),
+        (change("1", "BUY", "0.40", "0", seconds=55), [0.42, 0.4]),
+        (change("1", "BUY", "0.42", "0", seconds=65), [0.42, 0.4]),
+        (change("1", "BUY", "0.41", "10", seconds=65), [0.42, 0.41, 0.4]),
+    ],
+)
+def test_a_late_change_is_applied_only_where_nothing_newer_is_known(tmp_path, late, bids):
+    newer = book("1", ["0.40"], ["0.50"], seconds=60), change("1", "BUY", "0.42", "10", seconds=70)
+    playback = RecordingPlayback(recording(tmp_path, MARKETS, *newer, late), START)
+    playback.skip(START.replace(hour=13))
+    assert [price for price, _ in playback.venue.books["1"].ladders[0]] == bids
+
+
 def test_books_from_another_day_are_played_from_the_start(tmp_path):
     long_ago = book("9", ["0.4"], ["0.5"], seconds=-(10**7)) | {"outcome": "North"}
-    player = RecordingPlayback(recording(tmp_path, long_ago), START)
-    assert (player.shifted, list(player.steps(START))) == (True, [START])
+    playback = RecordingPlayback(recording(tmp_path, long_ago), START)
+    assert (playback.shifted, list(playback.steps(START))) == (True, [START])
 
 
 @pytest.mark.parametrize(
@@ -149,9 +165,9 @@ def test_recorded_polymarket_replies_are_read(tmp_path, data):
         "clobTokenIds": json.dumps([session[0][0]["asset_id"]]),
     }
     recorded = recording(tmp_path, event, named, *session)
-    player = RecordingPlayback(recorded, START)
+    playback = RecordingPlayback(recorded, START)
     asset = session[0][0]["asset_id"]
-    next(at for at in player.steps(START.replace(year=2040)) if asset in player.venue.books)
-    bids, asks = player.venue.books[asset].ladders
+    next(at for at in playback.steps(START.replace(year=2040)) if asset in playback.venue.books)
+    bids, asks = playback.venue.books[asset].ladders
     assert (bids[0][0], asks[0][0]) == (0.26, 0.28)
-    assert len(player.venue.contracts) > 1
+    assert len(playback.venue.contracts) > 1

@@ -5,7 +5,7 @@ import logging
 import operator
 import time
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tenacity import (
     AsyncRetrying,
@@ -47,6 +47,12 @@ async def keep_connected(
     while True:
         await retrying(lasted)
         await asyncio.sleep(first)
+
+
+def last_result(call: RetryCallState) -> Any:
+    """For `retry_error_callback`: when the attempts run out, the last one's result stands."""
+    assert call.outcome
+    return call.outcome.result()
 
 
 async def until_reachable(

@@ -5,9 +5,11 @@ import logging
 import time
 
 import httpx
+from tenacity import AsyncRetrying, retry_if_exception_type, retry_if_result, stop_after_attempt
 
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Signal
+from plyodds_common.runtime.retry import back_off, last_result
 from plyodds_market import metrics
 from plyodds_market.alerts.policy import alert_text
 
@@ -15,12 +17,13 @@ log = logging.getLogger(__name__)
 
 _MOST_WAITING = 100
 _TIMEOUT_SECONDS = 5
-_PAUSES = (0, 0.25, 2)  # before each attempt
+_ATTEMPTS = 3
+_NO_ANSWER = (httpx.HTTPError, TimeoutError)
 _TOO_OLD_SECONDS = 60  # to trade on
 
 
 class Webhook:
-    """Its address is a secret, so no message repeats it."""
+    """The receiver of alerts. Its address is a secret, so no message repeats it."""
 
     def __init__(self, url: str) -> None:
         try:
@@ -55,16 +58,22 @@ class Webhook:
             "text": alert_text(signal),
             "signal": signal.model_dump(mode="json"),
         }
-        failure = None
-        for pause in _PAUSES:
-            await asyncio.sleep(pause)
-            try:
-                async with asyncio.timeout(_TIMEOUT_SECONDS):
-                    reply = await http.post(self._url, json=body)
-            except (httpx.HTTPError, TimeoutError) as error:
-                failure = type(error).__name__
-                continue
-            failure = None if reply.is_success else f"HTTP {reply.status_code}"
-            if not reply.is_server_error and reply.status_code != httpx.codes.TOO_MANY_REQUESTS:
-                break
-        return failure
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(_NO_ANSWER) | retry_if_result(_may_pass_later),
+            wait=back_off(0.25, 2),
+            stop=stop_after_attempt(_ATTEMPTS),
+            retry_error_callback=last_result,
+        )
+        try:
+            reply: httpx.Response = await retrying(self._post, http, body)
+        except _NO_ANSWER as error:
+            return type(error).__name__
+        return None if reply.is_success else f"HTTP {reply.status_code}"
+
+    async def _post(self, http: httpx.AsyncClient, body: object) -> httpx.Response:
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            return await http.post(self._url, json=body)
+
+
+def _may_pass_later(reply: httpx.Response) -> bool:
+    return reply.is_server_error or reply.status_code == httpx.codes.TOO_MANY_REQUESTS

@@ -1,39 +1,28 @@
-"""All that we have heard from Polymarket: what is listed, the books, and what has paid out."""
+"""All that we have heard from a venue: what is listed, the books, and what has paid out."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
 
 from plyodds_market.model.contracts import Contract, Listing
 from plyodds_market.model.order_book import OrderBook
-from plyodds_market.venues.polymarket.wire import (
-    Delta,
-    Frame,
+from plyodds_market.model.updates import (
+    BookDelta,
+    BookSnapshot,
     LevelChange,
-    Resolution,
-    Snapshot,
+    Settlement,
     TickChange,
+    Update,
 )
 
 _MOST_MISSED = 1000
 
-
-@dataclass(frozen=True, slots=True)
-class AssumedBook:
-    """A past price, given a spread and a depth so that it can stand in for a book."""
-
-    asset_id: str
-    bid: Decimal
-    ask: Decimal
-    size: Decimal
-
-
-News = Frame | Listing | AssumedBook
+News = Update | Listing
 
 
 class VenueState:
+    """A venue's listings, books and payouts, as its updates so far leave them."""
+
     def __init__(self) -> None:
         self.listings: dict[str, Listing] = {}  # by slug
         self.contracts: dict[str, Contract] = {}  # by asset, as are the next two
@@ -66,18 +55,15 @@ class VenueState:
 
     def apply(self, news: News, at: datetime) -> None:
         match news:
-            case Delta():
+            case BookDelta():
                 self._change(news, at)
-            case Snapshot():
-                self._replace(news.asset_id, OrderBook.of(news, at))
-            case AssumedBook():
-                bids, asks = ({p: news.size} if 0 < p < 1 else {} for p in (news.bid, news.ask))
-                self._replace(news.asset_id, OrderBook(bids, asks, at, at, assumed=True))
-            case TickChange() if book := self.books.get(news.asset_id):
-                book.tick = news.new_tick_size
-                self._changed.add(news.asset_id)
-            case Resolution():
-                self._resolve(news)
+            case BookSnapshot():
+                self._replace(news.asset, OrderBook.of(news, at))
+            case TickChange() if book := self.books.get(news.asset):
+                book.tick = news.tick
+                self._changed.add(news.asset)
+            case Settlement():
+                self._settle(news)
             case Listing():
                 self.relist([*self.listings.values(), news])
 
@@ -102,9 +88,9 @@ class VenueState:
                 self.books[asset].in_sync = False
                 self._changed.add(asset)
 
-    def check(self, snapshot: Snapshot, asked_at: datetime, at: datetime) -> bool:
+    def check(self, snapshot: BookSnapshot, asked_at: datetime, at: datetime) -> bool:
         """Hold a book up against REST's. True if it seemed sound, yet REST knew better."""
-        asset, theirs = snapshot.asset_id, OrderBook.of(snapshot, at)
+        asset, theirs = snapshot.asset, OrderBook.of(snapshot, at)
         ours = self.books.get(asset)
         if ours and ours.in_sync and ours.same_levels(theirs):
             ours.confirmed_at = max(ours.confirmed_at, asked_at)
@@ -117,8 +103,7 @@ class VenueState:
         theirs.confirmed_at, taken_at = asked_at, theirs.venue_time
         for venue_time, change in self._missed.get(asset, ()):
             if venue_time >= taken_at > 0:
-                theirs.change(change)
-                theirs.venue_time = venue_time
+                theirs.change(change, venue_time)
         self._replace(asset, theirs)
         return was_in_sync
 
@@ -130,26 +115,26 @@ class VenueState:
             self._missed.pop(asset, None)
             self._changed.add(asset)
 
-    def _change(self, delta: Delta, at: datetime) -> None:
+    def _change(self, delta: BookDelta, at: datetime) -> None:
         last: dict[str, LevelChange] = {}
-        for change in delta.price_changes:
-            asset = change.asset_id
+        for change in delta.changes:
+            asset = change.asset
             if self.in_sync(asset):
-                self.books[asset].change(change)
-                last[asset] = change
+                if self.books[asset].change(change, delta.venue_time):
+                    last[asset] = change
             elif asset in self.contracts:
-                self._missed[asset].append((delta.timestamp or 0, change))
+                self._missed[asset].append((delta.venue_time, change))
         for asset, change in last.items():
             book = self.books[asset]
             book.changed_at = book.confirmed_at = at
-            book.venue_time = max(book.venue_time, delta.timestamp or 0)
             # There are no sequence numbers, so this is the only sign of a lost message.
-            book.in_sync = book.has_top(change.best_bid, change.best_ask)
+            overtaken = 0 < delta.venue_time < book.venue_time
+            book.in_sync = overtaken or book.has_top(change.best_bid, change.best_ask)
             self._changed.add(asset)
 
-    def _resolve(self, resolution: Resolution) -> None:
-        winner = resolution.winning_asset_id
-        for asset in self.contracts.keys() & {*(resolution.assets_ids or ()), winner}:
+    def _settle(self, settlement: Settlement) -> None:
+        winner = settlement.winner
+        for asset in self.contracts.keys() & {*settlement.assets, winner}:
             assert asset
             if winner:
                 self.payouts[asset] = float(asset == winner)

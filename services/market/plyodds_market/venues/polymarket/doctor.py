@@ -46,7 +46,7 @@ async def _check_clob(polymarket: Polymarket, asset: str) -> Finding:
     except VenueError as error:
         return Finding(subject, False, str(error))
     if book:
-        return Finding(subject, True, f"read a book of {len(book.bids + book.asks)} levels")
+        return Finding(subject, True, f"read a book of {len([*book.bids, *book.asks])} levels")
     if asset == _NO_ASSET:
         return Finding(subject, True, "it answers, but there is no open chess book to read")
     return Finding(subject, False, f"no book for {asset}, which Gamma lists as open")

@@ -13,19 +13,21 @@ from pydantic import ValidationError
 
 from plyodds_common.errors import PlyoddsError
 from plyodds_market import metrics
-from plyodds_market.model.contracts import CHESS_TAG, Listing, event_slug
+from plyodds_market.model.contracts import Listing
 from plyodds_market.model.state import VenueState
+from plyodds_market.model.updates import (
+    BookDelta,
+    BookSnapshot,
+    Settlement,
+    TickChange,
+    Update,
+    assets_of,
+)
 from plyodds_market.settings import MarketSettings
+from plyodds_market.venues.polymarket.gamma import CHESS_TAG, event_slug
 from plyodds_market.venues.polymarket.rest import Polymarket
 from plyodds_market.venues.polymarket.socket import MOST_ASSETS, BookSocket
-from plyodds_market.venues.polymarket.wire import (
-    Delta,
-    Frame,
-    Resolution,
-    Snapshot,
-    TickChange,
-    read_frame,
-)
+from plyodds_market.venues.polymarket.wire import read_update
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +36,14 @@ _NOTHING_LISTED = 0.1  # of a routine interval: the wait after a failure at the 
 
 
 class PolymarketFeed:
-    """Follows the events at `addresses`, and every game that has Polymarket's chess tag."""
+    """Polymarket as a venue: the events at `addresses`, and every game with its chess tag."""
 
     def __init__(self, addresses: Sequence[str], settings: MarketSettings) -> None:
         self.venue = VenueState()
         self.news = asyncio.Event()
         self._slugs = [s for s in dict.fromkeys(map(event_slug, addresses)) if s != CHESS_TAG]
         self._settings = settings
-        self._channels: list[BookSocket] = []
+        self._sockets: list[BookSocket] = []
         self._relist_now, self._check_now = asyncio.Event(), asyncio.Event()
         self._unheard: dict[str, datetime] = {}  # by asset: when REST showed what no socket had
         self._failing: set[str] = set()
@@ -80,49 +82,47 @@ class PolymarketFeed:
 
     def _share_out(self, tasks: asyncio.TaskGroup) -> None:
         trading = set(self.venue.trading())
-        new = sorted(trading.difference(*(channel.assets for channel in self._channels)))
-        while len(trading) > MOST_ASSETS * len(self._channels):
-            self._channels.append(BookSocket(self._settings, self.hear, self._on_state))
-            tasks.create_task(self._channels[-1].run())
-        for channel in self._channels:
-            kept = channel.assets & trading
+        new = sorted(trading.difference(*(socket.assets for socket in self._sockets)))
+        while len(trading) > MOST_ASSETS * len(self._sockets):
+            self._sockets.append(BookSocket(self._settings, self.hear, self._on_state))
+            tasks.create_task(self._sockets[-1].run())
+        for socket in self._sockets:
+            kept = socket.assets & trading
             room = MOST_ASSETS - len(kept)
-            channel.follow([*kept, *new[:room]])
+            socket.follow([*kept, *new[:room]])
             new = new[room:]
         self._unheard = {a: at for a, at in self._unheard.items() if a in trading}
         self._note_connection()
 
-    def hear(self, channel: BookSocket, text: str | bytes) -> None:
+    def hear(self, socket: BookSocket, text: str | bytes) -> None:
         """Take one frame of a socket."""
         try:
             value = json.loads(text)
         except (ValueError, RecursionError):
             if text.lstrip()[:1] in ("{", "[", b"{", b"["):  # else it is PONG, or the like
-                self._resync(channel.assets, "broken_message")
+                self._resync(socket.assets, "broken_message")
             return
         at = datetime.now(UTC)
         for message in value if isinstance(value, list) else [value]:
             if not isinstance(message, dict):
                 continue
             try:
-                frame = read_frame(message)
+                update = read_update(message)
             except ValidationError:
-                named = [asset for asset in channel.assets if f"'{asset}'" in repr(message)]
-                self._resync(named or channel.assets, "broken_message")
+                named = [asset for asset in socket.assets if f"'{asset}'" in repr(message)]
+                self._resync(named or socket.assets, "broken_message")
                 continue
-            if frame:
-                self._take(frame, at)
+            if update:
+                self._take(update, at)
             elif message.get("event_type") == "new_market" and self._concerns_us(message):
                 self._relist_now.set()
 
-    def _take(self, frame: Frame, at: datetime) -> None:
-        venue, heard = self.venue, []
-        if isinstance(frame, Delta):
-            heard = [c.asset_id for c in frame.price_changes if c.asset_id in venue.contracts]
-        elif isinstance(frame, Snapshot) and frame.asset_id in venue.contracts:
-            heard = [frame.asset_id]
+    def _take(self, update: Update, at: datetime) -> None:
+        venue = self.venue
+        ours = [asset for asset in assets_of(update) if asset in venue.contracts]
+        heard = ours if isinstance(update, BookDelta | BookSnapshot) else []
         sound = [asset for asset in heard if venue.in_sync(asset)]
-        venue.apply(frame, at)
+        venue.apply(update, at)
         metrics.FRAMES.inc()
         self.news.set()
         for asset in heard:
@@ -130,9 +130,9 @@ class PolymarketFeed:
             if not venue.in_sync(asset):
                 self._check_now.set()
                 metrics.RESYNCS.labels("lost_message").inc(asset in sound)
-        if isinstance(frame, TickChange) and frame.asset_id in venue.contracts:
-            self._resync([frame.asset_id], "tick_change")
-        elif isinstance(frame, Resolution) and venue.contracts.keys() & {*(frame.assets_ids or ())}:
+        if ours and isinstance(update, TickChange):
+            self._resync(ours, "tick_change")
+        elif ours and isinstance(update, Settlement):
             self._relist_now.set()
 
     def _concerns_us(self, new_market: dict[str, Any]) -> bool:
@@ -140,17 +140,17 @@ class PolymarketFeed:
         words = json.dumps(new_market).lower()
         return CHESS_TAG in words or any(slug.lower() in words for slug in self._slugs)
 
-    def _on_state(self, channel: BookSocket) -> None:
-        if not channel.open:
-            self._resync(channel.assets, "disconnected")
-        for asset in channel.assets:
+    def _on_state(self, socket: BookSocket) -> None:
+        if not socket.open:
+            self._resync(socket.assets, "disconnected")
+        for asset in socket.assets:
             self._unheard.pop(asset, None)
         self._check_now.set()  # the opening snapshots do not always come
         self._note_connection()
 
     def _note_connection(self) -> None:
-        in_use = [channel for channel in self._channels if channel.assets]
-        self.venue.connected = bool(in_use) and all(channel.open for channel in in_use)
+        in_use = [socket for socket in self._sockets if socket.assets]
+        self.venue.connected = bool(in_use) and all(socket.open for socket in in_use)
         metrics.CONNECTED.set(self.venue.connected)
         self.news.set()
 
@@ -170,16 +170,16 @@ class PolymarketFeed:
             with self._trying("books"):
                 async for snapshot in polymarket.books(self.venue.trading()):
                     if self.venue.check(snapshot, asked_at, datetime.now(UTC)):
-                        self._unheard.setdefault(snapshot.asset_id, asked_at)
+                        self._unheard.setdefault(snapshot.asset, asked_at)
                         metrics.RESYNCS.labels("differs_from_rest").inc()
             self.news.set()
 
     def _drop_stalled_sockets(self) -> None:
         now, patience = datetime.now(UTC), self._settings.book_check_seconds / 2
         late = {a for a, at in self._unheard.items() if (now - at).total_seconds() > patience}
-        for channel in self._channels:
-            if channel.assets & late:
-                channel.reconnect("it has stalled: REST shows changes that it never sent")
+        for socket in self._sockets:
+            if socket.assets & late:
+                socket.reconnect("it has stalled: REST shows changes that it never sent")
 
     @contextlib.contextmanager
     def _trying(self, what: str) -> Iterator[None]:

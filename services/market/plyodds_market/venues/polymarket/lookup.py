@@ -7,9 +7,10 @@ from datetime import datetime
 from typing import Any
 
 from plyodds_common.errors import InputError
-from plyodds_market.model.contracts import CHESS_TAG, Listing, event_slug
+from plyodds_market.model.contracts import Listing
 from plyodds_market.settings import market_settings
 from plyodds_market.signals.contract_matching import Names, OnTitle, match_winner
+from plyodds_market.venues.polymarket.gamma import CHESS_TAG, event_slug
 from plyodds_market.venues.polymarket.rest import Polymarket
 
 EVERYONE_ELSE = "everyone not listed"

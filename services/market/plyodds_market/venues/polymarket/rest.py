@@ -9,11 +9,15 @@ from typing import Any, Self, TypeVar
 
 import httpx
 from pydantic import OnErrorOmit, TypeAdapter, ValidationError
+from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt
 
 from plyodds_common.errors import InputError, UnreachableError
-from plyodds_market.model.contracts import CHESS_TAG, GammaEvent, GammaPage, Listing
+from plyodds_common.runtime.retry import last_result
+from plyodds_market.model.contracts import Listing
+from plyodds_market.model.updates import BookSnapshot
 from plyodds_market.settings import MarketSettings
-from plyodds_market.venues.polymarket.wire import PastPrice, PriceHistory, Snapshot, first_fault
+from plyodds_market.venues.polymarket.gamma import CHESS_TAG, GammaEvent, GammaPage
+from plyodds_market.venues.polymarket.wire import PastPrice, PriceHistory, WireBook, first_fault
 
 T = TypeVar("T")
 
@@ -24,7 +28,7 @@ _BOOKS_PER_REQUEST = 100
 _HISTORY_WINDOW = timedelta(days=15)  # the longest that comes back by the minute
 
 _EVENT, _PAGE = TypeAdapter(GammaEvent), TypeAdapter(GammaPage)
-_BOOK, _BOOKS = TypeAdapter(Snapshot), TypeAdapter(list[OnErrorOmit[Snapshot]])
+_BOOK, _BOOKS = TypeAdapter(WireBook), TypeAdapter(list[OnErrorOmit[WireBook]])
 _HISTORY, _OBJECT = TypeAdapter(PriceHistory), TypeAdapter(dict[str, Any])
 
 
@@ -41,13 +45,12 @@ class _Host:
         self, path: str, shape: TypeAdapter[T], body: object = None, **query: str | int
     ) -> T | None:
         """None for a 404."""
-        for _ in range(self._attempts):
-            reply = await self._request(path, body, query)
-            if reply.status_code != httpx.codes.TOO_MANY_REQUESTS:
-                break
-            wait = reply.headers.get("retry-after", "")
-            seconds = min(int(wait), _LONGEST_BACK_OFF) if wait.isdecimal() else _USUAL_BACK_OFF
-            self._quiet_until = time.monotonic() + seconds
+        retrying = AsyncRetrying(
+            retry=retry_if_result(self._keeps_us_waiting),
+            stop=stop_after_attempt(self._attempts),
+            retry_error_callback=last_result,
+        )
+        reply: httpx.Response = await retrying(self._request, path, body, query)
         if reply.status_code == httpx.codes.NOT_FOUND:
             return None
         if not reply.is_success:
@@ -57,6 +60,14 @@ class _Host:
         except ValidationError as error:
             cause = first_fault(error)
             raise VenueError(f"{self._name}'s reply to {path} is unreadable: {cause}") from error
+
+    def _keeps_us_waiting(self, reply: httpx.Response) -> bool:
+        """After a 429, every request to this host waits as long as it asks."""
+        if refused := reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            wait = reply.headers.get("retry-after", "")
+            seconds = min(int(wait), _LONGEST_BACK_OFF) if wait.isdecimal() else _USUAL_BACK_OFF
+            self._quiet_until = time.monotonic() + seconds
+        return refused
 
     async def _request(
         self, path: str, body: object, query: dict[str, str | int]
@@ -72,7 +83,7 @@ class _Host:
 
 
 class Polymarket:
-    """`attempts` is how often a request is made while the answer is 429."""
+    """A client of both. `attempts` is how often a request is made while the answer is 429."""
 
     def __init__(self, settings: MarketSettings, attempts: int = 3) -> None:
         self._http = httpx.AsyncClient(timeout=None, headers={"user-agent": "plyodds"})
@@ -104,18 +115,20 @@ class Polymarket:
             query["after_cursor"] = page.next_cursor
         return listings
 
-    async def book(self, asset: str) -> Snapshot | None:
-        return await self._clob.ask("/book", _BOOK, token_id=asset)
+    async def book(self, asset: str) -> BookSnapshot | None:
+        book = await self._clob.ask("/book", _BOOK, token_id=asset)
+        return book.update() if book else None
 
-    async def books(self, assets: Sequence[str]) -> AsyncIterator[Snapshot]:
+    async def books(self, assets: Sequence[str]) -> AsyncIterator[BookSnapshot]:
         """Those that exist, in any order."""
         for start in range(0, len(assets), _BOOKS_PER_REQUEST):
             wanted = assets[start : start + _BOOKS_PER_REQUEST]
             books = await self._clob.ask("/books", _BOOKS, [{"token_id": a} for a in wanted])
-            if books is None:  # one missing book must not cost us the others
-                books = [book for asset in wanted if (book := await self.book(asset))]
-            for book in books:
-                yield book
+            for book in books or ():
+                yield book.update()
+            for asset in wanted if books is None else ():  # one missing book fails them all
+                if snapshot := await self.book(asset):
+                    yield snapshot
 
     async def history(self, asset: str, start: datetime, end: datetime) -> list[PastPrice]:
         """By the minute. Asking for `interval=max` gets nothing so fine of a resolved market."""

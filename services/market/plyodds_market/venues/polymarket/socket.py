@@ -3,13 +3,14 @@
 import asyncio
 import json
 import logging
-import random
 import time
 from collections.abc import Callable, Collection
 
+from tenacity import AsyncRetrying, RetryCallState, retry_if_result
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
+from plyodds_common.runtime.retry import back_off, last_result
 from plyodds_market.settings import MarketSettings
 
 log = logging.getLogger(__name__)
@@ -18,7 +19,6 @@ MOST_ASSETS = 400  # past 500, the opening snapshots never come
 
 _MAX_FRAME_BYTES = 32 * 2**20
 _MISSED_PINGS = 3
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 30.0
 _STEADY_SECONDS = 30
 _EXTRAS = {"custom_feature_enabled": True, "initial_dump": True}
 
@@ -28,7 +28,7 @@ class _AbandonedError(ConnectionError):
 
 
 class BookSocket:
-    """`on_state` is called when it opens, and when it is lost."""
+    """A subscription to some books. `on_state` is called when it opens, and when it is lost."""
 
     def __init__(
         self,
@@ -54,22 +54,18 @@ class BookSocket:
             self._wanted.set()
 
     async def run(self) -> None:
-        pause = _FIRST_PAUSE
+        reconnecting = AsyncRetrying(
+            retry=retry_if_result(bool), wait=back_off(0.1, 30), before_sleep=_warn_once
+        )
         while True:
             while not self.assets:
                 self._wanted.clear()
                 await self._wanted.wait()
-            began, cause = time.monotonic(), await self._session()
-            if time.monotonic() - began > _STEADY_SECONDS:
-                pause = _FIRST_PAUSE
-            if cause and pause == _FIRST_PAUSE:
-                log.warning("Polymarket's socket is down (%s); connecting again", cause)
-            await asyncio.sleep(pause * random.uniform(0.5, 1.5))
-            pause = min(2 * pause, _LONGEST_PAUSE)
+            await reconnecting(self._session)
 
     async def _session(self) -> str | None:
-        """Return why it ended, unless nothing was left to follow."""
-        cause = None
+        """Return why it failed, unless it had run long enough for the pauses to start over."""
+        began, cause = time.monotonic(), None
         try:
             async with connect(
                 self._settings.clob_socket_url,
@@ -80,6 +76,9 @@ class BookSocket:
                 await self._converse(socket)
         except* (OSError, WebSocketException) as failures:
             cause = str(failures.exceptions[0]) or "no answer"
+        if cause and time.monotonic() - began > _STEADY_SECONDS:
+            log.warning("Polymarket's socket was lost (%s); connecting again", cause)
+            return None
         return cause
 
     async def _converse(self, socket: ClientConnection) -> None:
@@ -125,3 +124,8 @@ class BookSocket:
                 )
             subscribed = wanted
             await self._wanted.wait()
+
+
+def _warn_once(call: RetryCallState) -> None:
+    if call.attempt_number == 1:
+        log.warning("Polymarket's socket is down (%s); connecting again", last_result(call))

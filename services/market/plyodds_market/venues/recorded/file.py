@@ -13,24 +13,20 @@ from pydantic import ValidationError
 
 from plyodds_common.errors import InputError
 from plyodds_common.files import read_text
-from plyodds_market.model.contracts import Contract, GammaEvent, GammaMarket, Listing, is_other
-from plyodds_market.model.state import AssumedBook, News
+from plyodds_market.model.contracts import Contract, Listing, is_other
+from plyodds_market.model.state import News
+from plyodds_market.model.updates import BookSnapshot, Update, assets_of
 from plyodds_market.settings import MarketSettings
-from plyodds_market.venues.polymarket.wire import (
-    Delta,
-    Frame,
-    PriceHistory,
-    Resolution,
-    Snapshot,
-    first_fault,
-    read_frame,
-)
+from plyodds_market.venues.polymarket.gamma import GammaEvent, GammaMarket
+from plyodds_market.venues.polymarket.wire import PriceHistory, first_fault, read_update
 
 _BETWEEN_MESSAGES = re.compile(r"(?:\s|PING|PONG)*")
 
 
 @dataclass(frozen=True)
 class Recording:
+    """What a file says of a venue, and when each thing happened."""
+
     listings: tuple[Listing, ...]  # as they first stood
     news: list[tuple[datetime, News]]  # in order of time
 
@@ -45,7 +41,7 @@ def read_recording(path: Path, settings: MarketSettings) -> Recording:
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from error
     recording = reader.recording()
-    booked = {n.asset_id for _, n in recording.news if isinstance(n, Snapshot | AssumedBook)}
+    booked = {news.asset for _, news in recording.news if isinstance(news, BookSnapshot)}
     if not booked:
         raise InputError(f"{path} holds no order book or price history in Polymarket's format")
     if not any(c.asset in booked for listing in recording.listings for c in listing.contracts):
@@ -73,8 +69,8 @@ class _RecordingReader:
             self._loose |= {c.asset: c for c in GammaMarket.model_validate(message).contracts()}
         elif "history" in message:
             self._add_history(PriceHistory.model_validate(message))
-        elif frame := read_frame(message):
-            self._add_frame(frame)
+        elif update := read_update(message):
+            self._add_update(update, str(message.get("outcome") or ""))
 
     def recording(self) -> Recording:
         listings = list(self._listings.values())
@@ -96,23 +92,22 @@ class _RecordingReader:
         if history.asset_id is None:
             raise InputError('a price history needs an "asset_id" beside it, to say whose it is')
         for point in history.history:
-            bid, ask = point.p - self._half_spread, point.p + self._half_spread
-            self._news.append(
-                (1000 * point.t, AssumedBook(history.asset_id, bid, ask, self._depth))
-            )
+            prices = point.p - self._half_spread, point.p + self._half_spread
+            bids, asks = ({price: self._depth} if 0 < price < 1 else {} for price in prices)
+            book = BookSnapshot(history.asset_id, bids, asks, assumed=True)
+            self._news.append((1000 * point.t, book))
 
-    def _add_frame(self, frame: Frame) -> None:
-        if isinstance(frame, Snapshot) and (frame.outcome or not frame.asset_id.isdigit()):
-            label = frame.outcome or frame.asset_id
-            self._loose.setdefault(
-                frame.asset_id, Contract(frame.asset_id, label, other=is_other(label))
-            )
-        assets = _assets_of(frame)
+    def _add_update(self, update: Update, outcome: str) -> None:
+        """`outcome` is not Polymarket's: it lets a file's book name its team directly."""
+        if isinstance(update, BookSnapshot) and (outcome or not update.asset.isdigit()):
+            asset, label = update.asset, outcome or update.asset
+            self._loose.setdefault(asset, Contract(asset, label, other=is_other(label)))
+        assets = assets_of(update)
         # A snapshot bears the time of its last change, so it can seem older than a delta before it.
         earlier = (self._latest.get(asset, 0) for asset in assets)
-        self._now = max(frame.timestamp or self._now, *earlier, 0)
+        self._now = max(update.venue_time or self._now, *earlier, 0)
         self._latest |= dict.fromkeys(assets, self._now)
-        self._news.append((self._now, frame))
+        self._news.append((self._now, update))
 
 
 def _before_the_result(listing: Listing) -> Listing:
@@ -121,12 +116,6 @@ def _before_the_result(listing: Listing) -> Listing:
         replace(c, open=bool(c.asset) and c.active, payout=None) for c in listing.contracts
     )
     return replace(listing, contracts=tuple(contracts))
-
-
-def _assets_of(frame: Frame) -> list[str]:
-    if isinstance(frame, Delta):
-        return [change.asset_id for change in frame.price_changes]
-    return list(frame.assets_ids or ()) if isinstance(frame, Resolution) else [frame.asset_id]
 
 
 def _messages(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

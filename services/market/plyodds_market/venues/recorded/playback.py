@@ -10,7 +10,10 @@ _SAME_ROUND = timedelta(hours=12)
 
 
 class RecordingPlayback:
-    """`start` is the round's. A recording from another day, or with no times, begins with it."""
+    """A venue as a recording has it, at a time that only moves on.
+
+    `start` is the round's. A recording from another day, or with no times, begins with it.
+    """
 
     def __init__(self, recording: Recording, start: datetime | None = None) -> None:
         self.venue = VenueState()

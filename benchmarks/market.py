@@ -15,9 +15,10 @@ import numpy as np
 from benchmarks.clocked_round import stamp
 from benchmarks.peak_memory import resident_bytes
 from plyodds_common.messages import Status
+from plyodds_common.tournament.event_file import EventFile
 from plyodds_market.model.contracts import Contract, Listing
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.generator import SignalGenerator
+from plyodds_market.signals.generator import BookSource, SignalGenerator
 from plyodds_market.venues.polymarket.feed import PolymarketFeed
 from plyodds_market.venues.polymarket.socket import BookSocket
 from tests.support.builders import forecast
@@ -27,7 +28,7 @@ DELTAS_A_BATCH = 250  # what gathers between two updates at 5,000 a second
 
 DICE, SETTINGS = random.Random(0), MarketSettings()
 BOOKS = PolymarketFeed([], SETTINGS)
-GENERATOR = SignalGenerator(BOOKS.venue, {}, SETTINGS, live=True)
+GENERATOR = SignalGenerator(BookSource(BOOKS.venue), EventFile(), "test", SETTINGS)
 CHANNEL = BookSocket(SETTINGS, BOOKS.hear, lambda _: None)
 
 
@@ -44,7 +45,7 @@ def delta() -> str:
 
 
 def publish(everything: bool) -> int:
-    update = GENERATOR.update(stamp(), everything)
+    update = GENERATOR.update(stamp(), datetime.now(UTC), everything)
     for message in (*update.signals, *update.books):
         message.model_dump_json()
     return sum(not signal.withheld for signal in update.signals)
@@ -53,7 +54,8 @@ def publish(everything: bool) -> int:
 def timed(label: str, prepare: Callable[[], None], everything: bool) -> None:
     times, signals = [], 0
     for _ in range(500):
-        GENERATOR.fair_values.take(Status(**stamp(), source="", round=1, games=0, games_finished=0))
+        beat = Status(**stamp(), source="", round=1, games=0, games_finished=0)
+        GENERATOR.fair_values.feed.note_delivery(beat, beat.produced_at)
         prepare()
         began = time.perf_counter()
         signals += publish(everything)

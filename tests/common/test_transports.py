@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -114,6 +115,23 @@ async def test_a_full_queue_holds_up_games_but_never_focus():
     await until(lambda: bus.drained)
     delivering.cancel()
     assert [message.boards[0].leverage for message in focus] == [49]
+
+
+@pytest.mark.parametrize("kind", ["memory", "redis"])
+async def test_the_store_drops_what_has_lapsed_and_gives_a_claim_to_one_holder(kind, redis_port):
+    store = MemoryStore() if kind == "memory" else RedisStore(f"redis://127.0.0.1:{redis_port}")
+    key, later = saved_key("e", "hash"), datetime.now(UTC) + timedelta(hours=1)
+    await store.put_fields_until(key, {"a": b"1", "b": b"1"}, later, whole=True)
+    await store.put_fields_until(key, {"b": b"2"}, None, whole=False)
+    assert await store.get_all(key) == {"a": b"1", "b": b"2"}
+    await store.put_fields_until(key, {"c": b"3"}, later, whole=True)
+    assert await store.get_all(key) == {"c": b"3"}
+    await store.put_fields_until(key, {"d": b"4"}, later - timedelta(hours=2), whole=False)
+    assert await store.get_all(key) == {}
+    asked = [("ann", 600), ("bo", 600), ("bo", 0), ("ann", 600), ("ann", 0), ("bo", 600)]
+    granted = [await store.claim(saved_key("e", "claim"), *each) for each in asked]
+    assert granted == [True, False, False, True, True, True]
+    await store.stop()
 
 
 @pytest.mark.parametrize("kind", ["memory", "redis"])

@@ -1,4 +1,5 @@
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -6,6 +7,8 @@ import pytest
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Game, Round, topics
 from plyodds_dashboard.journal.export import flatten
+from plyodds_dashboard.journal.index import JournalIndex, Run
+from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.journal.writer import FILE_NAME, Journal, read_journal
 from tests.support.builders import game, price, round_messages, swiss
 
@@ -26,6 +29,17 @@ def test_games_come_back_whole_and_once_through_corrections_repeats_and_a_restar
     with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db:
         whole = db.execute("SELECT id FROM messages WHERE base IS NULL").fetchall()
     assert whole == [(1,), (5,), (7,)]  # the first, the correction, and the one after the restart
+
+
+def test_a_late_shallow_price_is_neither_current_nor_exported_even_after_a_restart(tmp_path):
+    deep, shallow = (price("g", (p, 1 - p, 0), nodes=n) for p, n in ((0.6, 10**6), (0.3, 10**4)))
+    for message in (deep, shallow):
+        write(tmp_path, topics.PRICES, [message])
+    with closing(JournalIndex(tmp_path / FILE_NAME, time.time)) as index:
+        query = JournalQuery(index)
+        assert query.latest(topics.PRICES, query.stream(topics.PRICES, Run("test", 0), "g")) == deep
+    _, rows = flatten(topics.PRICES, read_journal(tmp_path, topics.PRICES))
+    assert [row[2] for row in rows] == [0.6]
 
 
 def test_messages_come_back_oldest_first_even_if_long_or_out_of_order(tmp_path):

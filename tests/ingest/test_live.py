@@ -295,6 +295,19 @@ async def test_swapped_colours_keep_the_board_and_leave_an_orphan(event, lichess
     assert {"swapped_colours", "orphaned_board"} <= seen.source.tracker.repairs.counts.keys()
 
 
+async def test_rounds_go_on_being_published_while_an_earlier_result_is_missing(
+    event, olympiad, chess_results
+):
+    later = under_way(swiss(24, played=1))
+    first, second = later.rounds
+    gap = first.model_copy(update={"matches": (first.matches[0].unplayed(), *first.matches[1:])})
+    chess_results.tournament = replace(later, rounds=(gap, second))
+    async with following(event) as seen:
+        await until(lambda: any(each.round == 2 for each in seen.rounds))
+        await until(lambda: seen.beats[-1].no_title_odds is None)
+    assert not seen.top_match().finished
+
+
 async def test_a_stranger_is_priced_but_moves_no_title_odds_until_given_an_alias(
     event, lichess, olympiad
 ):

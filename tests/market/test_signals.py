@@ -7,10 +7,12 @@ from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Status, topics
 from plyodds_common.store.memory import MemoryStore
+from plyodds_common.tournament.event_file import EventFile
 from plyodds_market.service import Market
 from plyodds_market.settings import MarketSettings
 from plyodds_market.venues.recorded.file import read_recording
 from plyodds_market.venues.recorded.playback import RecordingPlayback
+from tests.market.harness import live
 from tests.support import builders
 from tests.support.builders import START, collect, stamp, started, until
 
@@ -56,17 +58,17 @@ def recording(tmp_path, *messages):
     return read_recording(tmp_path / "books.jsonl", MarketSettings())
 
 
-async def signals(recorded, *messages):
+async def signals(recorded, *messages, event=None):
     bus = MemoryBus()
-    Market(bus, MemoryStore(), recorded, MarketSettings())
+    market = Market(bus, MemoryStore(), recorded, MarketSettings(), EventFile(), event)
     published = collect(bus, topics.SIGNALS)
-    async with started(bus):
+    async with started(bus, market):
         for message in messages:
             await bus.publish(
                 topics.STATUS if isinstance(message, Status) else topics.FORECASTS, message
             )
         await until(lambda: bus.drained)
-    return published
+    return [signal for signal in published if not signal.renewal]
 
 
 async def test_the_gap_is_model_minus_the_mid_of_the_best_prices_of_the_yes_book(tmp_path):
@@ -81,6 +83,15 @@ async def test_the_gap_is_model_minus_the_mid_of_the_best_prices_of_the_yes_book
         ("north 2", 0.3, 0.4, 0.35),
     ]
     assert [signal.gap for signal in published] == pytest.approx([0.11, 0.05])
+
+
+@pytest.mark.parametrize(
+    ("event", "withheld"), [(None, []), ("another-replay", []), ("test", ["recorded_book"])]
+)
+async def test_recorded_books_give_a_live_event_nothing_to_act_on(tmp_path, event, withheld):
+    recorded = recording(tmp_path, book("North", ["0.3"], ["0.4"]))
+    published = await signals(recorded, live(forecast()), event=event)
+    assert [signal.withheld for signal in published] == withheld
 
 
 async def test_a_book_is_not_seen_before_its_time(tmp_path):

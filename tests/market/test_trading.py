@@ -1,4 +1,4 @@
-"""Stakes, matching, alerts and the backtest. Every book here is generated."""
+"""Stakes, alerts and the backtest. Every book here is generated."""
 
 import json
 from datetime import timedelta
@@ -11,15 +11,13 @@ from plyodds_lab.backtest.market.paper import account, paper_trades
 from plyodds_lab.backtest.market.scores import scores
 from plyodds_lab.backtest.market.shadow import ContractRecord, ModelView, Offer, Shadow
 from plyodds_market.alerts.policy import Alerts
-from plyodds_market.model import contracts as listing
-from plyodds_market.model.contracts import Fee, Listing
+from plyodds_market.model.contracts import Fee
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.contract_matching import Names, match_winner
 from plyodds_market.signals.sizing import best_order
 from tests.support.builders import SHORT_PGN, START, plyodds, rows_of, stamp
 from tests.support.mocks.polymarket import contract
 
-RULES = MarketSettings()
+SETTINGS = MarketSettings()
 
 
 def order(model, error=0.0, asks=((0.5, 10**6),), fee=0.0, **rules):
@@ -43,30 +41,9 @@ def test_a_stake_that_goes_through_a_thin_book_is_flagged():
     assert (found.available, found.limit, found.moves_price) == (70, 0.52, True)
 
 
-@pytest.mark.parametrize(
-    ("label", "team"),
-    [
-        ("India", "India"),
-        ("india 2", "India 2"),
-        ("USA", "United States of America"),
-        ("Gukesh D", "Gukesh, Dommaraju"),
-        ("Holland", "Netherlands"),
-        ("India 3", None),
-        ("Wang H", None),
-    ],
-)
-def test_a_contract_is_matched_only_beyond_doubt(label, team):
-    teams = ["India", "India 2", "United States of America", "Netherlands"]
-    teams += ["Gukesh, Dommaraju", "Wang, Hao", "Wang, Hui"]
-    event = Listing("w", "Winner", (listing.Contract("1", label),))
-    matched = match_winner(event, teams, Names({"Holland": "Netherlands"}))
-    assert [each.teams[0] for each in matched.targets.values()] == [team] * bool(team)
-    assert bool(matched.unmatched) == (team is None)
-
-
 def test_an_alert_needs_an_edge_that_lasts_and_then_cools_down():
     quiet = dict.fromkeys(("bid", "ask", "mid", "gap", "withheld", "book_time"))
-    alerts, sent_at = Alerts(RULES, {}), []
+    alerts, sent_at = Alerts(SETTINGS, {}), []
     edges = {0: 0.05, 5: 0.01, 20: 0.05, 30: 0.05, 40: 0.05, 50: 0, 60: 0.05, 99: 0.05, 630: 0.05}
     for second, edge in edges.items():
         own = {"outcome": "N", "state": "", "model": 0.5, "model_se": 0, "actionable": "buy"}
@@ -97,8 +74,8 @@ def generated(lag, games=60):
 
 def test_a_fair_market_yields_nothing_and_charges_for_lateness():
     fair = generated(lag=0)
-    assert paper_trades(fair, RULES, latency=1, late=0) == []
-    assert account(paper_trades(fair, RULES, 1, late=60), 60, "synthetic", 0).high < 0
+    assert paper_trades(fair, SETTINGS, latency=1, late=0) == []
+    assert account(paper_trades(fair, SETTINGS, 1, late=60), 60, "synthetic", 0).high < 0
     by_lateness = {s.late_seconds: s for s in scores(fair, 0) if s.forecaster == "model"}
     assert by_lateness[0].minus_market == pytest.approx(0)
     assert by_lateness[900].low > 0
@@ -106,10 +83,10 @@ def test_a_fair_market_yields_nothing_and_charges_for_lateness():
 
 def test_a_lagging_market_yields_a_profit_unless_the_order_is_slower_still():
     lagging = generated(lag=30)
-    booked = paper_trades(lagging, RULES, latency=1, late=0)
+    booked = paper_trades(lagging, SETTINGS, latency=1, late=0)
     assert account(booked, 0, "synthetic", 0).low > 0
     assert max(each.trade.shares for each in booked) <= 100
-    assert paper_trades(lagging, RULES, latency=40, late=0) == []
+    assert paper_trades(lagging, SETTINGS, latency=40, late=0) == []
     prompt = next(s for s in scores(lagging, 0) if (s.forecaster, s.late_seconds) == ("model", 0))
     assert prompt.high < 0
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from plyodds_common.bus.memory import MemoryBus
+from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import Request, topics
 from plyodds_common.settings import Settings
 from plyodds_common.store.memory import MemoryStore
@@ -18,6 +19,7 @@ from plyodds_simulator.live.title_race import RerunUrgency, TitleRace
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.simulate import simulate
 from plyodds_simulator.service import Simulator
+from tests.support import builders
 from tests.support.builders import (
     MODEL,
     collect,
@@ -62,7 +64,7 @@ def test_a_change_of_tier_moves_the_odds_but_is_not_reported_as_a_swing(live):
     race = running_race(live, top_match_prices(live, (0.7, 0.2, 0.1), 1, boards=1), runs=5000)
     before = race.forecast()
     (fallen,) = top_match_prices(live, (0.2, 0.5, 0.3), 2, boards=1)
-    race.on_price(fallen.model_copy(update={"tier": "ratings", "tier_shift": (-0.5, 0.3, 0.2)}))
+    race.on_price(fallen.model_copy(update={"tier": "ratings", "tier_shift": Wdl(-0.5, 0.3, 0.2)}))
     after = race.forecast()
     assert (after.teams != before.teams, after.movers) == (True, ())
     race.on_price(*top_match_prices(live, (0.7, 0.2, 0.1), 3, boards=1))
@@ -130,6 +132,55 @@ def test_prices_of_long_finished_rounds_are_let_go(live):
             race.on_round(message)
         kept.append(len(race.inputs().prices))
     assert kept == [4, 0]
+
+
+def test_a_forecast_names_the_positions_and_the_round_that_it_rests_on(live):
+    race = running_race(live, runs=1000)
+    game = next(iter(race.forecast().positions))
+    same_odds = MODEL.before_play(builders.game())
+    for ply, line in ((1, "played"), (1, "corrected")):
+        race.on_price(price(game, same_odds, revision=len(line), ply=ply, line=line))
+        assert race.pressing
+        assert race.forecast().positions[game].line == line
+    assert not race.pressing
+    race.on_round(round_messages(live, revision=100)[-1])
+    assert (race.pressing, race.forecast().revision) == (True, 101 + len(live.rounds))
+
+
+def test_a_prices_error_reaches_the_title_as_far_as_the_price_itself_would(live):
+    race = running_race(live, runs=4000)
+    game = live.rounds[-1].matches[0].boards[0].game
+    found = []
+    for revision, odds in enumerate([(0.3, 0.7, 0), (0.4, 0.6, 0)]):
+        race.on_price(price(game, odds, revision, error=0.1))
+        found.append({each.team: each for each in race.forecast().teams})
+    moved = max(abs(found[1][team].p_win - each.p_win) for team, each in found[0].items())
+    assert max(each.p_win_error for each in found[0].values()) == pytest.approx(moved, rel=0.5)
+
+
+def with_score(tournament, number, white_gp):
+    sheet = tournament.rounds[number - 1]
+    score = {"white_gp": white_gp, "black_gp": None if white_gp is None else 4 - white_gp}
+    matches = (sheet.matches[0].model_copy(update=score | {"boards": ()}), *sheet.matches[1:])
+    rounds = list(tournament.rounds)
+    rounds[number - 1] = sheet.model_copy(update={"matches": matches})
+    return replace(tournament, rounds=tuple(rounds))
+
+
+def test_a_result_that_is_missing_from_an_earlier_round_is_simulated(live):
+    number = len(live.rounds) - 1
+    gapped = with_score(live, number, None)
+    chances = Scenario.of(gapped.after_round(number), MODEL).round_odds({}).scores[0]
+    each_way = [
+        simulate(Scenario.of(with_score(live, number, halves / 2), MODEL), 2000).estimate.p_win
+        for halves in range(9)
+    ]
+    race = running_race(gapped, runs=8000)
+    assert race.forecast().state == f"live-{number + 1}"
+    assert race.estimate.p_win == pytest.approx(chances @ each_way, abs=0.025)
+    assert np.ptp(each_way, axis=0).max() > 0.15
+    race.on_round(round_messages(live, revision=100)[number])
+    assert race.urgency == RerunUrgency.ESSENTIAL
 
 
 def test_a_corrected_earlier_result_discards_the_runs(live):

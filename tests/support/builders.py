@@ -100,6 +100,13 @@ def price(game, odds, revision=1, seconds=0, **fields):
     return Price(**stamp(seconds) | shares | fixed | fields, game=game, revision=revision)
 
 
+def price_of(state, odds, **fields):
+    """Of a game's last position."""
+    line = line_hashes(state.start_fen, state.moves)[-1]
+    own = {"ply": len(state.moves), "line": line, "result": state.result}
+    return price(state.game, odds, state.revision, **own | fields)
+
+
 def forecast(odds, seconds=0, effective_runs=9000, **fields):
     teams = tuple(
         TeamOdds(team=team, p_win=p, p_win_se=0.002, p_top_shared=p, p_medal=1, points=0)

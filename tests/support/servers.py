@@ -18,6 +18,8 @@ from scripts import test_servers
 
 logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # each attempt while Kafka starts
 
+PIDS = {}  # of each server that was started, by what it gave its user
+
 _ONE_USER = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_ann="secret";'
 _SCRAM = ("SCRAM-SHA-256", "SCRAM-SHA-512")
 _SCRAM_LOGIN = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
@@ -63,7 +65,8 @@ def redis_server(folder, port=None, password=None):
     program = test_servers.redis()
     options = ["--bind", "127.0.0.1", "--port", str(port), "--dir", folder, "--save", ""]
     options += ["--appendonly", "yes", "--requirepass", password or ""]
-    with running([program.path, *options], folder / "redis.log", program.env):
+    with running([program.path, *options], folder / "redis.log", program.env) as process:
+        PIDS[port] = process.pid
         wait_for(lambda: redis_cli(port, "ping").startswith(("PONG", "NOAUTH")), "Redis")
         yield port
 
@@ -118,7 +121,8 @@ def kafka_server(folder, ports=None, secured=None):
     formatting += [f"--add-scram={m}=[name=ann,password=secret]" for m in _SCRAM if secured]
     if not (folder / "kafka-data").exists():
         subprocess.run(formatting, env=java.env, check=True, capture_output=True)
-    with running([*jvm, "kafka.Kafka", config], folder / "kafka.log", java.env):
+    with running([*jvm, "kafka.Kafka", config], folder / "kafka.log", java.env) as process:
+        PIDS[f"127.0.0.1:{port}"] = process.pid
         wait_for(lambda: asyncio.run(_has_a_broker(f"127.0.0.1:{port}")), "Kafka")
         yield f"127.0.0.1:{port}"
 

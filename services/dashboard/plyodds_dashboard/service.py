@@ -6,7 +6,7 @@ from typing import Any
 
 from plyodds_common.bus.base import Bus
 from plyodds_common.errors import UnreachableError
-from plyodds_common.messages import Message, topics
+from plyodds_common.messages import Leased, Message, topics
 from plyodds_common.messages.topics import Topic
 from plyodds_common.runtime.retry import until_reachable
 from plyodds_common.runtime.service import Service
@@ -23,6 +23,8 @@ from plyodds_dashboard.settings import DashboardSettings
 
 
 class Dashboard(Service):
+    """The journal's one writer, and the server of its pages."""
+
     def __init__(self, bus: Bus, journal: Journal, settings: DashboardSettings) -> None:
         self._journal = journal
         self._index = JournalIndex(journal.path, journal.wall_clock)
@@ -47,6 +49,10 @@ class Dashboard(Service):
         async def write() -> None:
             self._journal.append(topic, message)
 
+        if isinstance(message, Leased):
+            self._index.note_lease(message)
+            if message.renewal:  # it is no news, and would soon be most of the journal
+                return
         # A full disk loses nothing: the message waits, and so do those behind it.
         await until_reachable("The journal", write, lambda e: isinstance(e, UnreachableError))
 

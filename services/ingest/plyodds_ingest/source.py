@@ -19,6 +19,8 @@ HEARTBEAT_SECONDS = 1
 
 
 class Source(Service, ABC):
+    """One feed of an event."""
+
     # Only a replay knows these.
     start: datetime | None = None
     plies: int | None = None
@@ -32,6 +34,7 @@ class Source(Service, ABC):
         self._feed = time.time_ns() // 10**6
         self._revision = 0
         self._disputed: tuple[str, ...] = ()
+        self._revised: dict[str, int] = {}  # by game, since the last heartbeat
         store.after_loss.append(self._publish_every_game)  # for a pricer that was down meanwhile
 
     @abstractmethod
@@ -42,19 +45,20 @@ class Source(Service, ABC):
             **self._stamp(self.now),
             suspect=self.tracker.suspect(self.now),
             disputed=self.tracker.disputed,
+            revisions=self._revised,
             **own,
         )
 
     async def _publish_status(self) -> None:
         status = self.status()
-        self._disputed = status.disputed
+        self._disputed, self._revised = status.disputed, {}
         metrics.FEED_ALIVE.set(status.alive)
         metrics.FEED_DELAY.set(status.delay_seconds)
         await self._store.put(snapshot_key(self.event, "status"), status.model_dump_json().encode())
         await self._bus.publish(topics.STATUS, status)
 
     def _games(self, updates: Iterable[GameUpdate], seen: datetime | None = None) -> list[Game]:
-        return [
+        games = [
             Game(
                 **self._stamp(self.now, seen),
                 **dict(update.play),
@@ -66,6 +70,8 @@ class Source(Service, ABC):
             )
             for update in updates
         ]
+        self._revised |= {game.game: game.revision for game in games}
+        return games
 
     async def _publish_games(self, games: Iterable[Game]) -> None:
         if self.tracker.disputed != self._disputed:  # the warning goes ahead of the result

@@ -1,18 +1,18 @@
-"""Sending what a desk has decided: to the store, the bus and the webhook."""
+"""Sending one event's signals: to the bus, the store and the webhook."""
 
 import asyncio
 import logging
-from datetime import datetime
+from datetime import UTC, datetime
 
 from plyodds_common.bus.base import Bus
-from plyodds_common.messages import MarketState, Signal, topics
+from plyodds_common.messages import LAPSED, MarketState, Signal, topics
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import cache_key, snapshot_key
 from plyodds_market import metrics
 from plyodds_market.alerts.policy import Alerts, Sent
 from plyodds_market.alerts.webhook import Webhook
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.generator import NO_TITLE_ODDS, MarketOutput, SignalGenerator
+from plyodds_market.signals.generator import NO_TITLE_ODDS, MarketOutput
 
 log = logging.getLogger(__name__)
 
@@ -20,62 +20,65 @@ _LANES = 8  # signals in flight at once, since Kafka answers each one
 
 
 class Publisher:
-    """For one event."""
+    """One event's outlet. What it puts in the store is gone when its lease runs out."""
 
-    def __init__(
-        self,
-        bus: Bus,
-        store: Store,
-        event: str,
-        generator: SignalGenerator,
-        webhook: Webhook | None,
-    ) -> None:
-        self._bus, self._store, self._event = bus, store, event
-        self._generator, self._webhook = generator, webhook
+    def __init__(self, bus: Bus, store: Store, event: str, webhook: Webhook | None) -> None:
+        self._bus, self._store, self._event, self._webhook = bus, store, event, webhook
+        self._signals: dict[str, Signal] = {}  # the last that was sent, by outcome
+        self._state: MarketState | None = None
         self._alerts: Alerts | None = None
         self._told: set[tuple[str, str]] = set()
 
-    async def resume(self, feed: int | None, settings: MarketSettings, now: datetime) -> None:
-        """Take up what was said before a restart: on this `feed`, or on any."""
+    async def resume(self, feed: int | None, settings: MarketSettings) -> dict[str, Signal]:
+        """Take up what was said before we took over, on this `feed` or on any, and return it."""
         saved = await self._store.get_all(snapshot_key(self._event, "signals"))
         signals = map(Signal.model_validate_json, saved.values())
-        self._generator.resume((signal for signal in signals if feed in (None, signal.feed)), now)
+        self._signals = {each.outcome: each for each in signals if feed in (None, each.feed)}
         saved = await self._store.get_all(cache_key(self._event, "alerts"))
         sent = {name: Sent.model_validate_json(body) for name, body in saved.items()}
         self._alerts = Alerts(settings, {n: s for n, s in sent.items() if feed in (None, s.feed)})
+        return dict(self._signals)
 
-    async def send(self, update: MarketOutput, now: datetime) -> None:
-        if len(update.signals) > _LANES:
-            lanes = (update.signals[lane::_LANES] for lane in range(_LANES))
-            await asyncio.gather(*map(self._send_signals, lanes))
-        else:
-            await self._send_signals(update.signals)
-        for book in update.books:
+    async def send(self, output: MarketOutput, now: datetime) -> None:
+        if output.signals or output.renewing:
+            await self._send_signals(output.signals, output.renewing)
+        for book in output.books:
             await self._bus.publish(topics.BOOKS, book)
-        if update.state:
-            await self._send_state(update.state)
-        if update.signals:
-            metrics.ACTIONABLE.set(
-                sum(bool(s.actionable) for s in self._generator.signals.values())
-            )
+        if output.state:
+            await self._send_state(output.state)
         await self._alert(now)
 
-    async def _send_signals(self, signals: list[Signal]) -> None:
+    async def lapse(self) -> None:
+        """Say that nothing holds any longer, rather than leave the leases to run out."""
+        ended = {"produced_at": datetime.now(UTC), "valid_until": None, "renewal": False}
+        standing = (each for each in self._signals.values() if not each.withheld)
+        lapsed = [each.withheld_for(LAPSED).model_copy(update=ended) for each in standing]
+        await self._send_signals(lapsed, whole=True)
+        if self._state:
+            await self._send_state(self._state.model_copy(update=ended | {"connected": False}))
+
+    async def _send_signals(self, signals: list[Signal], whole: bool) -> None:
+        self._signals |= {signal.outcome: signal for signal in signals}
+        lanes = (signals[lane::_LANES] for lane in range(min(_LANES, len(signals))))
+        # In this order, nothing is renewed in the store unless the bus has taken it.
+        await asyncio.gather(*map(self._publish, lanes))
+        latest = self._signals.values()
+        fields = {s.outcome: s.model_dump_json().encode() for s in (latest if whole else signals)}
+        leases = [s.valid_until or s.produced_at for s in latest if not s.withheld]
+        key = snapshot_key(self._event, "signals")
+        await self._store.put_fields_until(key, fields, min(leases, default=None), whole)
+        metrics.ACTIONABLE.set(sum(bool(signal.actionable) for signal in latest))
+
+    async def _publish(self, signals: list[Signal]) -> None:
         for signal in signals:
-            # In this order, a crash between the two repeats a signal rather than losing it.
             await self._bus.publish(topics.SIGNALS, signal)
-            latest = signal.model_dump_json().encode()
-            await self._store.put_field(
-                snapshot_key(self._event, "signals"), signal.outcome, latest
-            )
             if signal.withheld:
                 metrics.WITHHELD.labels(signal.withheld).inc()
 
     async def _send_state(self, state: MarketState) -> None:
-        await self._store.put(
-            snapshot_key(self._event, "markets"), state.model_dump_json().encode()
-        )
+        self._state, body = state, state.model_dump_json().encode()
         await self._bus.publish(topics.MARKETS, state)
+        await self._store.put_until(snapshot_key(self._event, "markets"), body, state.valid_until)
         metrics.UNMATCHED.set(len(state.unmatched))
         for name, why in sorted(state.why_unmatched.items() - self._told):
             self._told.add((name, why))
@@ -85,9 +88,8 @@ class Publisher:
     async def _alert(self, now: datetime) -> None:
         if not (self._webhook and self._alerts):
             return
-        signals = self._generator.signals
-        for name, sent in self._alerts.review(self._generator.confirmed(), now).items():
+        for name, sent in self._alerts.review(self._signals.values(), now).items():
             body = sent.model_dump_json().encode()
             await self._store.put_field(cache_key(self._event, "alerts"), name, body)
             if sent.standing:
-                self._webhook.post(signals[name])
+                self._webhook.post(self._signals[name])

@@ -3,14 +3,16 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Mapping
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from plyodds_common.bus.base import Bus
+from plyodds_common.errors import UnreachableError
 from plyodds_common.messages import (
     AboutGame,
     Forecast,
+    Game,
     Message,
     Price,
     Round,
@@ -22,18 +24,22 @@ from plyodds_common.messages.ordering import LatestFeeds
 from plyodds_common.runtime.service import Service
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import cache_key, snapshot_key
+from plyodds_common.tournament.event_file import EventFile
 from plyodds_market.alerts.webhook import Webhook
+from plyodds_market.claim import Claims
 from plyodds_market.publisher import Publisher
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.generator import SignalGenerator
-from plyodds_market.venues.polymarket.feed import PolymarketFeed
+from plyodds_market.signals.generator import BookSource, SignalGenerator
+from plyodds_market.venues.base import VenueFeed
 from plyodds_market.venues.recorded.file import Recording
 from plyodds_market.venues.recorded.playback import RecordingPlayback
 
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 1
+_RENEWAL_SECONDS = 2.5
 _GATHER_SECONDS = 0.05  # a burst of changes to the books makes one update
+_FAREWELL_SECONDS = 3
 
 
 @dataclass
@@ -42,66 +48,92 @@ class _EventState:
     publisher: Publisher
     stamp: Stamp
     playback: RecordingPlayback | None  # None when the books are live
+    renew_at: float = 0
+    resumed: bool = False
 
 
 class Market(Service):
-    """Live books go by the wall clock, and belong to one event. Recorded ones go by event time."""
+    """Publishes the signals of one `event`, or with none named, of every replay.
+
+    Live books go by the wall clock, and recorded ones by event time. Of several services in one
+    `group`, one works and the others stand by: each needs all of an event's messages.
+    """
 
     def __init__(
         self,
         bus: Bus,
         store: Store,
-        books: Recording | PolymarketFeed,
+        books: Recording | VenueFeed,
         settings: MarketSettings,
-        aliases: Mapping[str, str] | None = None,
-        only_for: str | None = None,
+        file: EventFile,
+        event: str | None = None,
+        group: str = "market",
     ) -> None:
         self._bus, self._store, self._books, self._settings = bus, store, books, settings
-        self._aliases, self._only_for = aliases or {}, only_for
-        self._live = isinstance(books, PolymarketFeed)
+        self._file, self._event, self._group = file, event, f"group {group}"
+        self._live = not isinstance(books, Recording)
         self._webhook = Webhook(settings.alert_webhook) if settings.alert_webhook else None
+        self._claims = Claims(store)
         self._events = LatestFeeds[_EventState]()
         self._rounds: dict[str, dict[int, Round]] = {}  # by event; they may come before all else
-        self._turn = asyncio.Lock()
-        # Two sections on one Kafka each need every message.
-        group = f"market-{only_for}" if self._live and only_for else "market"
+        self._turn, self._our_turn_to_work = asyncio.Lock(), asyncio.Event()
         bus.subscribe(f"{group}-rounds", start="beginning").on(topics.ROUNDS, self._on_round)
-        subscription = bus.subscribe(group)
+        subscription = bus.subscribe(group, gate=self._our_turn_to_work)
         subscription.on(topics.STATUS, self._on_message).on(topics.FORECASTS, self._on_message)
         subscription.on(topics.GAMES, self._on_message).on(topics.PRICES, self._on_message)
 
     async def run(self) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            if self._webhook:
-                tasks.create_task(self._webhook.run())
-            if isinstance(self._books, PolymarketFeed):
-                tasks.create_task(self._books.run())
-                await self._keep_up(self._books)
-            await super().run()
+        while not await self._claims.take(self._group):
+            await asyncio.sleep(_TICK_SECONDS)
+        self._our_turn_to_work.set()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                if self._webhook:
+                    tasks.create_task(self._webhook.run())
+                if isinstance(self._books, Recording):
+                    tasks.create_task(self._keep_up(asyncio.Event()))
+                else:
+                    tasks.create_task(self._books.run())
+                    tasks.create_task(self._keep_up(self._books.news))
+                while await self._claims.take(self._group):
+                    await asyncio.sleep(_RENEWAL_SECONDS)
+                raise UnreachableError("another market service has taken over from this one")
+        finally:
+            with contextlib.suppress(TimeoutError, UnreachableError):  # the leases will run out
+                async with asyncio.timeout(_FAREWELL_SECONDS):
+                    await self._withdraw()
 
-    async def _keep_up(self, books: PolymarketFeed) -> None:
-        async with self._turn:  # if ingest is down too, its last signals must still be withdrawn
-            if saved := await self._store.get(snapshot_key(self._only_for or "", "status")):
-                await self._follow(Status.model_validate_json(saved))
+    async def _withdraw(self) -> None:
+        await self._turn.acquire()  # for good, so that no message in hand can follow this
+        for event, followed in self._events.items():
+            if followed.resumed and await self._claims.take(f"event {event}"):
+                await followed.publisher.lapse()
+        await self._claims.give_up()
+
+    async def _keep_up(self, news: asyncio.Event) -> None:
+        """Time passing and books changing call for signals too."""
+        if self._live:  # if ingest is down too, its last signals must still be withdrawn
+            async with self._turn:
+                if saved := await self._store.get(snapshot_key(self._event or "", "status")):
+                    await self._follow(Status.model_validate_json(saved))
         loop = asyncio.get_running_loop()
         tick = loop.time()
         while True:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout_at(tick):
-                    await books.news.wait()
-            books.news.clear()
+                    await news.wait()
+            news.clear()
             if ticked := loop.time() >= tick:
                 tick = loop.time() + _TICK_SECONDS
             async with self._turn:
                 for followed in self._events.values():
-                    now = datetime.now(UTC)
-                    followed.stamp |= {"event_time": now, "observed_at": now}
+                    followed.stamp["observed_at"] = datetime.now(UTC)
                     await self._update(followed, everything=ticked)
             await asyncio.sleep(_GATHER_SECONDS)
 
     async def _on_round(self, sheet: Round) -> None:
         async with self._turn:
-            if self._only_for in (None, sheet.event):
+            if self._is_ours(sheet):
                 self._rounds.setdefault(sheet.event, {})[sheet.round] = sheet
             if followed := self._events.of(sheet.event, sheet):
                 followed.generator.fair_values.take(sheet)
@@ -110,64 +142,72 @@ class Market(Service):
         if isinstance(message, Forecast) and message.backfill:
             return
         async with self._turn:
-            if followed := await self._follow(message):
-                await self._move_on(followed, message)
-                fair_values, now = followed.generator.fair_values, followed.stamp["event_time"]
-                fair_values.note_delivery(message, now)
-                fair_values.take(message)
-                if isinstance(message, Price):
-                    await self._update(followed, everything=False, game=message.game)
-                elif not isinstance(message, AboutGame):
-                    await self._update(followed, everything=True)
+            if not (followed := await self._follow(message)):
+                return
+            fair_values = followed.generator.fair_values
+            fair_values.feed.note_delivery(message, datetime.now(UTC))
+            await self._move_on(followed, message)
+            is_news = fair_values.take(message)
+            if is_news and fair_values.feed.paced:
+                await self._remember(message, fair_values.games.awaited)
+            game = message.game if isinstance(message, AboutGame) else None
+            await self._update(followed, everything=game is None, game=game)
 
     async def _move_on(self, followed: _EventState, message: Message) -> None:
-        """Bring the clock and the books up to a message, knowing only what came before it."""
+        """Bring a recording up to a message, knowing only what came before it."""
         followed.stamp["observed_at"] = message.observed_at
-        if followed.playback is None:
-            followed.stamp["event_time"] = datetime.now(UTC)
-            return
-        for at in followed.playback.steps(message.event_time):
-            followed.stamp["event_time"] = at
-            await self._update(followed, everything=False)
-        followed.stamp["event_time"] = max(message.event_time, followed.stamp["event_time"])
+        if followed.playback:
+            for at in followed.playback.steps(message.event_time):
+                followed.stamp["event_time"] = at
+                await self._update(followed, everything=False)
+            followed.stamp["event_time"] = max(message.event_time, followed.stamp["event_time"])
 
     async def _update(
         self, followed: _EventState, everything: bool, game: str | None = None
     ) -> None:
-        update = followed.generator.update(followed.stamp, everything, game)
-        await followed.publisher.send(update, followed.stamp["event_time"])
+        stamp, generator, publisher = followed.stamp, followed.generator, followed.publisher
+        claim = f"event {stamp['event']}"
+        if renewing := time.monotonic() >= followed.renew_at:
+            followed.renew_at = time.monotonic() + _RENEWAL_SECONDS
+            followed.resumed &= await self._claims.take(claim)
+        if not self._claims.holds(claim):
+            return
+        if not followed.resumed:
+            feed = None if self._live else stamp["feed"]
+            generator.signals, followed.resumed = await publisher.resume(feed, self._settings), True
+        wall = datetime.now(UTC)
+        if self._live:
+            stamp["event_time"] = wall
+        output = generator.update(stamp, wall, everything, game, renewing)
+        await publisher.send(output, stamp["event_time"])
+
+    def _is_ours(self, message: Message) -> bool:
+        if self._event is None:
+            return message.origin != "live"
+        return message.event == self._event and not (self._live and message.origin == "replay")
 
     async def _follow(self, message: Message) -> _EventState | None:
-        """None for another event, a feed that has been replaced, or a replay beside live books."""
-        if self._only_for not in (None, message.event):
+        """None for another event, or a feed that has been replaced."""
+        if not self._is_ours(message):
             return None
-        if self._live:
-            if message.origin == "replay":
-                return None
-            self._only_for = message.event
         if self._events.is_new(message.event, message):
             self._events.start(message.event, message.feed, await self._start_on(message))
         return self._events.of(message.event, message)
 
     async def _start_on(self, message: Message) -> _EventState:
         stamp, playback = message.stamp(), None
-        if isinstance(self._books, PolymarketFeed):
-            stamp["event_time"] = datetime.now(UTC)
-            generator = SignalGenerator(self._books.venue, self._aliases, self._settings, live=True)
-        else:
-            if stamp["origin"] == "live":
-                stamp["origin"] = "replay"  # the books are not
+        if isinstance(self._books, Recording):
             playback = await self._playback(self._books, message)
-            generator = SignalGenerator(
-                playback.venue, self._aliases, self._settings, False, playback.shifted
-            )
-        now = stamp["event_time"]
+            source = BookSource(playback.venue, False, playback.shifted, message.origin == "live")
+            stamp["origin"] = "replay" if source.beside_live_play else message.origin
+        else:
+            source = BookSource(self._books.venue)
+        generator = SignalGenerator(source, self._file, message.event, self._settings)
         for known in (*self._rounds.get(message.event, {}).values(), *await self._saved(message)):
-            ahead = not self._live and known.event_time > now and not isinstance(known, Round)
-            if known.feed == message.feed and not ahead:
+            ahead = playback and known.event_time > message.event_time
+            if known.feed == message.feed and (isinstance(known, Round | Game) or not ahead):
                 generator.fair_values.take(known)
-        publisher = Publisher(self._bus, self._store, message.event, generator, self._webhook)
-        await publisher.resume(None if self._live else message.feed, self._settings, now)
+        publisher = Publisher(self._bus, self._store, message.event, self._webhook)
         return _EventState(generator, publisher, stamp, playback)
 
     async def _playback(self, recording: Recording, message: Message) -> RecordingPlayback:
@@ -185,12 +225,26 @@ class Market(Service):
             )
         return playback
 
+    async def _remember(self, message: Message, awaited: dict[str, int]) -> None:
+        """Or after a restart, a move that was never priced, or never came, would be unknown."""
+        if isinstance(message, Game):
+            kept = None if message.result == "*" else 1  # old moves would add up over an event
+            moves = {"moves": message.moves[:kept], "clocks": message.clocks[:kept]}
+            body = message.model_copy(update=moves).model_dump_json().encode()
+            await self._store.put_field(cache_key(message.event, "positions"), message.game, body)
+        elif isinstance(message, Status) and awaited:
+            body = message.model_copy(update={"revisions": awaited}).model_dump_json().encode()
+            await self._store.put(cache_key(message.event, "awaited"), body)
+
     async def _saved(self, message: Message) -> list[Message]:
         """The latest of everything, so that older messages still on the bus count for nothing."""
+        games = await self._store.get_all(cache_key(message.event, "positions"))
         prices = await self._store.get_all(snapshot_key(message.event, "prices"))
-        saved: list[Message] = [Price.model_validate_json(body) for body in prices.values()]
-        if body := await self._store.get(snapshot_key(message.event, "status")):
-            saved.append(Status.model_validate_json(body))
+        saved: list[Message] = [*map(Game.model_validate_json, games.values())]
+        saved += map(Price.model_validate_json, prices.values())
+        for key in (snapshot_key(message.event, "status"), cache_key(message.event, "awaited")):
+            if body := await self._store.get(key):
+                saved.append(Status.model_validate_json(body))
         if body := await self._store.get(snapshot_key(message.event, "forecast")):
             saved.append(Forecast.model_validate_json(body))
         return saved

@@ -14,6 +14,8 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class MarketSettings(Environment):
+    """Where the venue is, when to withhold a signal, and how to size and announce one."""
+
     gamma_url: _BaseUrl = "https://gamma-api.polymarket.com"
     clob_url: _BaseUrl = "https://clob.polymarket.com"
     clob_socket_url: str = Field(
@@ -26,12 +28,15 @@ class MarketSettings(Environment):
     book_depth: int = Field(default=25, ge=1)
 
     stale_book_seconds: _Positive = 45
-    stale_feed_seconds: _Positive = 30
+    stale_feed_seconds: _Positive = 12
     stale_model_seconds: _Positive = 20
+    title_lag_seconds: _NotNegative = 2
+    max_delay_seconds: _NotNegative = 60
+    accepted_flags: tuple[str, ...] = ()
     fewest_effective_runs: _NotNegative = 500
 
     fee_rate: _Share = 0.05  # where a market does not state its own
-    game_error: _Share = 0.015
+    game_error: _Share | None = None  # the least, in place of what a price states
     margin_errors: _NotNegative = 2
     bankroll: _Positive = 10_000
     kelly_fraction: float = Field(default=0.25, gt=0, le=1)

@@ -64,6 +64,8 @@ class _EventState:
 
 
 class Simulator(Service):
+    """Keeps the title odds of every event whose rounds are published."""
+
     def __init__(self, bus: Bus, store: Store, model: RatingsModel, settings: Settings) -> None:
         self._bus, self._store, self._model, self._settings = bus, store, model, settings
         self._events = LatestFeeds[_EventState]()
@@ -152,7 +154,7 @@ class Simulator(Service):
     async def _do_next(self, followed: _EventState) -> bool:
         urgency, earlier, now = followed.urgency, followed.unforecast, time.monotonic()
         tournament = followed.race.tournament
-        between_rounds = tournament is not None and tournament.completed == len(tournament.rounds)
+        between_rounds = tournament is not None and not tournament.under_way
         gives_way = (
             urgency == RerunUrgency.ROUTINE and earlier is not None and followed.history_is_due
         )
@@ -226,7 +228,7 @@ class Simulator(Service):
         """Hold our rules up against each newly published pairing and ranking."""
         tournament, event = followed.race.tournament, followed.race.stamp["event"]
         number = len(tournament.rounds) if tournament else 0
-        if not (tournament and number and tournament.rules.is_swiss):
+        if not (tournament and number and tournament.rules.is_swiss) or tournament.missing:
             return
         if number not in followed.checked:
             followed.checked.add(number)

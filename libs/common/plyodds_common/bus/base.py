@@ -4,6 +4,7 @@ Delivery is at least once, and in order for each key of a topic. A group handles
 at a time. A message that cannot be parsed or handled is set aside, and the rest move on.
 """
 
+import asyncio
 import logging
 import time
 from abc import ABC, abstractmethod
@@ -30,8 +31,11 @@ _DEAD_LETTER_BYTES = 100_000
 
 @dataclass
 class Subscription:
+    """One group's handlers, by topic, and how far behind they are."""
+
     group: str
     start: Start
+    gate: asyncio.Event | None = None  # until it is set, this process stays out of the group
     routes: dict[str, tuple[Topic[Any], Callable[[Any], Awaitable[None]]]] = field(
         default_factory=dict
     )
@@ -54,12 +58,16 @@ class Subscription:
 
 
 class Bus(ABC):
+    """Publishes messages to topics, and delivers them to subscriptions."""
+
     def __init__(self) -> None:
         self._subscriptions: list[Subscription] = []
 
-    def subscribe(self, group: str, start: Start = "resume") -> Subscription:
+    def subscribe(
+        self, group: str, start: Start = "resume", gate: asyncio.Event | None = None
+    ) -> Subscription:
         """Open a subscription, to be given its handlers before `start`."""
-        self._subscriptions.append(new := Subscription(group, start))
+        self._subscriptions.append(new := Subscription(group, start, gate))
         metrics.LAG.labels(group).set_function(lambda: new.waiting)
         metrics.STUCK.labels(group).set_function(lambda: new.stuck_seconds)
         return new

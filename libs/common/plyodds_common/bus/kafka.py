@@ -48,7 +48,7 @@ class KafkaBus(Bus):
 
     async def start(self) -> None:
         await create_topics(self._settings)
-        self._readers = [self._attach(each) for each in self._subscriptions]
+        self._readers = [self._attach(each) for each in self._subscriptions if not each.gate]
         await self._broker.start()
         for reader in self._readers:
             if reader.subscription.start == "now":
@@ -57,6 +57,9 @@ class KafkaBus(Bus):
     async def run(self) -> None:
         self._started.set()
         accounts = [asyncio.create_task(reader.keep_accounts()) for reader in self._readers]
+        accounts += [
+            asyncio.create_task(self._join_later(s, s.gate)) for s in self._subscriptions if s.gate
+        ]
         try:
             raise await self._failure.get()
         finally:
@@ -69,6 +72,13 @@ class KafkaBus(Bus):
 
     async def healthy(self) -> bool:
         return await self._broker.ping(timeout=2)
+
+    async def _join_later(self, subscription: Subscription, gate: asyncio.Event) -> None:
+        await gate.wait()
+        reader = self._attach(subscription)
+        await until_reachable("Kafka", reader.subscriber.start, lambda e: isinstance(e, KafkaError))
+        self._readers.append(reader)
+        await reader.keep_accounts()
 
     def _attach(self, subscription: Subscription) -> "_Reader":
         resumes = subscription.start == "resume"

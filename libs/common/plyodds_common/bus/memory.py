@@ -48,6 +48,8 @@ def _takes_room(topic: Topic[Any]) -> bool:
 
 
 class MemoryBus(Bus):
+    """A bus on which a publisher waits while any subscriber's queue is full."""
+
     def __init__(self, capacity: int = 1024) -> None:
         super().__init__()
         self._capacity = capacity
@@ -80,6 +82,8 @@ class MemoryBus(Bus):
         return True
 
     async def _consume(self, subscription: Subscription, inbox: _Inbox) -> None:
+        if subscription.gate:
+            await subscription.gate.wait()
         while True:
             letter = await inbox.get()
             await self._deliver(subscription, letter.topic.name, letter.body)

@@ -36,15 +36,17 @@ from plyodds_common.messages.pricing import (
     Factor,
     Lookahead,
     NetView,
+    PositionId,
     Price,
     Probability,
     Search,
     Tier,
 )
 from plyodds_common.messages.sources import MAX_PLIES, ORPHANED, Game, Play, Round, Status, UciMove
-from plyodds_common.messages.trading import Book, Level, MarketState, Signal
+from plyodds_common.messages.trading import LAPSED, Book, Leased, Level, MarketState, Signal
 
 __all__ = [
+    "LAPSED",
     "MATE",
     "MAX_PLIES",
     "ONE_LINE",
@@ -64,6 +66,7 @@ __all__ = [
     "Focus",
     "Forecast",
     "Game",
+    "Leased",
     "Level",
     "Leverage",
     "Lookahead",
@@ -75,6 +78,7 @@ __all__ = [
     "Origin",
     "PathPoint",
     "Play",
+    "PositionId",
     "Price",
     "Probability",
     "Projection",

@@ -26,6 +26,8 @@ class Stamp(TypedDict):
 
 
 class Message(FrozenModel):
+    """Anything on a topic: which event and feed it belongs to, and when it happened."""
+
     event: str
     feed: int = 0  # when the source started, in epoch ms; a later feed replaces an earlier one
     origin: Origin
@@ -53,6 +55,8 @@ class Message(FrozenModel):
 
 
 class AboutGame(Message):
+    """A message that is keyed by game."""
+
     game: str
 
     @property
@@ -61,6 +65,8 @@ class AboutGame(Message):
 
 
 class AboutOutcome(Message):
+    """A message that is keyed by contract."""
+
     outcome: str
 
     @property
@@ -69,6 +75,8 @@ class AboutOutcome(Message):
 
 
 class DeadLetter(Message):
+    """A message that a group could not parse or handle, and why."""
+
     topic: str
     group: str
     body: str

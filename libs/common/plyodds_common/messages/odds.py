@@ -5,6 +5,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from plyodds_common.messages.base import Message
+from plyodds_common.messages.pricing import PositionId
 from plyodds_common.tournament.model import FrozenModel
 
 
@@ -26,12 +27,15 @@ class State(NamedTuple):
 
 
 class TeamOdds(FrozenModel):
+    """One team's odds of the title and of a medal."""
+
     team: str
     p_win: float
-    p_win_se: float
+    p_win_se: float  # the Monte Carlo error
     p_top_shared: float
     p_medal: float
     points: float  # so far
+    p_win_error: float = 0  # how far the errors of the running games' prices could move p_win
 
 
 class Mover(FrozenModel):
@@ -45,12 +49,16 @@ class Mover(FrozenModel):
 
 
 class Forecast(Message):
+    """Every team's odds, and what they rest on."""
+
     state: str  # pre, after-N or live-N
     backfill: bool = False  # about an earlier moment, and so never the current forecast
     runs: int
     effective_runs: float
     teams: tuple[TeamOdds, ...]
     movers: tuple[Mover, ...] = ()
+    positions: dict[str, PositionId] = Field(default_factory=dict)  # of the games that it follows
+    revision: int | None = None  # of the latest round that it knows
 
     @property
     def prompt(self) -> bool:
@@ -67,6 +75,8 @@ class PathPoint(FrozenModel):
 
 
 class TeamProjection(FrozenModel):
+    """The spread of one team's final points and rank, and its likely next opponents."""
+
     team: str
     mean_mp: float
     median_mp: float
@@ -78,6 +88,8 @@ class TeamProjection(FrozenModel):
 
 
 class MatchProjection(FrozenModel):
+    """The odds of each score of one match in the current round."""
+
     white: str
     black: str
     p_score: tuple[float, ...]  # P(the white team scores index / 2 game points)
@@ -88,6 +100,8 @@ class MatchProjection(FrozenModel):
 
 
 class Projection(Message):
+    """All that one fresh simulation says, beyond the title odds."""
+
     state: str
     points_step: float
     round: int | None  # of `matches`
@@ -104,6 +118,8 @@ class Leverage(FrozenModel):
 
 
 class Focus(Message):
+    """The boards that bear most on the title, and so get the spare engine time."""
+
     boards: tuple[Leverage, ...]
 
 
@@ -121,6 +137,8 @@ class Request(Message):
 
 
 class Reply(Message):
+    """The answer to a what-if question."""
+
     id: str
     teams: tuple[TeamOdds, ...] = ()
     error: str | None = None

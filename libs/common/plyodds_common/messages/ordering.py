@@ -8,9 +8,10 @@ from plyodds_common.messages.base import Message
 from plyodds_common.messages.pricing import Price
 
 T = TypeVar("T")
+PriceOrder = tuple[int, int, bool, int, int, float, datetime]
 
 
-def price_order(price: Price) -> tuple[int, int, bool, int, int, float, datetime]:
+def price_order(price: Price) -> PriceOrder:
     """A game's current price is the greatest of those marked `current`, in any order of arrival.
 
     A later word on the game comes first. Of one position, a deeper search is never given up for

@@ -123,6 +123,14 @@ class Factor(FrozenModel):
     text: str
 
 
+class PositionId(FrozenModel):
+    """Where a game stands: its ply, the hash of its moves so far, and its result."""
+
+    ply: int
+    line: str
+    result: Result = "*"
+
+
 class Price(AboutGame):
     """One ply's odds. Tier `result` settles a finished game, and repeats its last ply."""
 
@@ -150,6 +158,10 @@ class Price(AboutGame):
     result: Result = "*"
     factors: tuple[Factor, ...] = ()
     flags: tuple[str, ...] = ()
+
+    @property
+    def position(self) -> PositionId:
+        return PositionId(ply=self.ply, line=self.line, result=self.result)
 
     @property
     def odds(self) -> Wdl:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import AwareDatetime, Field, model_validator
 
 from plyodds_common.chess.time_control import TimeControl, parse_time_control
 from plyodds_common.messages.base import AboutGame, Message
@@ -86,6 +86,8 @@ class Status(Message):
     suspect: tuple[str, ...] = ()  # games whose last move may be the relay's fault
     disputed: tuple[str, ...] = ()  # games whose result the sources disagree on
     problems: tuple[str, ...] = ()  # what is wrong with each source that is failing
+    revisions: dict[str, int] = Field(default_factory=dict)  # of games sent since the last one
+    starts_at: AwareDatetime | None = None  # of the next round, while none is being played
 
     @property
     def key(self) -> str:

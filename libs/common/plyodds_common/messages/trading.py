@@ -1,20 +1,48 @@
 """What the market service publishes. Prices are dollars for a share that pays 1."""
 
+from datetime import datetime
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field
 
 from plyodds_common.messages.base import AboutOutcome, Message
 from plyodds_common.tournament.model import FrozenModel, Result
 
+LAPSED = "lapsed"  # the reason for withholding a signal that nobody stands behind any more
+
+# The fields of a signal that is withheld.
+_NO_ADVICE = {
+    **dict.fromkeys(("gap", "gap_points", "buy_edge", "sell_edge", "actionable"), None),
+    **dict.fromkeys(("size", "stake", "shares", "limit"), None),
+    "moves_price": False,
+}
+
+
+class Leased(Message):
+    """A message that holds only until a time by the wall clock, and is renewed while it holds."""
+
+    valid_until: AwareDatetime | None = None
+    renewal: bool = False  # it says nothing new, but that the last one still holds
+
+    @property
+    def prompt(self) -> bool:
+        return not self.renewal
+
+    def holds_at(self, wall: datetime) -> bool:
+        return self.valid_until is not None and wall < self.valid_until
+
 
 class Level(FrozenModel):
+    """The shares on offer at one price."""
+
     price: Decimal
     size: Decimal
 
 
 class Book(AboutOutcome):
+    """One contract's order book."""
+
     asset: str
     bids: tuple[Level, ...]  # best first
     asks: tuple[Level, ...]
@@ -28,8 +56,11 @@ class Book(AboutOutcome):
     assumed: bool = False  # made from a past price, with a spread and depth of our choosing
 
 
-class Signal(AboutOutcome):
-    """`gap` is model − mid, or None with the reason in `withheld`."""
+class Signal(Leased, AboutOutcome):
+    """Our odds of one contract beside its book, and the order that they call for, if any.
+
+    `gap` is model − mid, or None with the reason in `withheld`.
+    """
 
     state: str
     model: float
@@ -44,7 +75,7 @@ class Signal(AboutOutcome):
     result: Result | None = None  # of that game, on which the contract pays
     buy_edge: float | None = None  # per share, from buying at the ask, after the fee
     sell_edge: float | None = None  # per share, from selling at the bid, after the fee
-    actionable: Literal["buy", "sell"] | None = None  # past costs and the Monte Carlo error
+    actionable: Literal["buy", "sell"] | None = None  # past costs and the model's error
     size: float | None = None  # shares in the book at prices that leave an edge
     stake: float | None = None  # a capped fractional-Kelly stake, in dollars
     moves_price: bool = False  # the stake is more than the best level holds
@@ -63,8 +94,13 @@ class Signal(AboutOutcome):
     ply: int | None = None
     payout: float | None = None  # once it is known
 
+    def withheld_for(self, reason: str) -> Self:
+        cause = f"Withheld: {reason.replace('_', ' ')}"
+        withheld = {"withheld": reason, "cause": cause, "renewal": False}
+        return self.model_copy(update=_NO_ADVICE | withheld)
 
-class MarketState(Message):
+
+class MarketState(Leased):
     """An event's markets as a whole."""
 
     connected: bool

@@ -2,7 +2,8 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from datetime import datetime
 
 from plyodds_common.store.keys import Key
 
@@ -37,6 +38,20 @@ class Store(ABC):
 
     @abstractmethod
     async def delete_field(self, key: Key, field: str) -> None: ...
+
+    @abstractmethod
+    async def put_until(self, key: Key, value: bytes, until: datetime | None) -> None:
+        """Write a value that is gone at `until`, whatever becomes of its writer."""
+
+    @abstractmethod
+    async def put_fields_until(
+        self, key: Key, fields: Mapping[str, bytes], until: datetime | None, whole: bool
+    ) -> None:
+        """Likewise for a hash, in one step. If these are the `whole` of it, other fields go."""
+
+    @abstractmethod
+    async def claim(self, key: Key, holder: str, seconds: float) -> bool:
+        """Take or keep a key for so long, unless another holds it. No seconds give it up."""
 
     @abstractmethod
     async def start(self) -> None: ...

@@ -1,6 +1,7 @@
 """The embedded store."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import Key, Kind
@@ -18,8 +19,10 @@ class MemoryStore(Store):
         self._values: dict[Key, bytes] = {}
         self._hashes: dict[Key, dict[str, bytes]] = {}
         self._caches: dict[Key, None] = {}  # least lately used first
+        self._expiries: dict[Key, datetime | None] = {}
 
     async def get(self, key: Key) -> bytes | None:
+        await self._expire(key)
         return self._values.get(key)
 
     async def put(self, key: Key, value: bytes) -> None:
@@ -29,13 +32,16 @@ class MemoryStore(Store):
         self._values.pop(key, None)
         self._hashes.pop(key, None)
         self._caches.pop(key, None)
+        self._expiries.pop(key, None)
 
     async def get_fields(self, key: Key, fields: Sequence[str]) -> list[bytes | None]:
+        await self._expire(key)
         if key in self._caches:
             self._caches[key] = self._caches.pop(key)
         return [self._hashes.get(key, {}).get(field) for field in fields]
 
     async def get_all(self, key: Key) -> dict[str, bytes]:
+        await self._expire(key)
         return dict(self._hashes.get(key, {}))
 
     async def put_field(self, key: Key, field: str, value: bytes) -> None:
@@ -51,6 +57,21 @@ class MemoryStore(Store):
     async def delete_field(self, key: Key, field: str) -> None:
         self._hashes.get(key, {}).pop(field, None)
 
+    async def put_until(self, key: Key, value: bytes, until: datetime | None) -> None:
+        self._values[key], self._expiries[key] = value, until
+
+    async def put_fields_until(
+        self, key: Key, fields: Mapping[str, bytes], until: datetime | None, whole: bool
+    ) -> None:
+        kept = {} if whole else await self.get_all(key)
+        self._hashes[key], self._expiries[key] = {**kept, **fields}, until
+
+    async def claim(self, key: Key, holder: str, seconds: float) -> bool:
+        if free := await self.get(key) in (None, holder.encode()):
+            until = datetime.now(UTC) + timedelta(seconds=seconds)
+            await self.put_until(key, holder.encode(), until)
+        return free
+
     async def start(self) -> None:
         pass
 
@@ -59,3 +80,7 @@ class MemoryStore(Store):
 
     async def healthy(self) -> bool:
         return True
+
+    async def _expire(self, key: Key) -> None:
+        if (until := self._expiries.get(key)) and until <= datetime.now(UTC):
+            await self.delete(key)

@@ -8,7 +8,8 @@ import itertools
 import logging
 import re
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 from redis import exceptions
@@ -24,9 +25,18 @@ log = logging.getLogger(__name__)
 _CACHE_SECONDS = 3 * 24 * 3600  # after the last write
 _CHECK_SECONDS = 1
 _MARK_SECONDS = 600
+_CLAIM = """
+local holder = redis.call('get', KEYS[1])
+if holder and holder ~= ARGV[1] then return 0 end
+redis.call('set', KEYS[1], ARGV[1])
+redis.call('pexpire', KEYS[1], ARGV[2])
+return 1
+"""
 
 
 class RedisStore(Store):
+    """A store that several processes share."""
+
     def __init__(self, url: str, password: str | None = None) -> None:
         super().__init__()
         self._snapshots: dict[tuple[Key, str | None], bytes] = {}  # by key and field
@@ -64,6 +74,19 @@ class RedisStore(Store):
     async def delete_field(self, key: Key, field: str) -> None:
         self._snapshots.pop((key, field), None)
         await self._call("hdel", key.name, field)
+
+    async def put_until(self, key: Key, value: bytes, until: datetime | None) -> None:
+        await self._send(("set", key.name, value), _expiry(key, until), at_once=True)
+
+    async def put_fields_until(
+        self, key: Key, fields: Mapping[str, bytes], until: datetime | None, whole: bool
+    ) -> None:
+        clear, write = ("delete", key.name), ("hset", key.name, None, None, fields)
+        steps = (*[clear] * whole, *[write] * bool(fields), _expiry(key, until))
+        await self._send(*steps, at_once=True)
+
+    async def claim(self, key: Key, holder: str, seconds: float) -> bool:
+        return bool(await self._call("eval", _CLAIM, 1, key.name, holder, int(1000 * seconds)))
 
     async def run(self) -> None:
         """A mark that is not as we left it shows that Redis has lost something."""
@@ -116,9 +139,9 @@ class RedisStore(Store):
     async def _call(self, *command: Any) -> Any:
         return (await self._send(command))[0]
 
-    async def _send(self, *commands: tuple[Any, ...]) -> Any:
+    async def _send(self, *commands: tuple[Any, ...], at_once: bool = False) -> Any:
         def attempt() -> Any:
-            batch = self._redis.pipeline(transaction=False)
+            batch = self._redis.pipeline(transaction=at_once)
             for name, *arguments in commands:
                 getattr(batch, name)(*arguments)
             return batch.execute()
@@ -134,3 +157,8 @@ class RedisStore(Store):
             raise UnreachableError(
                 f"Redis at {self._address} refused {commands[0][0]}: {cause}"
             ) from error
+
+
+def _expiry(key: Key, until: datetime | None) -> tuple[Any, ...]:
+    """A time and not a span, as the command may wait out an outage before it is run."""
+    return ("pexpireat", key.name, until) if until else ("persist", key.name)

@@ -2,6 +2,8 @@
 
 from plyodds_common.tournament.model import Tournament
 
+_MOST_WAYS = 81  # in which missing results could have gone: two team matches, or four games
+
 
 def why_unrated(tournament: Tournament) -> str | None:
     """Why the squads cannot carry a forecast or a seeding, if they cannot."""
@@ -24,7 +26,8 @@ def why_no_title_odds(tournament: Tournament) -> str | None:
             f"{teams} teams are too few for a Swiss of {rules.rounds} rounds; "
             "if the event is shorter, set `rounds` in an event.toml"
         )
-    if tournament.completed < len(tournament.rounds) - 1:
+    ways = (2 * rules.boards + 1) ** len(tournament.missing)
+    if ways > _MOST_WAYS or not all(sheet.matches for sheet in tournament.rounds[:-1]):
         return why_incomplete(tournament, tournament.completed + 1)
     return why_unrated(tournament)
 

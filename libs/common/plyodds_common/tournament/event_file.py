@@ -16,6 +16,7 @@ from plyodds_common.tournament.model import MAX_ROUNDS, OLYMPIAD_BOARDS, Tiebrea
 
 _MAX_BYTES = 2**20
 
+_Pays = Annotated[str, Field(pattern=r"^(game|win|win:.+)$")]
 _Addresses = Annotated[
     tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]
@@ -64,6 +65,7 @@ class EventFile(BaseModel):
     polymarket: _Addresses = ()  # events, by address or slug
     delay: float | None = Field(default=None, ge=0)  # seconds, in place of what Lichess declares
     aliases: dict[str, str] = Field(default_factory=dict)  # a source's name to ours
+    contracts: dict[str, _Pays] = Field(default_factory=dict)  # by the venue's name for them
     overrides: Annotated[dict[str, str], BeforeValidator(_undotted)] = Field(default_factory=dict)
 
     def without_sources(self) -> Self:

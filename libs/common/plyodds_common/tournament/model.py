@@ -194,6 +194,16 @@ class Tournament:
             (done for done, sheet in enumerate(self.rounds) if not sheet.finished), len(self.rounds)
         )
 
+    @property
+    def under_way(self) -> RoundSheet | None:
+        """The last round paired, until it is over."""
+        return next((sheet for sheet in self.rounds[-1:] if not sheet.finished), None)
+
+    @property
+    def missing(self) -> list[Match]:
+        """The matches that have no result, though a later round has been paired."""
+        return [m for sheet in self.rounds[:-1] for m in sheet.matches if not m.finished]
+
     def after_round(self, number: int) -> Self:
         return replace(self, rounds=self.rounds[:number])
 

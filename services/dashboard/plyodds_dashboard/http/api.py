@@ -236,7 +236,7 @@ async def get_price(event_state: Now, game: GameId) -> Price:
 
 @latest.get("/signals")
 async def get_signals(event_state: Now) -> dict[str, Signal]:
-    """The latest signal for each contract, by outcome."""
+    """The latest signal for each contract, by outcome. One past its lease is `lapsed`."""
     signals = (
         *WinnerMarket(event_state).signals,
         *game_signals(event_state.query, event_state.run),
@@ -251,7 +251,7 @@ def _found(message: T | None, what: str) -> T:
 
 
 def build_api() -> FastAPI:
-    """Its `state` must be given an `archive` and a `what_if` before it is asked anything."""
+    """Its `state` must be given an `index` and a `what_if` before it is asked anything."""
     # The interactive pages are left out, because they load their code from other sites.
     api = FastAPI(
         title="plyodds",

@@ -26,7 +26,7 @@ MOST_WATCHED = 8
 _TICK_SECONDS = 1
 _SHARE_OF_TIME = 0.1  # of the event loop, which the pipeline may be running on too
 _BURST_SECONDS = 0.3
-_HEARTBEAT_SECONDS = 5
+_HEARTBEAT_SECONDS = 3
 _BAD_REQUEST, _TRY_LATER = 1008, 1013
 
 

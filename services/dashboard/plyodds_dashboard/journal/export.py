@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from plyodds_common.messages import topics
+from plyodds_common.messages import Price, topics
+from plyodds_common.messages.ordering import PriceOrder, price_order
 from plyodds_common.messages.topics import Topic
 
 Row = dict[str, Any]
@@ -41,17 +42,19 @@ def _each(field: str) -> Callable[[Messages], Messages]:
 
 
 def _each_ply_once(messages: Messages) -> Messages:
-    """A ply's last price from when its move was made. A game's result joins its last ply."""
-    plies: dict[tuple[str, str, str], Row] = {}
+    """A ply's best price from when its move was made. A game's result joins its last ply."""
+    plies: dict[tuple[str, str, str], tuple[PriceOrder, Row]] = {}
     results: dict[tuple[str, str, str], str] = {}
     for price in messages:
         key = (price["event"], price["game"], price["line"])
         if price["tier"] == "result":
             results[key] = price["result"]
         elif not price["thinking"]:
+            order = price_order(Price.model_validate(price))
             price["factors"] = [factor["text"] for factor in price["factors"]]
-            plies[key] = price
-    for key, price in plies.items():
+            if key not in plies or plies[key][0] <= order:
+                plies[key] = order, price
+    for key, (_, price) in plies.items():
         yield price | {"result": results.get(key)}
 
 

@@ -4,12 +4,14 @@ from bisect import bisect_right
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
-from plyodds_common.messages import Game, Message, Origin, topics
+from plyodds_common.messages import Game, Leased, Message, Origin, is_replayed, topics
 from plyodds_common.messages.topics import M, Topic
 from plyodds_dashboard.journal.compression import Compressor
 from plyodds_dashboard.journal.writer import open_to_read, whole_message
+
+L = TypeVar("L", bound=Leased)
 
 _PARSED_BYTES = 8 * 2**20  # of JSON; the messages take about five times that
 _LONGEST_CATCH_UP = 20_000  # rows; past that, it is quicker to call everything changed
@@ -41,6 +43,7 @@ class JournalIndex:
         self.streams: dict[tuple[str, Run], dict[tuple[str, str], Stream]] = defaultdict(dict)
         self.runs: dict[Run, Stream] = {}  # the first stream of each
         self.games: dict[Run, dict[int, list[Stream]]] = defaultdict(dict)  # by round
+        self._leases: dict[str, Leased] = {}  # the latest by key, which may be a renewal
         self._last_stream = 0
         self._compressor = Compressor()
         self._parsed: OrderedDict[tuple[int, bool], tuple[Message, int]] = OrderedDict()
@@ -49,6 +52,17 @@ class JournalIndex:
 
     def close(self) -> None:
         self.db.close()
+
+    def note_lease(self, message: Leased) -> None:
+        self._leases[message.key] = self.renewed(message)
+
+    def renewed(self, message: L) -> L:
+        """The latest word on the same subject, of which the journal may not have heard."""
+        known = self._leases.get(message.key)
+        if not isinstance(known, type(message)) or known.produced_at <= message.produced_at:
+            return message
+        another_run = is_replayed(message.event) and known.feed != message.feed
+        return message if another_run else known
 
     def catch_up(self) -> None:
         """Take in what has been written since, by this process or another."""

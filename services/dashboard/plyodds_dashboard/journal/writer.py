@@ -18,10 +18,12 @@ from typing import Any
 
 from plyodds_common.errors import InputError, UnreachableError
 from plyodds_common.messages import Analysis, Forecast, Game, Message, Price
+from plyodds_common.messages.ordering import PriceOrder, price_order
 from plyodds_common.messages.topics import Topic
 from plyodds_dashboard.journal.compression import Compressor
 from plyodds_dashboard.journal.positions import PositionTracker
 from plyodds_dashboard.journal.stream_keys import (
+    EARLIER,
     StreamKey,
     chart_values,
     compact,
@@ -74,6 +76,11 @@ CREATE INDEX IF NOT EXISTS movers_by_stream ON movers (stream, message);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+_LAST_BODY = """
+SELECT body FROM messages WHERE stream = (
+    SELECT id FROM streams WHERE (topic, event, run, subject, part) = (?, ?, ?, ?, ?)
+) ORDER BY id DESC LIMIT 1
+"""
 
 
 @dataclass
@@ -92,6 +99,7 @@ class Journal:
         self.wall_clock = wall_clock
         self._games: dict[StreamKey, _Running] = {}
         self._streams: dict[StreamKey, int] = {}
+        self._prices: dict[StreamKey, PriceOrder] = {}  # of each game's current price
         self._compressor = Compressor()
         with self._writing():
             folder.mkdir(parents=True, exist_ok=True)
@@ -110,6 +118,8 @@ class Journal:
             self._db.execute("BEGIN IMMEDIATE")
             if self._db.execute("SELECT 1 FROM messages WHERE digest = ?", (digest,)).fetchone():
                 return
+            if isinstance(message, Price) and message.current and self._is_overtaken(key, message):
+                key = key._replace(part=EARLIER)
             running, base, gist = None, None, chart_values(message)
             if isinstance(message, Game):
                 running, new_part = self._since_last_row(key, message)
@@ -137,6 +147,16 @@ class Journal:
 
     def close(self) -> None:
         self._db.close()
+
+    def _is_overtaken(self, key: StreamKey, price: Price) -> bool:
+        """A stream's last row is taken for the current price, so a late one must go elsewhere."""
+        if key not in self._prices and (last := self._db.execute(_LAST_BODY, key).fetchone()):
+            self._prices[key] = price_order(
+                Price.model_validate_json(self._compressor.unpack(*last))
+            )
+        order = price_order(price)
+        self._prices[key] = max(order, self._prices.get(key, order))
+        return order < self._prices[key]
 
     def _open_stream(self, key: StreamKey, first: Message) -> int:
         self._db.execute(

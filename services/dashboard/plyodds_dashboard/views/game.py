@@ -18,6 +18,7 @@ from plyodds_common.messages import (
     Tier,
     topics,
 )
+from plyodds_common.messages.ordering import price_order
 from plyodds_common.tournament.model import Board
 from plyodds_dashboard.journal.index import Run
 from plyodds_dashboard.journal.positions import PositionTracker, numbered
@@ -143,7 +144,8 @@ def _plies(query: JournalQuery, run: Run, game: Game) -> list[Ply]:
                 break
         position, last = tracker.position, ply == len(game.moves)
         priced = (message(topics.PRICES, row) for row in prices.get(ply, ()))
-        price = next((_pricing(p) for p in priced if _stands_for(p, line, last)), None)
+        best = max((p for p in priced if _stands_for(p, line, last)), key=price_order, default=None)
+        price = _pricing(best) if best else None
         searched = (message(topics.ANALYSES, row) for row in analyses.get(ply, ()))
         plies.append(
             Ply(
@@ -167,8 +169,8 @@ def _stands_for(price: Price, line: str, last: bool) -> bool:
 
 def _pricing(price: Price) -> Pricing:
     return Pricing(
-        odds=(price.white, price.draw, price.black),
-        anchor=(price.anchor_white, price.anchor_draw, price.anchor_black),
+        odds=price.odds,
+        anchor=price.anchor,
         lc0=price.lc0,
         tier=price.tier,
         nodes=price.nodes,

@@ -1,10 +1,11 @@
 """The market's side of a page: the latest signal for each contract."""
 
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
 
 from plyodds_common.chess.names import fold
-from plyodds_common.messages import MarketState, Origin, Signal, State, topics
+from plyodds_common.messages import LAPSED, MarketState, Origin, Signal, State, topics
 from plyodds_common.tournament.model import Result
 from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.journal.query import JournalQuery
@@ -39,6 +40,19 @@ def quote(signal: Signal) -> Quote:
     return Quote.model_validate(signal, from_attributes=True)
 
 
+def as_of_now(query: JournalQuery, stored: Signal) -> Signal:
+    """A contract's latest signal, withheld if its lease has run out."""
+    wall = datetime.fromtimestamp(query.wall_time(), UTC)
+    signal = query.index.renewed(stored)
+    return signal if signal.withheld or signal.holds_at(wall) else signal.withheld_for(LAPSED)
+
+
+def _as_history(signal: Signal) -> Signal:
+    """An earlier state shows the gap that there was, and nothing to act on."""
+    gap = {"gap": signal.gap, "gap_points": signal.gap_points}
+    return signal if signal.withheld else signal.withheld_for(LAPSED).model_copy(update=gap)
+
+
 def game_signals(query: JournalQuery, run: Run, game: str | None = None) -> list[Signal]:
     """Of one game, or of them all."""
     streams = [
@@ -46,7 +60,8 @@ def game_signals(query: JournalQuery, run: Run, game: str | None = None) -> list
         for stream in query.streams(topics.SIGNALS, run)
         if stream.part.startswith(GAME_PART) and game in (None, stream.part[len(GAME_PART) :])
     ]
-    return list(filter(None, (query.latest(topics.SIGNALS, each) for each in streams)))
+    found = filter(None, (query.latest(topics.SIGNALS, each) for each in streams))
+    return [as_of_now(query, signal) for signal in found]
 
 
 class WinnerMarket:
@@ -62,11 +77,12 @@ class WinnerMarket:
     @cached_property
     def signals(self) -> list[Signal]:
         found = (self._query.latest(topics.SIGNALS, each) for each in self._latest_streams)
-        signals = list(filter(None, found))
-        forecast = self._event_state.forecast
+        if self._event_state.after is not None:
+            return [_as_history(signal) for signal in found if signal]
+        signals = [as_of_now(self._query, signal) for signal in found if signal]
         # What was said before a restart is not passed off as the market of now.
-        feed = forecast.feed if forecast and self._event_state.after is None else 0
-        return [signal for signal in signals if signal.feed >= feed]
+        forecast = self._event_state.forecast
+        return [signal for signal in signals if signal.feed >= (forecast.feed if forecast else 0)]
 
     @cached_property
     def state(self) -> MarketState | None:

@@ -1,5 +1,6 @@
 """What every page shows around itself: the event, its states, and the status line."""
 
+from datetime import UTC, datetime
 from typing import Literal
 
 from plyodds_common.messages import Origin, State, topics
@@ -9,12 +10,16 @@ from plyodds_dashboard.views.event_state import SILENT_SECONDS, EventState, late
 
 
 class Listed(Part):
+    """An event that the journal holds."""
+
     event: str
     name: str
     origin: Origin
 
 
 class Pulse(Part):
+    """The state of an event's source, from its last heartbeat."""
+
     updater: Literal["running", "finished", "stopped"]
     last_tick: float | None
     """When the last heartbeat arrived, by the wall clock."""
@@ -32,6 +37,8 @@ class Pulse(Part):
 
 
 class Summary(Document):
+    """An event in brief: how far it has got, and whether its figures are current."""
+
     name: str
     format: Format | None
     """Null for a loose set of games."""
@@ -56,8 +63,9 @@ def summary(event_state: EventState) -> Summary:
     rules = event_state.field.rules if event_state.field else None
     why_not = status.no_title_odds if status else None
     market = query.latest(topics.MARKETS, query.stream(topics.MARKETS, event_state.run))
-    beat = pulse(event_state)
-    connected = market is not None and market.connected and beat.updater != "stopped"
+    market = query.index.renewed(market) if market else None
+    wall = datetime.fromtimestamp(query.wall_time(), UTC)
+    connected = market is not None and market.connected and market.holds_at(wall)
     events = [_listed(EventState(query, event)) for event in latest_runs(query)]
     return Summary(
         **heading(event_state),
@@ -73,7 +81,7 @@ def summary(event_state: EventState) -> Summary:
         ],
         title_odds=rules is not None and why_not is None,
         no_title_odds=why_not,
-        pulse=beat,
+        pulse=pulse(event_state),
         market="connected" if connected else "disconnected" if market else "none",
         market_origin=market.origin if market else None,
         events=events,

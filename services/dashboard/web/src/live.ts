@@ -4,7 +4,7 @@ import { param, withQuery, type Query } from "./route";
 import { Signal } from "./signal";
 
 export const API = "/api/v1";
-const SILENT_MS = 15_000; // three heartbeats
+const SILENT_MS = 10_000; // three heartbeats, and no longer than a signal's lease
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 5000;
 

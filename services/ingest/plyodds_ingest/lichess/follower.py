@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from itertools import groupby
 from typing import Protocol, TypeVar
 
@@ -90,6 +91,13 @@ class Follower:
     @property
     def delay(self) -> float:
         return max((f.delay or f.round.wire.delay or 0 for f in self._priced()), default=0)
+
+    @property
+    def next_start(self) -> datetime | None:
+        """When the next round begins, if none is being played and Lichess says."""
+        ahead = [each.round.wire for each in self._priced() if not each.round.wire.over]
+        first = min((0 if each.ongoing else each.starts_at or 0 for each in ahead), default=0)
+        return datetime.fromtimestamp(first / 1000, UTC) if first else None
 
     @property
     def number(self) -> int | None:

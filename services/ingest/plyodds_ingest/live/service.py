@@ -89,6 +89,7 @@ class LiveSource(Source):
             alive=follower.alive and self._official.ready.is_set(),
             finished=follower.finished and settled and not awaited,
             delay_seconds=follower.delay if given_delay is None else given_delay,
+            starts_at=follower.next_start,
             round=number,
             games=sum(each.round == number for each in games),
             games_finished=sum(each.round == number and each.result != "*" for each in games),

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Origin, Play
 from plyodds_common.tournament.checks import rounds_so_far, why_no_title_odds
+from plyodds_common.tournament.event_file import EventFile
 from plyodds_common.tournament.model import Board, Match, Result, RoundSheet, Rules, Tournament
 from plyodds_ingest.event.loader import Event
 from plyodds_ingest.event.seating import board_play
@@ -77,6 +78,11 @@ class Script:
     plies: int
 
 
+def replay_id(event: str, file: EventFile) -> str:
+    """Not the event's own, so that a replay can never overwrite the live event."""
+    return f"{event}-{'synthetic' if file.synthetic else 'replay'}"
+
+
 def write_script(event: Event, number: int | None = None, tables: int | None = None) -> Script:
     """Script a round, relaying the moves of only the first `tables` matches or games if given.
 
@@ -98,7 +104,7 @@ def write_script(event: Event, number: int | None = None, tables: int | None = N
     game_steps = [step for step in steps if isinstance(step, GameStep) and step.result == "*"]
     origin: Origin = "synthetic" if event.file.synthetic else "replay"
     return Script(
-        event=f"{event.id}-{origin}",  # so that it can never overwrite the live event
+        event=replay_id(event.id, event.file),
         name=event.name,
         origin=origin,
         round=number,

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _UNPRICED_GAMES = 64  # enough to keep every engine fed
 _PATIENCE_SECONDS = 60
+_BEHIND_SECONDS = 3  # a paced move that is later than this means that an outage is being made up
 
 
 class ReplaySource(Source):
@@ -33,6 +34,7 @@ class ReplaySource(Source):
         self._speed = speed
         self._finished = self._done = False
         self._began = 0.0
+        self._due: float | None = None  # of the step in hand, in a paced replay
         self._sheet = script.before.rounds[-1] if script.before else RoundSheet()
         self._unpriced: dict[str, int] = {}  # the revision awaited, by game
         self._priced = asyncio.Event()
@@ -47,8 +49,11 @@ class ReplaySource(Source):
 
     def status(self) -> Status:
         script = self.script
+        behind = self._due is not None and time.monotonic() - self._due > _BEHIND_SECONDS
         return self._status(
             source="replay",
+            alive=not behind,
+            problems=("the replay is catching up",) * behind,
             finished=self._finished,
             paced=self._speed is not None,
             round=script.round,
@@ -102,7 +107,7 @@ class ReplaySource(Source):
         await self._release_held_moves(before=None)
         await self._wait_until_priced(None, most=0)
         await self._store.delete(self._progress_key)
-        self._finished = True
+        self._finished, self._due = True, None
         await self._publish_status()
         self._done = True
 
@@ -142,8 +147,8 @@ class ReplaySource(Source):
 
     async def _reach(self, moment: datetime) -> None:
         if self._speed is not None:
-            due = self._began + (moment - self.script.start).total_seconds() / self._speed
-            await asyncio.sleep(max(due - time.monotonic(), 0))
+            self._due = self._began + (moment - self.script.start).total_seconds() / self._speed
+            await asyncio.sleep(max(self._due - time.monotonic(), 0))
         self.now = moment
 
     async def _wait_until_priced(self, game: str | None, most: int) -> None:

@@ -37,7 +37,8 @@ class Alerts:
             if sent and sent.standing and sent.side != side and not signal.withheld:
                 sent = news[name] = sent.model_copy(update={"standing": False})
             if side is None:
-                self._since.pop(name, None)
+                if signal.withheld != "stale_model":  # as it is for an instant after every move
+                    self._since.pop(name, None)
                 continue
             if self._since.get(name, ("",))[0] != side:
                 self._since[name] = (side, now)

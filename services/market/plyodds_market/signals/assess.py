@@ -31,7 +31,8 @@ class SignalContext:
     """What all signals of one instant share."""
 
     stamp: Stamp
-    feed_doubt: str | None
+    valid_until: datetime
+    doubt: str | None
     feed_age: float | None
     delay: float
 
@@ -86,14 +87,14 @@ def assess(
     context: SignalContext,
     outcome: Outcome,
     fair: FairValue,
-    quote: BookStatus,
+    status: BookStatus,
     settings: MarketSettings,
 ) -> Signal:
-    now, book, fee = context.stamp["event_time"], quote.book, outcome.fee
+    now, book, fee = context.stamp["event_time"], status.book, outcome.fee
     bid, ask = (side[0][0] if side else None for side in book.ladders) if book else (None, None)
-    withheld = context.feed_doubt or fair.doubt or quote.fault
+    withheld = context.doubt or fair.doubt or status.fault
     mid = gap = buy_edge = sell_edge = order = None
-    if book and not quote.fault and bid is not None and ask is not None:
+    if book and not status.fault and bid is not None and ask is not None:
         mid = round((bid + ask) / 2, 8)
         if not withheld:
             gap = fair.p - mid
@@ -114,13 +115,14 @@ def assess(
         model_se=fair.se,
         anchor=fair.anchor,
         ply=fair.ply,
-        payout=fair.payout if quote.payout is None else quote.payout,
+        payout=fair.payout if status.payout is None else status.payout,
         bid=bid,
         ask=ask,
         mid=mid,
         gap=gap,
         gap_points=None if gap is None else round(100 * gap, 4),
         withheld=withheld,
+        valid_until=None if withheld else context.valid_until,
         fee_rate=fee.rate,
         buy_edge=buy_edge,
         sell_edge=sell_edge,
@@ -138,8 +140,8 @@ def assess(
     )
 
 
-def withdrawn(signal: Signal, stamp: Stamp) -> Signal:
-    """The last word on a contract that is no longer listed, or no longer matched."""
+def withdrawn(signal: Signal, stamp: Stamp, reason: str) -> Signal:
+    """The last word on a contract that is no longer listed, matched or priced."""
     kept = signal.model_dump(include={"outcome", "market", "asset", "game", "result", "payout"})
     return Signal(
         **stamp,
@@ -152,10 +154,9 @@ def withdrawn(signal: Signal, stamp: Stamp) -> Signal:
         mid=None,
         gap=None,
         book_time=None,
-        withheld="unmatched",
+        withheld=reason,
         delay_seconds=signal.delay_seconds,
-        cause="Withheld: unmatched",
-    )
+    ).withheld_for(reason)
 
 
 def model_moved(before: Signal, after: Signal) -> bool:
@@ -165,7 +166,7 @@ def model_moved(before: Signal, after: Signal) -> bool:
 
 def is_news(before: Signal, after: Signal) -> bool:
     """Time passing is not."""
-    return model_moved(before, after) or _gist(before) != _gist(after)
+    return model_moved(before, after) or _essentials(before) != _essentials(after)
 
 
 def what_changed(before: Signal | None, after: Signal, model_cause: str | None) -> str:
@@ -184,9 +185,10 @@ def what_changed(before: Signal | None, after: Signal, model_cause: str | None) 
     return text[0].upper() + text[1:]
 
 
-def _gist(signal: Signal) -> tuple[object, ...]:
+def _essentials(signal: Signal) -> tuple[object, ...]:
     return (
         *(signal.bid, signal.ask, signal.withheld, signal.state, signal.payout, signal.ply),
+        *(signal.asset, signal.game, signal.result),
         *(signal.actionable, signal.size, signal.limit, signal.fee_rate, signal.delay_seconds),
     )
 

@@ -1,10 +1,11 @@
 """What the rest of the pipeline says of an event, and how far it can be believed just now."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from math import sqrt
+from datetime import datetime, timedelta
+from math import hypot, sqrt
 
 from plyodds_common.messages import (
+    LAPSED,
     ORPHANED,
     Forecast,
     Game,
@@ -17,15 +18,20 @@ from plyodds_common.messages import (
 )
 from plyodds_market.settings import MarketSettings
 from plyodds_market.signals.contract_matching import Fixture, OnGame, OnTitle
+from plyodds_market.signals.feed_health import FeedHealth
+from plyodds_market.signals.game_prices import GamePrices
+from plyodds_market.signals.wording import EventName
 
 MODEL_DOUBTS = (
-    *("stale_feed", "stale_model", "suspect_move", "disputed_result"),
-    *("irregular_result", "unpriced_position", "few_effective_runs"),
+    *("stale_feed", "stale_model", "suspect_move", "disputed_result", "irregular_result"),
+    *("unpriced_position", "few_effective_runs", "outside_model", "delayed_feed"),
+    *("no_title_odds", LAPSED),
 )
 
 _CONTENDER = 0.005
-_SETTLED = timedelta(seconds=2)  # without an old message, before a backlog counts as cleared
+_USUAL_GAME_ERROR = 0.015  # for a price that states none
 _BROKEN_OFF = {"illegal_move", "too_long", "unsupported"}
+_OUTSIDE_THE_MODEL = {"rapid", "blitz", "armageddon", "no_rating", "custom_start"}
 _ORDINARY_RESULTS = ("*", "1-0", "1/2-1/2", "0-1")
 
 
@@ -44,74 +50,70 @@ class FairValue:
 
 
 class FairValues:
-    """Only when `live` does the clock run on without news, so only then can the feed be overdue."""
+    """One feed's odds, each with the reason, if any, not to act on it.
 
-    def __init__(self, settings: MarketSettings, live: bool) -> None:
+    With `live` books, times are the wall clock's. With recorded ones they are the event's.
+    """
+
+    def __init__(self, settings: MarketSettings, live: bool, name: str = "") -> None:
+        self.feed = FeedHealth(settings, live)
         self.forecast: Forecast | None = None
         self.fixtures: dict[str, Fixture] = {}  # by game
-        self.edition = 0  # rises with each change to the teams or the fixtures
-        self._settings, self._live = settings, live
+        self.event = EventName(name)
+        self.edition = 0  # rises with each change to the event's name, teams or fixtures
+        self._settings, self._live, self._name = settings, live, name
+        self.games = GamePrices()
         self._odds: dict[str, TeamOdds] = {}
-        self._prices: dict[str, Price] = {}
-        self._statuses: dict[str, Status] = {}  # by source
-        self._revisions: dict[str | int, int] = {}  # by game, and by round
+        self._rounds: dict[int, tuple[int, datetime]] = {}  # a revision, and when it was sent
+        self._relayed: set[str] = set()
         self._teams_in: dict[str, set[str]] = {}  # by game
+        self._undecided: set[str] = set()  # the games of matches that are not over
         self._contenders: tuple[set[str], set[str]] = set(), set()  # in the last state, and this
-        self._last_state: str | None = None
-        self._unpriced: dict[str, tuple[int, datetime]] = {}  # by game: a revision, and since when
         self._unforecast_since: datetime | None = None
-        self._backlog_at: datetime | None = None
-        self._last_sent = datetime.min.replace(tzinfo=UTC)  # a replay's wall clock
-        self._questioned: dict[str, str] = {}  # by game, with the reason
+        self._questioned: dict[str, str] = {}  # by game, with the reason; as is the next
+        self._in_doubt: dict[str, str] = {}  # for the title, as last reviewed
 
     @property
     def teams(self) -> list[str]:
         return sorted(self._odds)
 
-    @property
-    def delay(self) -> float:
-        return max((status.delay_seconds for status in self._statuses.values()), default=0)
-
     def feed_age(self, now: datetime) -> float | None:
-        heard = [self._known_at(status) for status in self._statuses.values()]
+        heard = [self._known_at(status) for status in self.feed.statuses]
         return max((now - max(heard)).total_seconds(), 0) if heard else None
 
-    def note_delivery(self, message: Message, now: datetime) -> None:
-        """A message that comes long after it was sent may have newer ones behind it."""
-        self._last_sent = max(self._last_sent, message.produced_at)
-        if self._live and self._overdue(message.produced_at, now):
-            self._backlog_at = now
-
-    def take(self, message: Message) -> None:
+    def take(self, message: Message) -> bool:
+        """False for a message that is no news."""
         match message:
             case Status():
                 self._take_status(message)
             case Forecast() if not message.backfill:
                 self._take_forecast(message)
-            case Price() if message.current:
-                self._take_price(message)
-            case Game() if self._is_news(message.game, message.revision):
+            case Price() if self.games.take_price(message):
+                if self.forecast and self.forecast.produced_at < message.produced_at:
+                    self._unforecast_since = self._unforecast_since or message.produced_at
+            case Game() if self.games.take_game(message):
                 self._take_game(message)
-            case Round() if self._is_news(message.round, message.revision):
+            case Round() if message.revision > self._rounds.get(message.round, (-1,))[0]:
                 self._take_round(message)
+            case _:
+                return False
+        return True
 
-    def feed_doubt(self, now: datetime) -> str | None:
-        if not all(status.alive for status in self._statuses.values()):
-            return "stale_feed"
-        age = self.feed_age(now)
-        if self._live and (age is None or age > self._settings.stale_feed_seconds):
-            return "stale_feed"
-        return "stale_model" if self._backlog_at and now - self._backlog_at < _SETTLED else None
+    def review(self, game: str | None = None) -> bool:
+        """Look again at whether one game, or each, puts the title in doubt. True on a change."""
+        before = self._in_doubt
+        games = [game] if game else self._undecided if self._teams_in else self.fixtures
+        kept = {name: why for name, why in before.items() if game and name != game}
+        self._in_doubt = kept | {name: why for name in games if (why := self._board_doubt(name))}
+        return self._in_doubt != before
 
-    def fair_value(self, target: OnTitle | OnGame, now: datetime) -> FairValue | None:
-        if isinstance(target, OnGame):
-            return self._of_game(target, now)
-        return self._of_title(target, now)
+    def fair_value(self, target: OnTitle | OnGame) -> FairValue | None:
+        return self._of_game(target) if isinstance(target, OnGame) else self._of_title(target)
 
     def explain(self, target: OnTitle | OnGame) -> str:
         """Why the model's word on this has just changed."""
         if isinstance(target, OnGame):
-            return _what_happened(self._prices[target.game])
+            return _what_happened(self.games.prices[target.game])
         movers = self.forecast.movers if self.forecast else ()
         own = [mover for mover in movers if mover.team in target.teams]
         if not movers:
@@ -122,76 +124,116 @@ class FairValues:
         move = (mover.ply + 1) // 2
         return f"{board} at move {move} gave {mover.team} {100 * mover.change:+.1f} points"
 
-    def _of_title(self, target: OnTitle, now: datetime) -> FairValue | None:
-        forecast = self.forecast
+    def _of_title(self, target: OnTitle) -> FairValue | None:
+        forecast, rules = self.forecast, self.event.rules
         if forecast is None:
             return None
         odds = [self._odds[team] for team in target.teams]
         p = min(sum(each.p_win for each in odds), 1.0)
         runs = max(forecast.effective_runs, 1)
         se = odds[0].p_win_se if len(odds) == 1 else sqrt(p * (1 - p) / runs)
-        over = forecast.state == self._last_state and p in (0, 1)
-        doubt = self._title_doubt(target)
-        if not over and self._title_is_overdue(now):
-            doubt = "stale_model"
-        elif not doubt and not over and runs < self._settings.fewest_effective_runs:
-            doubt = "few_effective_runs"
         # That no run was won does not make the error nil.
-        se, payout = (0.0, p) if over else (max(se, 1 / runs), None)
+        se = hypot(max(se, 1 / runs), sum(each.p_win_error for each in odds))
+        over = rules is not None and forecast.state == str(State(rules.rounds)) and p in (0, 1)
+        doubt = self._doubt_from_games(target)
+        if not over:
+            doubt = self._doubt_of_forecast(forecast) or doubt
+        se, payout = (0.0, p) if over else (se, None)
         return FairValue(p, se, forecast.state, self._known_at(forecast), doubt, payout)
 
-    def _title_is_overdue(self, now: datetime) -> bool:
-        """Whether a move has long had no price, or a price no forecast."""
-        _, longest = next(iter(self._unpriced.values()), (0, None))
-        return self._overdue(longest, now) or self._overdue(self._unforecast_since, now)
+    def _doubt_of_forecast(self, forecast: Forecast) -> str | None:
+        feed, patience = self.feed, self._settings.stale_model_seconds
+        if any(status.no_title_odds for status in feed.statuses):
+            return "no_title_odds"
+        known = forecast.revision
+        unseen = [at for rev, at in self._rounds.values() if known is not None and rev > known]
+        if (
+            feed.has_waited(self.games.unpriced_since, patience)
+            or feed.has_waited(self._unforecast_since, patience)
+            or feed.has_waited(min(unseen, default=None), self._title_patience)
+        ):
+            return "stale_model"
+        state = State.parse(forecast.state)
+        under_way = state.live or any(status.round > state.round for status in feed.statuses)
+        if under_way and self._behind_the_hall:
+            return "delayed_feed"
+        few = forecast.effective_runs < self._settings.fewest_effective_runs
+        return "few_effective_runs" if few else None
 
-    def _title_doubt(self, target: OnTitle) -> str | None:
+    def _doubt_from_games(self, target: OnTitle) -> str | None:
         """Of 400 boards some are always in question, so only those that can matter count."""
-        for game, reason in self._questioned.items():
-            teams = self._teams_in.get(game)
-            if teams is None or any(teams & each for each in self._contenders):
-                return reason
-            if len(target.teams) == 1 and target.teams[0] in teams:
+        own = target.teams if len(target.teams) == 1 else ()
+        matter = {*own, *self._contenders[0], *self._contenders[1]}
+        for game, reason in (*self._questioned.items(), *self._in_doubt.items()):
+            if game not in self._teams_in or self._teams_in[game] & matter:
                 return reason
         return None
 
-    def _of_game(self, target: OnGame, now: datetime) -> FairValue | None:
-        price, fixture = self._prices.get(target.game), self.fixtures[target.game]
+    def _board_doubt(self, game: str) -> str | None:
+        if self._teams_in and game not in self._undecided:
+            return None
+        lag = self.games.lag(game, self.forecast.positions.get(game) if self.forecast else None)
+        far = lag is not None and self.feed.paced and not lag.one_step
+        if far or (lag and self.feed.has_waited(lag.since, self._title_patience)):
+            return "stale_model"
+        price = self.games.prices.get(game)
+        return self._doubt_of_price(price) if price else None
+
+    def _of_game(self, target: OnGame) -> FairValue | None:
+        price, fixture = self.games.prices.get(target.game), self.fixtures[target.game]
         if price is None:
             return None
-        p, anchor = {
-            "1-0": (price.white, price.anchor_white),
-            "0-1": (price.black, price.anchor_black),
-        }.get(target.result, (price.draw, price.anchor_draw))
-        over = price.result != "*"
-        doubt = self._questioned.get(target.game)
-        waiting = self._unpriced.get(target.game)
-        if waiting and self._overdue(waiting[1], now):
+        side = {"1-0": 0, "0-1": 2}.get(target.result, 1)
+        over, lag = price.result != "*", self.games.lag(target.game)
+        doubt = self._questioned.get(target.game) or self._doubt_of_price(price)
+        if lag and (self.feed.paced or self.feed.has_waited(lag.since, self._title_patience)):
             doubt = "stale_model"
         elif price.result not in _ORDINARY_RESULTS:
             doubt = "irregular_result"
-        elif not over and _BROKEN_OFF.intersection(price.flags):
-            doubt = "suspect_move"
-        elif not doubt and price.tier == "ratings" and price.ply > 0:
-            doubt = "unpriced_position"
+        elif not (doubt or over) and self._behind_the_hall:
+            doubt = "delayed_feed"
         return FairValue(
-            p=p,
-            se=0 if over else self._settings.game_error,
+            p=price.odds[side],
+            se=0 if over else _error_of(price, self._settings.game_error),
             state=str(State(fixture.round, live=not over)),
             known_at=self._known_at(price),
             doubt=doubt,
-            payout=p if over and not doubt else None,
-            anchor=anchor,
+            payout=price.odds[side] if over and not doubt else None,
+            anchor=price.anchor[side],
             ply=price.ply,
         )
 
+    def _doubt_of_price(self, price: Price) -> str | None:
+        if price.result != "*":
+            return None
+        if _BROKEN_OFF.intersection(price.flags):
+            return "suspect_move"
+        if price.tier == "ratings" and price.ply > 0:
+            return "unpriced_position"
+        outside = _OUTSIDE_THE_MODEL.intersection(price.flags)
+        return "outside_model" if outside.difference(self._settings.accepted_flags) else None
+
+    @property
+    def _title_patience(self) -> float:
+        """Seconds. A replay that waits for prices cannot be behind them, unless it is stuck."""
+        stuck = self._settings.stale_model_seconds
+        return min(self._settings.title_lag_seconds, stuck) if self.feed.paced else stuck
+
+    @property
+    def _behind_the_hall(self) -> bool:
+        """Whether games may be running that people in the hall see well before we do."""
+        feed = self.feed
+        in_the_hall = feed.wall + timedelta(seconds=feed.delay)
+        waiting = all(each.starts_at and in_the_hall < each.starts_at for each in feed.statuses)
+        return feed.delay > self._settings.max_delay_seconds and not waiting
+
     def _take_status(self, status: Status) -> None:
-        known = self._statuses.get(status.source)
-        if known is None or known.produced_at <= status.produced_at:
-            self._statuses[status.source] = status
-            statuses = self._statuses.values()
-            self._questioned = {game: "suspect_move" for s in statuses for game in s.suspect}
-            self._questioned |= {game: "disputed_result" for s in statuses for game in s.disputed}
+        self.feed.take(status)
+        for game, revision in status.revisions.items():
+            self.games.expect(game, revision, status.produced_at)
+        statuses = self.feed.statuses
+        self._questioned = {game: "suspect_move" for s in statuses for game in s.suspect}
+        self._questioned |= {game: "disputed_result" for s in statuses for game in s.disputed}
 
     def _take_forecast(self, forecast: Forecast) -> None:
         known = self.forecast
@@ -205,36 +247,26 @@ class FairValues:
         self._contenders[1].update(team for team in odds if odds[team].p_win >= _CONTENDER)
         self.forecast, self._odds, self._unforecast_since = forecast, odds, None
 
-    def _take_price(self, price: Price) -> None:
-        known = self._prices.get(price.game)
-        if known is None or _recency(known) <= _recency(price):
-            self._prices[price.game] = price
-            if self.forecast and self.forecast.produced_at < price.produced_at:
-                self._unforecast_since = self._unforecast_since or price.produced_at
-            if price.revision >= self._unpriced.get(price.game, (0,))[0]:
-                self._unpriced.pop(price.game, None)
-
     def _take_game(self, game: Game) -> None:
-        known, price = self.fixtures.get(game.game), self._prices.get(game.game)
+        self._relayed.add(game.game)
+        known = self.fixtures.get(game.game)
         if ORPHANED in game.flags:
             self.edition += self.fixtures.pop(game.game, None) is not None
-            self._unpriced.pop(game.game, None)
             return
         day = known.day if known and known.started else game.event_time.date()
         players = game.white.name, game.black.name
         self._add(Fixture(game.game, game.round, *players, day, started=bool(game.moves)))
-        priced = price and (price.ply, price.result) == (len(game.moves), game.result)
-        if priced or (price and price.revision >= game.revision):
-            return
-        self._unpriced.setdefault(game.game, (game.revision, game.produced_at))
 
     def _take_round(self, sheet: Round) -> None:
+        self._rounds[sheet.round] = sheet.revision, sheet.produced_at
         if sheet.rules:
-            self._last_state = str(State(sheet.rules.rounds))
+            self.event = EventName(f"{self._name} {sheet.name or ''}", sheet.rules)
+            self.edition += 1
         for match in sheet.matches:
             for board in match.boards:
                 self._teams_in[board.game] = {match.white, match.black}
-                if board.game not in self._revisions:  # the broadcast knows the colours best
+                (self._undecided.discard if match.finished else self._undecided.add)(board.game)
+                if board.game not in self._relayed:  # the broadcast knows the colours best
                     players = board.white.name, board.black.name
                     self._add(Fixture(board.game, sheet.round, *players, sheet.event_time.date()))
 
@@ -242,25 +274,14 @@ class FairValues:
         self.edition += self.fixtures.get(fixture.game) != fixture
         self.fixtures[fixture.game] = fixture
 
-    def _is_news(self, subject: str | int, revision: int) -> bool:
-        if revision <= self._revisions.get(subject, -1):
-            return False
-        self._revisions[subject] = revision
-        return True
-
     def _known_at(self, message: Message) -> datetime:
         return message.produced_at if self._live else message.event_time
 
-    def _wall(self, now: datetime) -> datetime:
-        return now if self._live else self._last_sent
 
-    def _overdue(self, since: datetime | None, now: datetime) -> bool:
-        waited = (self._wall(now) - since).total_seconds() if since else 0
-        return waited > self._settings.stale_model_seconds
-
-
-def _recency(price: Price) -> tuple[int, datetime]:
-    return price.revision, price.produced_at
+def _error_of(price: Price, least: float | None) -> float:
+    if price.error is None:
+        return _USUAL_GAME_ERROR if least is None else least
+    return max(price.error, least or 0)
 
 
 def _what_happened(price: Price) -> str:

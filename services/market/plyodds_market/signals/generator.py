@@ -1,10 +1,10 @@
-"""One event's markets: joins our outlook with the venue, and decides which messages are due."""
+"""Joining one event's fair values with a venue's books, and deciding which messages are due."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from plyodds_common.messages import Book, MarketState, Signal, Stamp
+from plyodds_common.messages import LAPSED, Book, MarketState, Signal, Stamp
+from plyodds_common.tournament.event_file import EventFile
 from plyodds_market.model.contracts import Fee, Listing
 from plyodds_market.model.state import VenueState
 from plyodds_market.settings import MarketSettings
@@ -21,94 +21,103 @@ from plyodds_market.signals.assess import (
     withdrawn,
 )
 from plyodds_market.signals.contract_matching import (
+    ContractMatcher,
     Matched,
-    Names,
     OnGame,
     OnTitle,
-    match_game,
-    match_winner,
 )
 from plyodds_market.signals.fair_values import FairValue, FairValues
 
+LEASE = timedelta(seconds=10)
 HEARTBEAT = timedelta(seconds=20)  # of a live MarketState, so that a record shows its own gaps
 
 NO_TITLE_ODDS = "there are no title odds yet"
 
-_WARM_UP = timedelta(seconds=5)
-_NOT_YET_HEARD = ("no_book", "stale_feed", "stale_model")
 _FIRST_MOVE_OVERDUE = timedelta(minutes=15)
+
+
+@dataclass(frozen=True)
+class BookSource:
+    """A venue's books, and how they stand to the play."""
+
+    venue: VenueState
+    live: bool = True
+    shifted: bool = False  # they were recorded on another day
+    beside_live_play: bool = False  # they were recorded, and so are not to be traded on
 
 
 @dataclass
 class MarketOutput:
+    """The messages that are due."""
+
+    renewing: bool = False  # every signal that holds is among them
     books: list[Book] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
     state: MarketState | None = None
 
 
 class SignalGenerator:
+    """One event's contracts, and what was last said of each."""
+
     def __init__(
-        self,
-        venue: VenueState,
-        aliases: Mapping[str, str],
-        settings: MarketSettings,
-        live: bool,
-        shifted: bool = False,
+        self, source: BookSource, file: EventFile, event: str, settings: MarketSettings
     ) -> None:
-        self.fair_values = FairValues(settings, live)
-        self.signals: dict[str, Signal] = {}  # the last that was published, by outcome
-        self._venue, self._names, self._settings = venue, Names(aliases), settings
-        self._live, self._shifted = live, shifted
+        self.fair_values = FairValues(settings, source.live, f"{event} {file.name or ''}")
+        self.signals: dict[str, Signal] = {}  # the last news, by outcome
+        self._source, self._venue, self._settings = source, source.venue, settings
+        self._matcher = ContractMatcher(file.aliases, file.contracts)
         self._editions = (-1, -1)
         self._outcomes: dict[str, Outcome] = {}  # by name
         self._why_unmatched: dict[str, str] = {}
         self._faults: dict[str, str | None] = {}  # by outcome, as is the last book published
         self._books: dict[str, tuple[object, ...]] = {}
         self._state: MarketState | None = None
-        self._warm_at: datetime | None = None
-        self._inherited: set[str] = set()  # outcomes not looked at since a restart
-
-    def resume(self, signals: Iterable[Signal], now: datetime) -> None:
-        """After a restart, these are repeated only if they change, given a moment to reconnect."""
-        self.signals = {signal.outcome: signal for signal in signals}
-        self._inherited = set(self.signals)
-        self._warm_at = now + _WARM_UP if self.signals and self._live else None
-
-    def confirmed(self) -> list[Signal]:
-        """The signals that are known to hold still."""
-        return [signal for name, signal in self.signals.items() if name not in self._inherited]
 
     def update(
-        self, stamp: Stamp, everything: bool = True, game: str | None = None
+        self,
+        stamp: Stamp,
+        wall: datetime,
+        everything: bool = True,
+        game: str | None = None,
+        renewing: bool = False,
     ) -> MarketOutput:
-        """Look again at the books that changed, and at `game`'s contracts or at `everything`."""
-        now, fair_values = stamp["event_time"], self.fair_values
+        """Look again at the books that changed, and at `game`'s contracts or at `everything`.
+
+        When `renewing`, what still holds is said again with a new lease.
+        """
+        fair_values, everything = self.fair_values, everything or renewing
+        fair_values.feed.wall = wall
         if any(listing.synthetic for listing in self._venue.listings.values()):
             stamp = stamp | {"origin": "synthetic"}
         changed = self._venue.take_changed()
         if self._editions != (self._venue.edition, fair_values.edition):
             self._match()
             everything, changed = True, set(self._venue.books)
-        context = SignalContext(
-            stamp, fair_values.feed_doubt(now), fair_values.feed_age(now), fair_values.delay
-        )
-        warming = self._warm_at is not None and now < self._warm_at
-        update = MarketOutput()
+        if everything or game:
+            everything |= fair_values.review(None if everything else game)
+        context, output = self._context(stamp, wall), MarketOutput(renewing)
         for outcome in self._outcomes.values():
             moved = outcome.contract.asset in changed
             in_game = isinstance(outcome.target, OnGame) and outcome.target.game == game
             if everything or moved or in_game:
-                quote = self._quote(outcome, now)
-                if book := self._book(stamp, outcome, quote, moved):
-                    update.books.append(book)
-                if signal := self._signal(context, outcome, quote, warming):
-                    update.signals.append(signal)
-        if everything and not warming:
-            update.signals += self._withdrawals(stamp)
-        self.signals |= {signal.outcome: signal for signal in update.signals}
-        if everything or update.books:
-            update.state = self._new_state(stamp)
-        return update
+                status = self._book_status(outcome, stamp["event_time"])
+                if book := self._book(stamp, outcome, status, moved):
+                    output.books.append(book)
+                if signal := self._signal(context, outcome, status, renewing):
+                    output.signals.append(signal)
+        if everything:
+            output.signals += self._withdrawals(stamp)
+        self.signals |= {each.outcome: each for each in output.signals if not each.renewal}
+        if everything or output.books:
+            output.state = self._new_state(stamp, wall, renewing)
+        return output
+
+    def _context(self, stamp: Stamp, wall: datetime) -> SignalContext:
+        feed = self.fair_values.feed
+        until = min(filter(None, (wall + LEASE, feed.trusted_until)))
+        doubt = "recorded_book" if self._source.beside_live_play else feed.doubt
+        age = self.fair_values.feed_age(stamp["event_time"])
+        return SignalContext(stamp, until, doubt, age, feed.delay)
 
     def _match(self) -> None:
         self._editions = (self._venue.edition, self.fair_values.edition)
@@ -130,45 +139,46 @@ class SignalGenerator:
                     self._why_unmatched[name] = why
 
     def _matches_of(self, listing: Listing) -> Matched:
+        known = self.fair_values
         if listing.is_game:
-            return match_game(listing, self.fair_values.fixtures.values(), self._names)
-        if teams := self.fair_values.teams:
-            return match_winner(listing, teams, self._names)
+            return self._matcher.on_game(listing, known.fixtures.values(), known.event)
+        if known.teams:
+            return self._matcher.on_title(listing, known.teams, known.event)
         return Matched({}, dict.fromkeys(listing.contracts, NO_TITLE_ODDS))
 
-    def _quote(self, outcome: Outcome, now: datetime) -> BookStatus:
+    def _book_status(self, outcome: Outcome, now: datetime) -> BookStatus:
         asset = outcome.contract.asset
         book, payout = self._venue.books.get(asset), self._venue.payouts.get(asset)
         if payout is not None or not outcome.contract.open:
             return BookStatus(book, "closed" if payout is None else "resolved", payout)
-        max_age = self._settings.stale_book_seconds if self._live else None
+        max_age = self._settings.stale_book_seconds if self._source.live else None
         return BookStatus(book, book_fault(book, now, max_age), None)
 
-    def _book(self, stamp: Stamp, outcome: Outcome, quote: BookStatus, moved: bool) -> Book | None:
-        moved = moved or self._faults.get(outcome.name) != quote.fault
-        self._faults[outcome.name] = quote.fault
-        if quote.book is None or not moved:
+    def _book(self, stamp: Stamp, outcome: Outcome, status: BookStatus, moved: bool) -> Book | None:
+        moved = moved or self._faults.get(outcome.name) != status.fault
+        self._faults[outcome.name] = status.fault
+        if status.book is None or not moved:
             return None
-        book = book_message(stamp, outcome, quote.book, quote.fault, self._settings.book_depth)
+        book = book_message(stamp, outcome, status.book, status.fault, self._settings.book_depth)
         # A past price is news even if it is the same: it alone says that the price still held.
         sampled = book.assumed and book.received_at
-        gist = (book.bids, book.asks, book.fault, book.tick, outcome.fee, sampled)
-        known, self._books[outcome.name] = self._books.get(outcome.name), gist
-        return None if gist == known else book
+        essentials = (book.bids, book.asks, book.fault, book.tick, outcome.fee, sampled)
+        known, self._books[outcome.name] = self._books.get(outcome.name), essentials
+        return None if essentials == known else book
 
     def _signal(
-        self, context: SignalContext, outcome: Outcome, quote: BookStatus, warming: bool
+        self, context: SignalContext, outcome: Outcome, status: BookStatus, renewing: bool
     ) -> Signal | None:
-        fair = self._fair_value(outcome, context)
-        if fair is None or outcome.target is None:
+        fair, before = self._fair_value(outcome, context), self.signals.get(outcome.name)
+        if outcome.target is None:
             return None
-        signal = assess(context, outcome, fair, quote, self._settings)
-        before = self.signals.get(outcome.name)
-        if before and warming and signal.withheld in _NOT_YET_HEARD:
-            return None
-        self._inherited.discard(outcome.name)
+        if fair is None:  # what another run of this service said cannot be stood behind
+            stands = before and not before.withheld
+            return withdrawn(before, context.stamp, LAPSED) if before and stands else None
+        signal = assess(context, outcome, fair, status, self._settings)
         if before and not is_news(before, signal):
-            return None
+            again = {"cause": before.cause, "renewal": True}
+            return signal.model_copy(update=again) if renewing and not signal.withheld else None
         why = None
         if before and model_moved(before, signal):
             forecast = self.fair_values.forecast
@@ -183,8 +193,14 @@ class SignalGenerator:
 
     def _fair_value(self, outcome: Outcome, context: SignalContext) -> FairValue | None:
         now, starts_at = context.stamp["event_time"], outcome.listing.starts_at
-        fair = self.fair_values.fair_value(outcome.target, now) if outcome.target else None
-        if fair and fair.ply == 0 and fair.payout is None and starts_at and not self._shifted:
+        fair = self.fair_values.fair_value(outcome.target) if outcome.target else None
+        if (
+            fair
+            and fair.ply == 0
+            and fair.payout is None
+            and starts_at
+            and not self._source.shifted
+        ):
             due = starts_at + _FIRST_MOVE_OVERDUE + timedelta(seconds=context.delay)
             if now > due:  # others can see moves that we cannot
                 return replace(fair, doubt=fair.doubt or "unpriced_position")
@@ -192,13 +208,13 @@ class SignalGenerator:
 
     def _withdrawals(self, stamp: Stamp) -> list[Signal]:
         return [
-            withdrawn(signal, stamp)
+            withdrawn(signal, stamp, "unmatched")
             for name, signal in self.signals.items()
             if signal.withheld not in ("unmatched", "resolved")
             and not (name in self._outcomes and self._outcomes[name].target)
         ]
 
-    def _new_state(self, stamp: Stamp) -> MarketState | None:
+    def _new_state(self, stamp: Stamp, wall: datetime, renewing: bool) -> MarketState | None:
         overrounds = self._overrounds()
         winners = [slug for slug, each in self._venue.listings.items() if not each.is_game]
         facts = {
@@ -213,12 +229,14 @@ class SignalGenerator:
             "unmatched": tuple(self._why_unmatched),
             "why_unmatched": self._why_unmatched,
         }
+        lease = {"valid_until": wall + LEASE}
         if known := self._state:
-            due = self._live and stamp["event_time"] - known.event_time >= HEARTBEAT
+            due = self._source.live and stamp["event_time"] - known.event_time >= HEARTBEAT
             if not due and all(getattr(known, name) == fact for name, fact in facts.items()):
-                return None
-        source = {"recorded": not self._live, "shifted": self._shifted}
-        self._state = MarketState.model_validate({**stamp, **facts, **source})
+                again = {**dict(known), **stamp, **lease, "renewal": True, "produced_at": wall}
+                return MarketState.model_validate(again) if renewing else None
+        source = {"recorded": not self._source.live, "shifted": self._source.shifted}
+        self._state = MarketState.model_validate({**stamp, **facts, **source, **lease})
         return self._state
 
     def _overrounds(self) -> dict[str, float]:

@@ -26,6 +26,8 @@ class Exposure:
 
 @dataclass(frozen=True, slots=True)
 class Order:
+    """What to trade of one contract."""
+
     side: Side
     shares: float
     limit: float

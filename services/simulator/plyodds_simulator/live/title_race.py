@@ -3,24 +3,26 @@
 import hashlib
 from collections import ChainMap
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import IntEnum
 
 import numpy as np
 
 from plyodds_common.chess.wdl import Wdl
-from plyodds_common.messages import Forecast, Mover, Price, Round, Stamp
+from plyodds_common.messages import Forecast, Mover, PositionId, Price, Round, Stamp
+from plyodds_common.messages.ordering import replaces
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Tournament
 from plyodds_simulator.model.scenario import Scenario
-from plyodds_simulator.monte_carlo.projection import team_odds
+from plyodds_simulator.monte_carlo.projection import sensitivities, team_odds
 from plyodds_simulator.monte_carlo.runs import Estimate, Runs
 
 _POOR_WEIGHTS = 0.25  # of the effective runs that there were when they were drawn
 _WORTH_PUBLISHING = 0.0005
 _CANNOT_WAIT = 0.005
 _MOVERS = 5
+_UNPRICED = PositionId(ply=0, line="")
 
 
 class RerunUrgency(IntEnum):
@@ -52,6 +54,7 @@ class _Drawn:
     odds: Floats  # of the key matches, now
     key_of_game: dict[str, int]
     fresh_effective_runs: float
+    sensitivities: dict[str, Floats] = field(default_factory=dict)  # by game
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ class _Swing:
 
 
 class TitleRace:
+    """One event's rounds and prices, and the title odds that its runs give them."""
+
     def __init__(self, stamp: Stamp, rerun_after: timedelta) -> None:
         self.stamp = stamp  # of the latest news
         self.revision = 0
@@ -77,6 +82,7 @@ class TitleRace:
         self.estimate: Estimate | None = None
         self._published: Estimate | None = None
         self._swings: dict[str, _Swing] = {}  # by game
+        self._outdated = False  # the last forecast rests on a position or a round that has changed
 
     def on_round(self, message: Round) -> None:
         known = self.rounds.get(message.round)
@@ -86,6 +92,7 @@ class TitleRace:
         self.revision = max(self.revision, message.revision)
         self._note(message.stamp())
         self._results += 1
+        self._outdated = True
         self.tournament = self._assembled()
         self._fingerprint = _fingerprint(self.tournament) if self.tournament else ""
         if self._drawn and self._drawn.inputs.fingerprint != self._fingerprint:
@@ -95,7 +102,7 @@ class TitleRace:
 
     def on_price(self, price: Price) -> None:
         known = self._prices.get(price.game)
-        if not price.current or (known and _age(price) < _age(known)):
+        if not replaces(price, known):
             return
         self._prices[price.game] = price
         self._note(price.stamp())
@@ -103,6 +110,8 @@ class TitleRace:
         drawn, before = self._drawn, self.estimate
         if not drawn or price.game not in drawn.key_of_game:
             return
+        played = known is None or known.position != price.position
+        self._outdated |= played
         # A change of tier moves the odds, but is no swing in the game.
         shift = price.tier_shift
         unshifted = self._reweigh(drawn, _at_its_old_tier(price, shift)) if shift else None
@@ -111,7 +120,6 @@ class TitleRace:
         if before and moved:
             step = moved.p_win - before.p_win
             so_far = self._swings.get(price.game, _Swing(price, 0 * step, 0 * step))
-            played = known is None or (known.line, known.result) != (price.line, price.result)
             by_move = step if played else so_far.by_move
             self._swings[price.game] = _Swing(price, so_far.change + step, by_move)
 
@@ -161,6 +169,10 @@ class TitleRace:
         effective_runs = runs.weights.sum() ** 2 / (runs.weights**2).sum()
         self._drawn = _Drawn(inputs, scenario, runs, runs.odds.copy(), key_of_game, effective_runs)
         self._reweigh_all()
+        if self.estimate:
+            now = self._drawn.scenario
+            odds = now.round_odds(self._prices)
+            self._drawn.sensitivities = sensitivities(now, odds, runs, self.estimate)
         self.announce_again()
         return True
 
@@ -171,7 +183,7 @@ class TitleRace:
     def has_news(self) -> bool:
         if self.estimate is None or self._published is None:
             return self.estimate is not None
-        return _apart(self.estimate, self._published) >= _WORTH_PUBLISHING
+        return self._outdated or _apart(self.estimate, self._published) >= _WORTH_PUBLISHING
 
     @property
     def moved_by_play(self) -> bool:
@@ -182,7 +194,8 @@ class TitleRace:
         """Small refinements wait, or they would use up the forecasts that a move's news needs."""
         if self.estimate is None or self._published is None:
             return self.has_news
-        return self.moved_by_play or _apart(self.estimate, self._published) >= _CANNOT_WAIT
+        large = _apart(self.estimate, self._published) >= _CANNOT_WAIT
+        return self._outdated or self.moved_by_play or large
 
     def forecast(self) -> Forecast:
         """The current odds, and what has moved them since this was last called."""
@@ -204,15 +217,32 @@ class TitleRace:
         stamp = self.stamp.copy()
         if movers:
             stamp["observed_at"] = self._swings[movers[0].game].price.observed_at
-        self._published, self._swings = self.estimate, {}
+        self._published, self._swings, self._outdated = self.estimate, {}, False
         return Forecast(
             **stamp,
             state=str(self._drawn.scenario.state),
             runs=len(self.estimate.weights),
             effective_runs=self.estimate.effective_runs,
-            teams=team_odds(self.tournament, self.estimate),
+            teams=team_odds(self.tournament, self.estimate, self._errors(self._drawn)),
             movers=tuple(movers[: 2 * _MOVERS]),
+            positions=self._positions(self._drawn),
+            revision=self.revision,
         )
+
+    def _errors(self, drawn: _Drawn) -> Floats:
+        """Of each team's odds, if each game's price errs independently."""
+        variance = np.zeros(len(drawn.scenario.names))
+        for game, sensitivity in drawn.sensitivities.items():
+            if price := self._prices.get(game):
+                variance += ((price.error or 0) * sensitivity) ** 2
+        return np.sqrt(variance)
+
+    def _positions(self, drawn: _Drawn) -> dict[str, PositionId]:
+        """Key games follow their prices; those of a missing result stay as the runs found them."""
+        missing = (board.game for m in drawn.inputs.tournament.missing for board in m.boards)
+        prices = {game: drawn.inputs.prices.get(game) for game in missing}
+        prices |= {game: self._prices.get(game) for game in drawn.key_of_game}
+        return {game: price.position if price else _UNPRICED for game, price in prices.items()}
 
     def _note(self, stamp: Stamp) -> None:
         self._news += 1
@@ -237,8 +267,8 @@ class TitleRace:
     def _reweigh_all(self) -> None:
         drawn = self._drawn
         if drawn and self.tournament:
-            if under_way := self.tournament.rounds[self.tournament.completed :]:
-                drawn.scenario = drawn.scenario.with_results(under_way[0])
+            if under_way := self.tournament.under_way:
+                drawn.scenario = drawn.scenario.with_results(under_way)
             for key, match in enumerate(drawn.runs.key_matches):
                 drawn.odds[key] = drawn.scenario.match_odds(match, self._prices)
             self.estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
@@ -253,13 +283,9 @@ def _at_its_old_tier(price: Price, shift: Wdl) -> Price:
     return price.model_copy(update=dict(zip(Wdl._fields, odds / odds.sum(), strict=True)))
 
 
-def _age(price: Price) -> tuple[int, int, float, int]:
-    return price.revision, price.ply, price.thinking, price.nodes
-
-
 def _fingerprint(tournament: Tournament) -> str:
     """A name for all that runs depend on, but for the results of the round under way."""
-    done = tournament.completed
+    done = len(tournament.rounds) - bool(tournament.under_way)
     finished = [
         ([(m.white, m.black, m.white_gp, m.black_gp, m.forfeit) for m in sheet.matches], sheet.byes)
         for sheet in tournament.rounds[:done]

@@ -35,7 +35,8 @@ class RoundOdds:
 
 @dataclass(frozen=True)
 class Scenario:
-    tournament: Tournament
+    tournament: Tournament  # with the likeliest score for any result that is missing
+    published: Tournament
     model: RatingsModel
     line_ups: Floats  # [team, board], expected
     form: Form  # after the finished rounds
@@ -49,6 +50,9 @@ class Scenario:
         if reason := why_no_title_odds(tournament):
             raise InputError(f"no title odds: {reason}")
         model = model.for_kind(tournament.rules.speed)
+        published = tournament
+        while tournament.missing:
+            _, tournament = max(_with_a_missing_score(tournament, model, {}), key=lambda w: w[0])
         line_ups = expected_line_ups(model, tournament)
         form = Form.before_play(model.teams, line_ups)
         for played in played_rounds(model, tournament, line_ups):
@@ -61,7 +65,17 @@ class Scenario:
         ]
         rated = np.reshape(boards, (-1, tournament.rules.boards, 3))
         pinned = read_pins(pins, tournament, current)
-        return cls(tournament, model, line_ups, form, current, pairs.reshape(-1, 2), rated, pinned)
+        return cls(
+            tournament,
+            published,
+            model,
+            line_ups,
+            form,
+            current,
+            pairs.reshape(-1, 2),
+            rated,
+            pinned,
+        )
 
     @property
     def names(self) -> list[str]:
@@ -79,6 +93,19 @@ class Scenario:
         """The round whose opponents are in doubt: the one after the current."""
         number = self.tournament.completed + 2
         return number if number <= self.tournament.rules.rounds else None
+
+    def pasts(self, prices: Mapping[str, Price]) -> list[tuple[float, Self]]:
+        """Each way in which the missing results could have gone, with its probability."""
+        if not self.published.missing:
+            return [(1, self)]
+        ways = [(1.0, self.published)]
+        while ways[0][1].missing:
+            ways = [
+                (so_far * p, filled)
+                for so_far, tournament in ways
+                for p, filled in _with_a_missing_score(tournament, self.model, prices)
+            ]
+        return [(p, replace(self.of(each, self.model), pins=self.pins)) for p, each in ways]
 
     def with_results(self, sheet: RoundSheet) -> Self:
         """The same pairings and line-ups, with more results in."""
@@ -137,3 +164,21 @@ class Scenario:
         if not kept.any():
             raise InputError(f"the pins leave {match.white} - {match.black} no possible result")
         return kept / float(kept.sum())
+
+
+def _with_a_missing_score(
+    tournament: Tournament, model: RatingsModel, prices: Mapping[str, Price]
+) -> list[tuple[float, Tournament]]:
+    """The first match that lacks a result, ended in each way that its boards allow."""
+    done = tournament.completed
+    sheet = tournament.rounds[done]
+    index, match = next((i, m) for i, m in enumerate(sheet.matches) if not m.finished)
+    odds = Scenario.of(tournament.after_round(done + 1), model).round_odds(prices)
+    ways = []
+    for halves in np.flatnonzero(odds.scores[index]).tolist():
+        score = {"white_gp": halves / 2, "black_gp": int(odds.totals[index] - halves) / 2}
+        matches = [m.model_copy(update=score) if m is match else m for m in sheet.matches]
+        rounds = list(tournament.rounds)
+        rounds[done] = sheet.model_copy(update={"matches": tuple(matches)})
+        ways.append((float(odds.scores[index, halves]), replace(tournament, rounds=tuple(rounds))))
+    return ways

@@ -1,5 +1,7 @@
 """Reading a simulation: distributions, paths, what-ifs by match, and each board's leverage."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from plyodds_common.messages import Leverage, MatchProjection, PathPoint, TeamOdds, TeamProjection
@@ -7,7 +9,8 @@ from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Tournament
 from plyodds_simulator.formats.standings import points_by_round, points_step
 from plyodds_simulator.model.match_odds import SCORES, add_boards
-from plyodds_simulator.monte_carlo.runs import Estimate
+from plyodds_simulator.model.scenario import RoundOdds, Scenario
+from plyodds_simulator.monte_carlo.runs import Estimate, Runs
 from plyodds_simulator.monte_carlo.simulate import Simulation
 
 _DIGITS = 6
@@ -17,8 +20,10 @@ _CONTENDER = 0.001
 _FEWEST_RUNS = 30  # to say anything about one outcome of a match
 
 
-def team_odds(tournament: Tournament, estimate: Estimate) -> tuple[TeamOdds, ...]:
-    """Favourites first."""
+def team_odds(
+    tournament: Tournament, estimate: Estimate, errors: Floats | None = None
+) -> tuple[TeamOdds, ...]:
+    """Favourites first. `errors` are those that come from the games' prices."""
     points = points_by_round(tournament)[-1:].sum(axis=0)
     order = np.lexsort((-points, -estimate.p_medal, -estimate.p_win))
     return tuple(
@@ -29,6 +34,7 @@ def team_odds(tournament: Tournament, estimate: Estimate) -> tuple[TeamOdds, ...
             p_top_shared=estimate.p_top_shared[team],
             p_medal=estimate.p_medal[team],
             points=points[team],
+            p_win_error=0 if errors is None else round(errors[team], _DIGITS),
         )
         for team in order
     )
@@ -81,21 +87,39 @@ def match_projections(simulation: Simulation) -> tuple[MatchProjection, ...]:
 
 def leverages(simulation: Simulation) -> list[Leverage]:
     """For each undecided board of the key matches, most first."""
-    scenario, estimate = simulation.scenario, simulation.estimate
     found = []
-    for key, index in enumerate(simulation.runs.key_matches):
-        wins = simulation.runs.wins_by_score(key, len(scenario.names), estimate.weights)
+    parts = simulation.scenario, simulation.odds, simulation.runs, simulation.estimate
+    for game, odds, given in _title_odds_by_result(*parts):
+        swing = odds @ np.abs(given - odds @ given).sum(axis=1) / 2
+        found.append(Leverage(game=game, leverage=round(swing, _DIGITS)))
+    return sorted(found, key=lambda board: -board.leverage)
+
+
+def sensitivities(
+    scenario: Scenario, round_odds: RoundOdds, runs: Runs, estimate: Estimate
+) -> dict[str, Floats]:
+    """By game: how far each team's P(win) moves as probability passes between draw and decision."""
+    found = {}
+    for game, odds, given in _title_odds_by_result(scenario, round_odds, runs, estimate):
+        decided, gains = odds[::2], given[::2] - given[1]
+        found[game] = np.sqrt(decided @ gains**2 / decided.sum())
+    return found
+
+
+def _title_odds_by_result(
+    scenario: Scenario, round_odds: RoundOdds, runs: Runs, estimate: Estimate
+) -> Iterator[tuple[str, Floats, Floats]]:
+    """Each undecided game of the key matches, its odds, and P(win) [its result, team]."""
+    for key, index in enumerate(runs.key_matches):
+        wins = runs.wins_by_score(key, len(scenario.names), estimate.weights)
         title = _conditional(wins, estimate.p_win)
         match = scenario.current.matches[index]
         for board in () if match.finished else match.boards:
-            odds = simulation.odds.boards[index, board.board - 1]
+            odds = round_odds.boards[index, board.board - 1]
             if odds.max() < 1:
-                decided = np.repeat(simulation.odds.boards[None, index], 3, axis=0)
+                decided = np.repeat(round_odds.boards[None, index], 3, axis=0)
                 decided[:, board.board - 1] = np.eye(3)
-                given = add_boards(decided) @ title
-                swing = odds @ np.abs(given - odds @ given).sum(axis=1) / 2
-                found.append(Leverage(game=board.game, leverage=round(swing, _DIGITS)))
-    return sorted(found, key=lambda board: -board.leverage)
+                yield board.game, odds, add_boards(decided) @ title
 
 
 def _title_odds_by_outcome(

@@ -1,8 +1,9 @@
 """A fresh simulation of a scenario."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,12 +46,15 @@ def simulate(
     """Given `prices`, even none, the runs are drawn so as to survive re-weighting."""
     odds = scenario.round_odds(prices or {})
     matches = np.arange(len(scenario.pairs))
+    pasts = scenario.pasts(prices or {})
     if prices is None or not len(matches):
-        return _draw(scenario, odds, odds.scores, matches, runs, seed, threads, progress)
+        return _draw(scenario, pasts, odds, odds.scores, matches, runs, seed, threads, progress)
     # A pilot with every upset made likelier shows which teams could still matter.
     even = _even_odds(odds)
     upset = RoundOdds(odds.boards, 0.7 * odds.scores + 0.3 * even, odds.totals)
-    pilot = _draw(scenario, upset, upset.scores, matches[:0], _PILOT_RUNS, seed, threads).estimate
+    pilot = _draw(
+        scenario, pasts, upset, upset.scores, matches[:0], _PILOT_RUNS, seed, threads
+    ).estimate
     undecided = (even > 0).sum(axis=1) > 1
     stakes = (pilot.p_win + _MEDAL_WORTH * pilot.p_medal)[scenario.pairs].sum(axis=1) * undecided
     key = np.argsort(-stakes, kind="stable")[: min(KEY_MATCHES, int(undecided.sum()))]
@@ -58,7 +62,7 @@ def simulate(
     flattening = np.zeros((len(matches), 1))
     flattening[key, 0] = np.clip(0.02 + 0.6 * stakes[key], None, 0.35)
     drawn_from = (1 - flattening) * odds.scores + flattening * even
-    return _draw(scenario, odds, drawn_from, key, runs, seed, threads, progress)
+    return _draw(scenario, pasts, odds, drawn_from, key, runs, seed, threads, progress)
 
 
 def _even_odds(odds: RoundOdds) -> Floats:
@@ -71,6 +75,7 @@ def _even_odds(odds: RoundOdds) -> Floats:
 
 def _draw(
     scenario: Scenario,
+    pasts: Sequence[tuple[float, Scenario]],
     odds: RoundOdds,
     drawn_from: Floats,
     key: Ints,
@@ -80,11 +85,18 @@ def _draw(
     progress: Callable[[int], None] = lambda _: None,
 ) -> Simulation:
     rules, teams = scenario.tournament.rules, len(scenario.line_ups)
-    player = (OlympiadRuns if rules.is_swiss else FixedRuns)(scenario, odds, drawn_from)
+    runner = OlympiadRuns if rules.is_swiss else FixedRuns
+    work = [
+        (player, share[at : at + _CHUNK])
+        for past, share in _shares(pasts, runs)
+        for player in [runner(past, odds, drawn_from)]
+        for at in range(0, len(share), _CHUNK)
+    ]
 
-    def play(first_run: int) -> Outputs:
-        out = _blank(min(_CHUNK, runs - first_run), len(scenario.pairs), teams, rules.rounds)
-        player.play(seed, first_run, out)
+    def play(job: tuple[OlympiadRuns | FixedRuns, range]) -> Outputs:
+        player, numbers = job
+        out = _blank(len(numbers), len(scenario.pairs), teams, rules.rounds)
+        player.play(seed, numbers.start, out)
         kept = max(MEDALS, out.shared.max())
         return out._replace(scores=out.scores[:, key], order=out.order[:, :kept].copy())
 
@@ -92,7 +104,7 @@ def _draw(
     chunks = []
     pool = ThreadPoolExecutor(threads)
     try:
-        for chunk in (pool.map if threads > 1 else map)(play, range(0, runs, _CHUNK)):
+        for chunk in (pool.map if threads > 1 else map)(play, work):
             for name in ("path", "ranks", "opponents"):
                 getattr(total, name)[:] += getattr(chunk, name)
             chunks.append(chunk._replace(path=None, ranks=None, opponents=None))
@@ -106,6 +118,15 @@ def _draw(
     weight = kept.weights.sum()
     tallies = (tally / weight for tally in (total.path, total.ranks, total.opponents))
     return Simulation(scenario, odds, kept, estimate, *tallies)
+
+
+def _shares(pasts: Sequence[tuple[float, Scenario]], runs: int) -> Iterator[tuple[Scenario, range]]:
+    """The runs that start from each past, as many as its probability earns it."""
+    ends = np.cumsum([0, *(p for p, _ in pasts)])
+    bounds = np.rint(runs * ends / ends[-1]).astype(int).tolist()
+    for (_, past), (first, end) in zip(pasts, pairwise(bounds), strict=True):
+        if first < end:
+            yield past, range(first, end)
 
 
 def _blank(runs: int, matches: int, teams: int, rounds: int) -> Outputs:

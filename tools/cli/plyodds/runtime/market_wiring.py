@@ -13,13 +13,22 @@ from plyodds_market.venues.recorded.file import read_recording
 
 
 def build_market(
-    bus: Bus, store: Store, file: EventFile, books: Path | None, live: bool, only_for: str | None
+    bus: Bus,
+    store: Store,
+    file: EventFile,
+    books: Path | None,
+    live: bool,
+    event: str | None,
+    group: str = "market",
 ) -> Service:
-    """Polymarket is asked for nothing unless the event is live and its file names a market."""
-    settings = market_settings()
-    if live and file.polymarket and not books:
-        source = PolymarketFeed(file.polymarket, settings)
-        return Market(bus, store, source, settings, file.aliases, only_for or file.id)
-    if path := books or (None if live else file.books):
-        return Market(bus, store, read_recording(path, settings), settings, file.aliases, only_for)
+    """`books` wins over the event file's. With no `event`, they serve every replay.
+
+    Polymarket is asked for nothing unless the event is live and its file names a market.
+    """
+    settings, path = market_settings(), books or (None if live else file.books)
+    if path:
+        return Market(bus, store, read_recording(path, settings), settings, file, event, group)
+    if live and file.polymarket:
+        feed = PolymarketFeed(file.polymarket, settings)
+        return Market(bus, store, feed, settings, file, event, group)
     return Service()

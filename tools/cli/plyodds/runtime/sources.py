@@ -13,7 +13,7 @@ from plyodds_ingest.event.loader import load_event
 from plyodds_ingest.event.locate import address_in, event_file, own_name
 from plyodds_ingest.lichess.wire import read_address
 from plyodds_ingest.live.service import LiveSource
-from plyodds_ingest.replay.script import Script, write_script
+from plyodds_ingest.replay.script import Script, replay_id, write_script
 from plyodds_ingest.replay.service import ReplaySource
 from plyodds_ingest.settings import source_settings
 from plyodds_ingest.source import Source
@@ -53,6 +53,15 @@ def past_round(
 ) -> PastRound:
     event = load_event(path, ratings, birth_years, replayed=number or "last")
     return PastRound(write_script(event, event.named_round, tables), event.file, speed)
+
+
+def replayed_event(path: Path, number: int | None) -> tuple[EventFile, str]:
+    """An event's file, and the id under which ingest replays it."""
+    file = EventFile() if address_in(path) else event_file(path)
+    if file.id:
+        return file, replay_id(file.id, file)
+    event = load_event(path, replayed=number or "last")
+    return event.file, replay_id(event.id, event.file)
 
 
 def names_a_broadcast(path: Path) -> bool:

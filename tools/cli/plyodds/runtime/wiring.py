@@ -19,11 +19,12 @@ from plyodds_common.runtime import health
 from plyodds_common.runtime.service import Service
 from plyodds_common.settings import Settings
 from plyodds_common.store.base import Store
-from plyodds_common.tournament.event_file import EventFile
+from plyodds_common.tournament.event_file import EventFile, read_event_file
 
 log = logging.getLogger(__name__)
 
 DEMO = Path(str(files("plyodds") / "demo" / "event.toml"))
+_DEMO_EVENT = "demo-synthetic"
 _SETTLE_SECONDS = 0.05
 
 
@@ -53,13 +54,18 @@ class Wiring:
 
         return Simulator(self.bus, self.store, shipped_ratings().model, self.settings)
 
-    def market(
-        self, file: EventFile, books: Path | None, live: bool = False, only_for: str | None = None
-    ) -> Service:
-        """`books` wins over the event file's. With `only_for`, other events get no signals."""
+    def market(self, file: EventFile, books: Path | None, live: bool, event: str) -> Service:
+        """For one event. Each has a consumer group, as each market needs all of its messages."""
         from plyodds.runtime.market_wiring import build_market
 
-        return build_market(self.bus, self.store, file, books, live, only_for)
+        return build_market(self.bus, self.store, file, books, live, event, f"market-{event}")
+
+    def default_market(self, books: Path | None) -> Service:
+        """For the demo or, given `books`, for every replay."""
+        from plyodds.runtime.market_wiring import build_market
+
+        file, event = (EventFile(), None) if books else (read_event_file(DEMO), _DEMO_EVENT)
+        return build_market(self.bus, self.store, file, books, False, event)
 
     def dashboard(self, data: Path) -> Service:
         from plyodds_dashboard.service import build_dashboard

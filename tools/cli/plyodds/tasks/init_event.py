@@ -57,7 +57,7 @@ def draft_event(addresses: Sequence[str]) -> Draft:
         names = sorted({p.team for game in games for p in (game.white, game.black) if p.team})
     elif tours:
         file = file.model_copy(update=_format_of(tours[0]))
-    found = [look_up(address, names, {}) for address in markets]
+    found = [look_up(address, names, file.name or "") for address in markets]
     labels = (label for each in found for label in each.unmatched)
     draft.unmatched += [Unmatched("Polymarket", name, closest(name, names)) for name in labels]
     draft.file = file.model_copy(update={"polymarket": tuple(each.slug for each in found)})

@@ -1,4 +1,5 @@
 import { cents, NONE, words } from "../format";
+import { connected } from "../live";
 import type { Api } from "../types";
 import { Change } from "./common";
 
@@ -19,7 +20,9 @@ export function QuoteCells({ quote }: { quote: Api["Quote"] | null }) {
 }
 
 function Edge({ quote }: { quote: Api["Quote"] }) {
-  if (quote.withheld) return <span class="muted">withheld: {words(quote.withheld)}</span>;
+  // With no connection, a lease could run out and the page never hear of it.
+  const withheld = connected.use() === false ? "connection_lost" : quote.withheld;
+  if (withheld) return <span class="muted">withheld: {words(withheld)}</span>;
   if (!quote.actionable) return <span class="muted">none</span>;
   return (
     <strong title={quote.moves_price ? "This stake would move the price" : undefined}>

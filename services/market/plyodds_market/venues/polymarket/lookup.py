@@ -1,7 +1,7 @@
 """Asking Polymarket once: how an event fits a tournament, and what its prices were."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -9,7 +9,8 @@ from typing import Any
 from plyodds_common.errors import InputError
 from plyodds_market.model.contracts import Listing
 from plyodds_market.settings import market_settings
-from plyodds_market.signals.contract_matching import Names, OnTitle, match_winner
+from plyodds_market.signals.contract_matching import ContractMatcher, OnTitle
+from plyodds_market.signals.wording import EventName
 from plyodds_market.venues.polymarket.gamma import CHESS_TAG, event_slug
 from plyodds_market.venues.polymarket.rest import Polymarket
 
@@ -19,25 +20,27 @@ DRAW = "a draw"
 
 @dataclass(frozen=True)
 class LookedUp:
+    """How one listing's contracts fit our names."""
+
     slug: str
     matched: dict[str, str]  # our name, by contract
     unmatched: tuple[str, ...]
 
 
-def look_up(address: str, names: Iterable[str], aliases: Mapping[str, str]) -> LookedUp:
+def look_up(address: str, names: Iterable[str], event: str) -> LookedUp:
     """`names` are the teams, or the players. It raises a `PlyoddsError` if there is no event."""
     slug = event_slug(address)
     if slug == CHESS_TAG:
         return LookedUp(slug, {}, ())
-    listing, ours, compare = asyncio.run(_fetch(slug)), list(names), Names(aliases)
+    listing, ours, matcher = asyncio.run(_fetch(slug)), list(names), ContractMatcher({}, {})
     if listing.is_game:
         fits = {
-            c.label: [DRAW] if c.draw else [n for n in ours if compare.could_be(c.label, n)]
+            c.label: [DRAW] if c.draw else [n for n in ours if matcher.could_be(c.label, n)]
             for c in listing.contracts
         }
         matched = {label: found[0] for label, found in fits.items() if len(found) == 1}
         return LookedUp(slug, matched, tuple(label for label in fits if label not in matched))
-    found = match_winner(listing, ours, compare)
+    found = matcher.on_title(listing, ours, EventName(event))
     matched = {
         contract.label: EVERYONE_ELSE if contract.other else target.teams[0]
         for contract, target in found.targets.items()

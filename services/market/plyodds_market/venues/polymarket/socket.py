@@ -6,11 +6,10 @@ import logging
 import time
 from collections.abc import Callable, Collection
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_result
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
-from plyodds_common.runtime.retry import back_off, last_result
+from plyodds_common.runtime.retry import keep_connected
 from plyodds_market.settings import MarketSettings
 
 log = logging.getLogger(__name__)
@@ -19,7 +18,7 @@ MOST_ASSETS = 400  # past 500, the opening snapshots never come
 
 _MAX_FRAME_BYTES = 32 * 2**20
 _MISSED_PINGS = 3
-_STEADY_SECONDS = 30
+_ONE_OUTAGE_SECONDS = 60  # failures that are closer than this get one warning
 _EXTRAS = {"custom_feature_enabled": True, "initial_dump": True}
 
 
@@ -41,7 +40,7 @@ class BookSocket:
         self._settings, self._on_text, self._on_state = settings, on_text, on_state
         self._wanted = asyncio.Event()
         self._hang_up: str | None = None
-        self._heard_at = 0.0
+        self._heard_at = self._quiet_until = 0.0
 
     def follow(self, assets: Collection[str]) -> None:
         if self.assets != frozenset(assets):
@@ -54,18 +53,12 @@ class BookSocket:
             self._wanted.set()
 
     async def run(self) -> None:
-        reconnecting = AsyncRetrying(
-            retry=retry_if_result(bool), wait=back_off(0.1, 30), before_sleep=_warn_once
-        )
-        while True:
-            while not self.assets:
-                self._wanted.clear()
-                await self._wanted.wait()
-            await reconnecting(self._session)
+        await keep_connected(self._session, first=0.1, longest=30)
 
-    async def _session(self) -> str | None:
-        """Return why it failed, unless it had run long enough for the pauses to start over."""
-        began, cause = time.monotonic(), None
+    async def _session(self) -> None:
+        while not self.assets:
+            self._wanted.clear()
+            await self._wanted.wait()
         try:
             async with connect(
                 self._settings.clob_socket_url,
@@ -76,10 +69,9 @@ class BookSocket:
                 await self._converse(socket)
         except* (OSError, WebSocketException) as failures:
             cause = str(failures.exceptions[0]) or "no answer"
-        if cause and time.monotonic() - began > _STEADY_SECONDS:
-            log.warning("Polymarket's socket was lost (%s); connecting again", cause)
-            return None
-        return cause
+            if time.monotonic() > self._quiet_until:
+                log.warning("Polymarket's socket is down (%s); connecting again", cause)
+            self._quiet_until = time.monotonic() + _ONE_OUTAGE_SECONDS
 
     async def _converse(self, socket: ClientConnection) -> None:
         subscribed = self.assets
@@ -124,8 +116,3 @@ class BookSocket:
                 )
             subscribed = wanted
             await self._wanted.wait()
-
-
-def _warn_once(call: RetryCallState) -> None:
-    if call.attempt_number == 1:
-        log.warning("Polymarket's socket is down (%s); connecting again", last_result(call))

@@ -12,7 +12,6 @@ from plyodds.cli import options
 from plyodds.cli.options import DEFAULT_SPEED, read_speed
 from plyodds_common.errors import InputError
 from plyodds_common.settings import Settings, load_settings
-from plyodds_common.tournament.event_file import EventFile
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +28,6 @@ class ServiceName(StrEnum):
 
 
 _FIRST_SERVICE_PORT = 8401
-_DEMO_EVENT = "demo-synthetic"
 
 
 def demo(
@@ -134,18 +132,17 @@ def service(
             built = wiring.pricer()
         case ServiceName.SIMULATOR:
             built = wiring.simulator()
-        case ServiceName.MARKET:
+        case ServiceName.MARKET if event:
             from plyodds.runtime import sources
-            from plyodds_ingest.event.locate import address_in, event_file
 
-            if event and address_in(event):
-                built = wiring.market(EventFile(), books)
-            elif event and number is None and sources.names_a_broadcast(event):
+            if number is None and sources.names_a_broadcast(event):
                 running = sources.running_event(event)
-                built = wiring.market(running.file, books, live=True, only_for=running.event)
+                built = wiring.market(running.file, books, True, running.event)
             else:
-                only_for = None if books or event else _DEMO_EVENT
-                built = wiring.market(event_file(event or DEMO), books, only_for=only_for)
+                file, replayed = sources.replayed_event(event, number)
+                built = wiring.market(file, books, False, replayed)
+        case ServiceName.MARKET:
+            built = wiring.default_market(books)
         case ServiceName.DASHBOARD:
             built = wiring.dashboard(settings.data)
 

@@ -5,17 +5,27 @@
 
 import inspect
 import pkgutil
+import re
 from importlib import import_module
 from pathlib import Path
+from typing import get_args
 
 import typer
 from prometheus_client.metrics import MetricWrapperBase
 
 import plyodds
 from plyodds.cli.main import app
+from plyodds.runtime.wiring import Wiring
+from plyodds_common.bus.kafka import group_id
+from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import topics
-from plyodds_common.settings import Environment
+from plyodds_common.settings import Environment, Settings
+from plyodds_common.store.keys import SnapshotName, snapshot_key
+from plyodds_common.store.memory import MemoryStore
+from plyodds_common.tournament.event_file import EventFile
+from plyodds_dashboard.journal.export import flatten
 from scripts.schemas import documents
+from tests.support.deployment import ROOT
 
 RELEASED = Path(__file__).with_name("released") / "promises.txt"
 _SERVICES = ("common", "dashboard", "engine", "ingest", "market", "pricer", "simulator")
@@ -76,6 +86,29 @@ def metrics_and_settings():
         yield from (f"setting PLYODDS_{name.upper()}" for name in settings.model_fields)
 
 
+def redis_keys():
+    for name in get_args(SnapshotName):
+        yield f"redis {snapshot_key('EVENT', name).name}"
+
+
+def export_columns():
+    for topic in topics.ALL:
+        columns, _ = flatten(topic, ())
+        for place, name in enumerate(columns, start=1):
+            yield f"export {topic.short_name} column {place}: {name}"
+
+
+def consumer_groups():
+    """Committed offsets hang on their names. A subscription that does not resume has no group."""
+    sources = "".join(path.read_text() for path in ROOT.glob("services/*/plyodds_*/**/*.py"))
+    named = re.findall(r'bus\.subscribe\("([\w-]+)"\)', sources)
+    wiring = Wiring(bus := MemoryBus(), MemoryStore(), Settings())
+    wiring.default_market(None)
+    wiring.market(EventFile(polymarket=["any"]), None, True, "EVENT")
+    named += (each.group for each in bus._subscriptions if each.start == "resume")
+    yield from (f"group {group_id(name)}" for name in named)
+
+
 def python_api():
     for name in plyodds.__all__:
         yield f"python {name}"
@@ -91,6 +124,9 @@ def promises():
         *commands(typer.main.get_command(app)),
         *metrics_and_settings(),
         *python_api(),
+        *redis_keys(),
+        *export_columns(),
+        *consumer_groups(),
     }
 
 

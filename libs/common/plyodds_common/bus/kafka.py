@@ -24,6 +24,10 @@ _ACCOUNT_SECONDS = 1
 _PATIENCE_SECONDS = 2
 
 
+def group_id(group: str) -> str:
+    return f"plyodds.{group}"
+
+
 class KafkaBus(Bus):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -85,7 +89,7 @@ class KafkaBus(Bus):
         # Not in batches: FastStream sleeps between those, which would add to every hop.
         subscriber = self._broker.subscriber(
             *(KafkaTopic(name, declare=False) for name in subscription.routes),
-            group_id=f"plyodds.{subscription.group}" if resumes else None,
+            group_id=group_id(subscription.group) if resumes else None,
             # FastStream's default acknowledges a message before it is handled.
             ack_policy=AckPolicy.MANUAL,
             auto_offset_reset="latest" if subscription.start == "now" else "earliest",

@@ -110,5 +110,12 @@ _SHAPES = {
     topics.PROJECTIONS.short_name: _Shape(
         "team state mean_mp median_mp p_mp p_rank path next_opponents", _each("teams")
     ),
+    topics.STATUS.short_name: _Shape(
+        "source alive finished paced delay_seconds round games games_finished no_title_odds "
+        "suspect disputed problems"
+    ),
+    topics.MARKETS.short_name: _Shape(
+        "connected overround teams unmatched why_unmatched overrounds recorded shifted"
+    ),
     topics.FOCUS.short_name: _Shape("game leverage", _each("boards")),
 }

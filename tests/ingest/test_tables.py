@@ -79,7 +79,7 @@ def test_the_plain_tables(read):
         ("matches", "1.5,played,", '1.5,played,"late, by bus,\n""very"" late"'),
         ("matches", "2,5,1", "Round,White no,Black no,White gp,Black gp,Status,Note\n2,5,1"),
         ("teams", "team_no,team\n", 'sep=,\n"Team\nNo.",Team name\n'),
-        ("teams", "4,Dovra", '="4",\u200bDovra\u00a0'),
+        ("teams", "4,Dovra", '="4",\u200b\x1b[32mDovra\u00a0'),
         ("teams", "5,Estia\n", "5,Estia\n6,BYE\n\x1a"),
         ("players", "fide_id,rating", "FideID,Rtg"),
         ("players", "9900011,2700", '9.900011E+06,"2,700"'),
@@ -98,6 +98,7 @@ def test_another_way_of_writing_gives_the_same_event_without_a_word(read, caplog
         (("matches", "unpaired,\n", "unpaired,\nTotal,,,9.5,6.5\n"), "'Total' is taken for a note"),
         (("matches", "1,5,,,,bye", "1,5,,4,0,bye"), "bye is worth 2 game points, not 4"),
         (("boards", "1,2,3", "1,1,1,2,Who,1-0\n1,2,3"), "line 3: 1 boards belong to no match"),
+        (("players", "2600\n", "2600\n,Total,,5300\n"), "'Total' is taken for a note"),
         (("teams", "team\n", "team,fedd\n"), "'fedd' is not read; did you mean fed"),
     ],
 )

@@ -1,6 +1,7 @@
 """Players from the rows of a table."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 from plyodds_common.chess.names import fold
 from plyodds_common.chess.person_names import is_nobody
@@ -28,7 +29,7 @@ def read_player(row: Row, team: str | None, unnamed: str) -> Player:
         rating=row.read("rating", read_rating),
         rapid_rating=row.read("rapid_rating", read_rating),
         blitz_rating=row.read("blitz_rating", read_rating),
-        title=row.text("title"),
+        title=fold(row.text("title") or "").upper() or None,
         fide_id=row.read("fide_id", read_fide_id),
         birth_year=row.read("birth_year", read_birth_year),
         team=team,
@@ -36,12 +37,13 @@ def read_player(row: Row, team: str | None, unnamed: str) -> Player:
 
 
 def read_squad(rows: Sequence[Row], team: str) -> tuple[Player, ...]:
-    """In board order, with those who have none last. Nobody may be listed twice."""
+    """In board order; a row without one follows the row above. Nobody may be listed twice."""
     if len(rows) > MAX_SQUAD:
         raise rows[MAX_SQUAD].error(f"{team} has more than the limit of {MAX_SQUAD} players")
     squad: list[Player] = []
     lines: dict[object, int] = {}
-    for row in sorted(rows, key=_board_order):
+    orders = accumulate((row.whole("board_order") or 0 for row in rows), lambda a, b: b or a)
+    for _, row in sorted(zip(orders, rows, strict=True), key=lambda each: each[0]):
         player = read_player(row, team, f"{team} {len(squad) + 1}")
         who = player.fide_id or (fold(player.name), player.rating, row.whole("board_order"))
         if who in lines:
@@ -49,8 +51,3 @@ def read_squad(rows: Sequence[Row], team: str) -> tuple[Player, ...]:
         lines[who] = row.line
         squad.append(player)
     return tuple(squad)
-
-
-def _board_order(row: Row) -> tuple[bool, int]:
-    order = row.whole("board_order")
-    return order is None, order or 0

@@ -196,13 +196,14 @@ def _repeats(header: Header, cells: Sequence[str]) -> bool:
 
 
 def _is_note(cells: Sequence[str], filled: Sequence[str], first: Sequence[str]) -> bool:
-    """A caption or a total, in a column where the first row has a number."""
+    """A total, or a caption in a column where the first row has a number."""
     at = cells.index(filled[0])
     among_numbers = at < len(first) and _NUMBER.fullmatch(first[at])
     caption = (
         len(filled) == 1 and _NOTE.fullmatch(filled[0]) and "," not in filled[0].replace(", ", "")
     )
-    return bool(among_numbers and (caption or _TOTAL.fullmatch(filled[0])))
+    total = _TOTAL.fullmatch(filled[0]) and (among_numbers or " " not in filled[0])
+    return bool(total or (among_numbers and caption))
 
 
 def _shape(cells: Sequence[str], needed: Sequence[int]) -> list[bool | None]:

@@ -16,13 +16,14 @@ T = TypeVar("T")
 SPREADSHEET_ERROR = re.compile(r"#[^\W\d][\w/¡¿]*[!?]|#[¡¿]\S+|#{3,}|Err:\d{3}")
 _NOT_AVAILABLE = ("#N/A", "#NV", "#N/D", "#N/B")  # a look-up that found nothing
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _LONGEST_QUOTED = 60
 
 
 def clean_cell(cell: str) -> str:
     """Without stray spaces, invisible characters, or the marks that keep a cell as text."""
     if not (cell.isascii() and cell.isprintable()):
-        cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
+        cell = unicodedata.normalize("NFC", _COLOUR_CODE.sub("", cell).translate(_INVISIBLE))
     text = " ".join(cell.split())
     if text.startswith('="') and text.endswith('"') and text.count('"') == 2:
         return text[2:-1].strip()

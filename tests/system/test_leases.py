@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 from aiokafka.errors import KafkaError
@@ -35,10 +35,8 @@ def beating(deployed):
 
     def beat():
         while not stopped.wait(1):
-            try:
+            with suppress(KafkaError):
                 send(deployed, "status", heartbeat(0))
-            except KafkaError:
-                continue
 
     threading.Thread(target=beat, daemon=True).start()
     yield
@@ -62,7 +60,8 @@ def deployed(tmp_path_factory):
             deployed.start("market", folder / "live.toml")
             deployed.wait_until_healthy("dashboard", "market")
             send(deployed, "rounds", round_messages(swiss())[0])
-            send(deployed, "forecasts", forecast(ODDS, state="pre"))
+            send(deployed, "forecasts", odds := forecast(ODDS, state="pre"))
+            redis_cli(port, "set", "plyodds:v1:test:forecast", live(odds).model_dump_json())
             with beating(deployed):
                 yield deployed
 

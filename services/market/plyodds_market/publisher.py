@@ -16,6 +16,7 @@ from plyodds_market.signals.generator import NO_TITLE_ODDS, MarketOutput
 
 log = logging.getLogger(__name__)
 
+_LAST_WORDS = (LAPSED, "closed", "resolved", "unmatched")
 _LANES = 8  # signals in flight at once, since Kafka answers each one
 
 
@@ -51,7 +52,7 @@ class Publisher:
     async def lapse(self) -> None:
         """Say that nothing holds any longer, rather than leave the leases to run out."""
         ended = {"produced_at": datetime.now(UTC), "valid_until": None, "renewal": False}
-        standing = (each for each in self._signals.values() if not each.withheld)
+        standing = (each for each in self._signals.values() if each.withheld not in _LAST_WORDS)
         lapsed = [each.withheld_for(LAPSED).model_copy(update=ended) for each in standing]
         await self._send_signals(lapsed, whole=True)
         if self._state:

@@ -88,6 +88,7 @@ class PolymarketFeed:
             tasks.create_task(self._sockets[-1].run())
         for socket in self._sockets:
             kept = socket.assets & trading
+            self.venue.doubt(socket.assets - kept)  # they may trade again
             room = MOST_ASSETS - len(kept)
             socket.follow([*kept, *new[:room]])
             new = new[room:]

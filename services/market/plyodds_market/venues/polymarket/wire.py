@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from plyodds_market.model.updates import (
     BookDelta,
@@ -53,7 +53,7 @@ class WireBook(Wire):
 
 class _Change(WireLevel):
     asset_id: str
-    side: Literal["BUY", "SELL"]
+    side: Annotated[Literal["BUY", "SELL"], BeforeValidator(lambda side: str(side).upper())]
     best_bid: _MaybePrice = None
     best_ask: _MaybePrice = None
 
@@ -80,7 +80,9 @@ class _TickSizeChange(Wire):
 
 
 class _Resolution(Wire):
-    assets_ids: tuple[str, ...] | None = None
+    assets_ids: tuple[str, ...] | None = Field(
+        default=None, validation_alias=AliasChoices("assets_ids", "asset_ids", "token_ids")
+    )
     winning_asset_id: str | None = None
     timestamp: _EpochMs = None
 
@@ -108,6 +110,7 @@ _FRAMES: dict[str, type[WireBook | _PriceChange | _TickSizeChange | _Resolution]
     "tick_size_change": _TickSizeChange,
     "market_resolved": _Resolution,
 }
+NOT_ABOUT_BOOKS = ("last_trade_price", "best_bid_ask", "new_market")
 
 
 def read_update(message: dict[str, Any]) -> Update | None:
@@ -117,7 +120,7 @@ def read_update(message: dict[str, Any]) -> Update | None:
         kind = "book"
     elif kind is None and "price_changes" in message:
         kind = "price_change"
-    frame = _FRAMES.get(str(kind))
+    frame = _FRAMES.get(str(kind).strip().lower())
     return frame.model_validate(message).update() if frame else None
 
 

@@ -1,6 +1,7 @@
 """A file of Polymarket's messages: Gamma's description of the markets, then books and changes."""
 
 import json
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -18,8 +19,16 @@ from plyodds_market.model.state import News
 from plyodds_market.model.updates import BookSnapshot, Update, assets_of
 from plyodds_market.settings import MarketSettings
 from plyodds_market.venues.polymarket.gamma import GammaEvent, GammaMarket
-from plyodds_market.venues.polymarket.wire import PriceHistory, first_fault, read_update
+from plyodds_market.venues.polymarket.wire import (
+    NOT_ABOUT_BOOKS,
+    PriceHistory,
+    first_fault,
+    read_update,
+)
 
+log = logging.getLogger(__name__)
+
+_MAX_BYTES = 2**30  # once unpacked, as all of it is held in memory
 _BETWEEN_MESSAGES = re.compile(r"(?:\s|PING|PONG)*")
 
 
@@ -32,10 +41,11 @@ class Recording:
 
 
 def read_recording(path: Path, settings: MarketSettings) -> Recording:
-    reader = _RecordingReader(settings)
+    reader, unknown = _RecordingReader(settings), []
     for line, message in _messages(path):
         try:
-            reader.read(message)
+            if not (isinstance(message, dict) and reader.read(message)):
+                unknown.append(line)
         except ValidationError as error:
             raise InputError(f"{path}, line {line}: {first_fault(error)}") from error
         except InputError as error:
@@ -48,6 +58,11 @@ def read_recording(path: Path, settings: MarketSettings) -> Recording:
         raise InputError(
             f"{path} does not say which team any book is for: add Gamma's reply for the event, "
             'or an "outcome" to each book'
+        )
+    if unknown:
+        log.warning(
+            "%s: %d messages are not Polymarket's and were left out; the first is on line %d",
+            *(path, len(unknown), unknown[0]),
         )
     return recording
 
@@ -62,7 +77,8 @@ class _RecordingReader:
         self._now = 0
         self._latest: dict[str, int] = {}  # by asset
 
-    def read(self, message: dict[str, Any]) -> None:
+    def read(self, message: dict[str, Any]) -> bool:
+        """False for a message of no kind that we know."""
         if "markets" in message:
             self._list(GammaEvent.model_validate(message).listing())
         elif "clobTokenIds" in message or "positionIds" in message:
@@ -71,6 +87,9 @@ class _RecordingReader:
             self._add_history(PriceHistory.model_validate(message))
         elif update := read_update(message):
             self._add_update(update, str(message.get("outcome") or ""))
+        else:
+            return message.get("event_type") in NOT_ABOUT_BOOKS
+        return True
 
     def recording(self) -> Recording:
         listings = list(self._listings.values())
@@ -118,9 +137,9 @@ def _before_the_result(listing: Listing) -> Listing:
     return replace(listing, contracts=tuple(contracts))
 
 
-def _messages(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _messages(path: Path) -> Iterator[tuple[int, Any]]:
     """JSON values one after another, on one line each or not; an array is several messages."""
-    text, decoder = read_text(path), json.JSONDecoder()
+    text, decoder = read_text(path, _MAX_BYTES), json.JSONDecoder()
     if not text.strip():
         raise InputError(f"{path} is empty")
     at = counted = 0
@@ -137,5 +156,4 @@ def _messages(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
         if isinstance(value, dict) and value.keys() <= {"events", "next_cursor", "pagination"}:
             value = value.get("events")  # a page of Gamma's
         for message in value if isinstance(value, list) else [value]:
-            if isinstance(message, dict):
-                yield line, message
+            yield line, message

@@ -144,9 +144,10 @@ async def test_a_signal_is_withdrawn_when_an_input_is_in_doubt(venue, news, reas
     assert (signal.gap, signal.actionable, signal.stake) == (None, None, None)
 
 
-async def test_a_quiet_book_stays_good_but_a_silent_broadcast_does_not(venue, set_env):
+@pytest.mark.parametrize("paced", [True, False])
+async def test_a_quiet_book_stays_good_but_a_silent_source_does_not(venue, set_env, paced):
     set_env(stale_feed_seconds=2, stale_book_seconds=1.5)
-    async with trading() as market:
+    async with trading(paced=paced) as market:
         await market.says(withheld=None, renewal=True)
         market.status = None
         assert (await market.says(withheld="stale_feed", bid=0.48)).mid == 0.49

@@ -12,7 +12,7 @@ _SETTLED = timedelta(seconds=2)  # without a late one, before a backlog counts a
 class FeedHealth:
     """The sources' heartbeats, judged by the wall clock.
 
-    A replay at `--speed max` has no pace to keep, so its clock is that of its own last message.
+    A replay at `--speed max` has no pace to keep, so it may run late, but not fall silent.
     """
 
     def __init__(self, settings: MarketSettings, live: bool) -> None:
@@ -37,7 +37,7 @@ class FeedHealth:
     @property
     def doubt(self) -> str | None:
         until, expected = self.trusted_until, self._live or bool(self._statuses)
-        silent = expected and self.paced and (until is None or self.wall >= until)
+        silent = expected and (until is None or self.wall >= until)
         if silent or not all(status.alive for status in self._statuses.values()):
             return "stale_feed"
         if self.paced and self._backlog_at and self.wall - self._backlog_at < _SETTLED:
@@ -53,8 +53,10 @@ class FeedHealth:
         self._last_sent = max(self._last_sent, message.produced_at)
         if wall - message.produced_at > _LATE:
             self._backlog_at = wall
-        if isinstance(message, Status):  # one from the store says nothing of what is reaching us
-            until = message.produced_at + self._patience
+        # A heartbeat from the store says nothing of what is reaching us, so only these count.
+        if isinstance(message, Status) or not self.paced:
+            paced = isinstance(message, Status) and message.paced
+            until = (message.produced_at if paced else wall) + self._patience
             self.trusted_until = max(until, self.trusted_until or until)
 
     def take(self, status: Status) -> None:

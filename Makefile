@@ -55,5 +55,7 @@ $(BIN)/uv:
 	@touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/uv
-	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c constraints.txt -e '.[lab,dev]'
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -c constraints.txt -e '.[dev]'
+	@# Few tests use PyTorch, and compiling all of it would take minutes.
+	$(BIN)/uv pip install -q --python $(BIN)/python -c constraints.txt -e '.[lab,dev]'
 	@touch $@ .venv/.run

@@ -52,6 +52,11 @@ def data():
 
 
 @pytest.fixture(scope="session")
+def released():
+    return Path(__file__).parent / "released"
+
+
+@pytest.fixture(scope="session")
 def stockfish():
     return find_stockfish(load_settings())
 

@@ -2,49 +2,63 @@
 
 import numpy as np
 import pytest
+import torch
 
-from plyodds_common.messages import Play
+from plyodds_common.messages import ONE_LINE, Play
 from plyodds_common.tournament.model import Player
-from plyodds_lab.evaluation.evaluate import gain_interval, reliability
+from plyodds_lab.data.table import Table
 from plyodds_lab.synthetic.files import pgn_text
-from plyodds_lab.training.mlp import Mlp, softmax
+from plyodds_lab.training.columns import columns, mirror_matrix
+from plyodds_lab.training.light.memory import MEMORY_NAMES
+from plyodds_lab.training.light.outcome import OutcomeNetwork
 from plyodds_lab.training.ratings.fit_games import Results, fit_game_model
 from plyodds_lab.training.ratings.fit_teams import match_losses, refit_form
+from plyodds_lab.training.targets import what_followed
 from plyodds_lab.training.tendencies import fit_tendencies
-from plyodds_pricer.features.light import NAMES
+from plyodds_pricer.features.ply import GROUPS, NAMES
 from plyodds_pricer.models.light import Model
 from tests.support.builders import MODEL, demo_games, plyodds, rows_of, swiss
 
+TIMES = ("time", "pace", "reserve")
+
 
 @pytest.fixture
-def network():
-    dice = np.random.default_rng(0)
-    network = Mlp.untrained(NAMES, 5, dice)
-    network.linear += dice.normal(0, 0.1, network.linear.shape)
-    network.output += dice.normal(0, 0.5, network.output.shape)
-    return network, dice.normal(size=(7, len(NAMES))).astype("f4")
+def untaught():
+    """An outcome network with random weights, and random inputs with both clocks known."""
+    torch.manual_seed(0)
+    network = OutcomeNetwork(8).requires_grad_(False)
+    for weights in network.context.parameters():
+        weights += 0.3 * torch.randn(weights.shape)
+    rows, memory = torch.randn(200, len(NAMES)), torch.randn(200, len(MEMORY_NAMES))
+    rows[:, columns(["has_clocks", "period_ahead"])] = 1
+    rows[:, columns(f"{time}_{side}" for time in TIMES for side in "wb")] = 7 * torch.rand(200, 6)
+    return network, rows, memory, torch.ones(200, len(GROUPS)), 2 * torch.randn(200, 1)
 
 
-def test_swapping_the_colours_mirrors_the_networks_odds(network):
-    network, features = network
-    assert network.logits(features @ network.mirror) == pytest.approx(
-        network.logits(features)[:, ::-1], abs=1e-5
-    )
+def test_swapping_the_colours_mirrors_the_odds(untaught):
+    network, rows, memory, shown, scores = untaught
+    swapped = rows @ mirror_matrix(NAMES), memory @ mirror_matrix(MEMORY_NAMES), shown, -scores
+    odds = network(rows, memory, shown, scores)
+    assert torch.allclose(network(*swapped), odds.flip(-1), atol=1e-5)
 
 
-def test_the_gradients_are_those_of_the_loss(network):
-    network, features = network
-    gradients = network._gradients(features, lambda logits: softmax(logits) - [1, 0, 0])
-    for weights, gradient in zip(
-        (network.linear, network.hidden, network.bias, network.output), gradients, strict=True
-    ):
-        direction = np.random.default_rng(1).normal(0, 0.002, weights.shape)
-        losses = []
-        for step in (1, -2):
-            weights += step * direction
-            losses.append(-np.log(softmax(network.logits(features))[:, 0]).sum())
-        weights += direction
-        assert (losses[0] - losses[1]) / 2 == pytest.approx((gradient * direction).sum(), rel=0.02)
+@pytest.mark.parametrize("better", ["score", *TIMES])
+def test_whatever_the_weights_a_better_score_or_more_time_cannot_hurt(untaught, better):
+    network, rows, memory, shown, scores = untaught
+    helped = rows + 0.3 * torch.tensor([name == f"{better}_w" for name in NAMES])
+    odds = network(helped, memory, shown, scores + 0.3 * (better == "score"))
+    gain = (odds - network(rows, memory, shown, scores))[:, 0] @ torch.tensor([1, 0.5, 0])
+    assert gain.min() > -1e-5
+    assert gain.max() > 0.01
+
+
+def test_a_target_is_a_fading_mean_of_later_prices_that_ends_in_the_result():
+    game, ply, thinking = np.array([[0, 0, 0, 1], [1, 1, 2, 1], [0, 30, 0, 0]])
+    rows = Table(game, ply, thinking, np.array([0, 0, 0, 1]), *np.zeros((3, 4)))
+    targets = what_followed(rows, np.tile([0, 0, 1], (4, 1)))
+    assert targets[2:].tolist() == [[1, 0, 0], [0, 1, 0]]
+    assert targets[0].tolist() == targets[1].tolist()
+    assert 0.5 < targets[0, 0] == pytest.approx(1 - targets[0, 2]) != 1
 
 
 def test_train_gives_a_repeatable_model_that_price_and_evaluate_can_use(tmp_path, stockfish):
@@ -67,6 +81,8 @@ def test_train_gives_a_repeatable_model_that_price_and_evaluate_can_use(tmp_path
     assert (tmp_path / "first.onnx").read_bytes() == (tmp_path / "second.onnx").read_bytes()
     card = Model(tmp_path / "first.onnx").card
     assert (card.features, card.engine[:9], card.deep_engine) == (NAMES, "Stockfish", None)
+    assert (card.format, card.search, card.kinds) == (2, ONE_LINE, ("classical",))
+    assert b"plyodds_lab" not in (tmp_path / "first.onnx").read_bytes()
 
     own = ("--model", tmp_path / "first.onnx")
     scores = rows_of("evaluate", pgn, *own, "--chart", tmp_path / "reliability.png", **settings)
@@ -111,17 +127,3 @@ def test_a_draw_tendency_is_shrunk_and_a_repeated_game_counts_once():
     assert found["twice"] == found["few"]
     assert found["many"][0][0] == 2021
     assert 0 < found["few"][0][1] < found["many"][0][1] / 5
-
-
-def test_intervals_resample_games_so_more_plies_of_the_same_games_do_not_narrow_them():
-    losses = np.random.default_rng(0).uniform(0.5, 1, 50)
-    once, often = (
-        gain_interval(np.arange(50).repeat(n), losses.repeat(n), np.ones(50 * n)) for n in (1, 80)
-    )
-    assert once == pytest.approx(often)
-    assert once[0] < 1 - losses.mean() < once[1]
-
-
-def test_reliability_bins_by_tenths():
-    count, said, seen = reliability(np.array([0.05, 0.95, 1.0]), np.array([False, False, True]))
-    assert (count[9], said[9], seen[9], count[0]) == (2, 1.95, 1, 1)

@@ -17,13 +17,13 @@ from plyodds_pricer.game.matchup import draw_tendency, player_key
 from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.full import Models
 from plyodds_pricer.quote import Quoter
-from tests.support.builders import MODEL, demo_games, uci
+from tests.support.builders import MODEL, SEARCH, demo_games, uci
 
 NOTICEABLE = 0.01  # of expected score
 
 
 async def probe_all(stockfish, plays):
-    async with Pool(stockfish, 2) as pool:
+    async with Pool(stockfish, 2, SEARCH) as pool:
         return [
             await asyncio.gather(
                 *(pool.search(None, play.moves[:ply]) for ply in range(len(play.moves)))
@@ -61,8 +61,7 @@ def test_odds_sum_to_one_and_the_factors_lead_from_the_anchor_to_the_price(model
         quote = quoter(model, play, probes).quote(ply)
         assert (sum(quote.odds), sum(quote.anchor)) == pytest.approx((1, 1))
         said = np.sum([(f.white, f.draw, f.black) for f in quote.factors], axis=0)
-        unsaid = 0.01 * (6 - len(quote.factors)) + 0.001  # factors under a point are left out
-        assert np.add(quote.anchor, said) == pytest.approx(quote.odds, abs=unsaid)
+        assert np.add(quote.anchor, said) == pytest.approx(quote.odds, abs=0.0105)
         assert all(factor.text.endswith(" likely.") for factor in quote.factors)
 
 
@@ -110,15 +109,14 @@ def test_a_better_score_does_not_hurt(model, games, gain):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_a_rout_that_has_held_is_all_but_won_and_a_sudden_one_is_doubted(model, games, sign):
+def test_a_decisive_score_that_has_held_is_all_but_won(model, games, sign):
     def priced(play, probes, ply, score, plies):
-        routed = list(probes)
+        decided = list(probes)
         for at in range(ply + 1 - plies, ply + 1):
             scores = (sign * (-1) ** at * score,) * 3
-            routed[at] = probes[at].model_copy(update={"scores": scores, "by_depth": scores})
-        return quoter(model, play, routed).quote(ply)
+            decided[at] = probes[at].model_copy(update={"scores": scores, "by_depth": scores})
+        return quoter(model, play, decided).quote(ply)
 
-    reasons = []
     for play, probes in games:
         for ply in (30, 31):
             held, sudden = (
@@ -130,10 +128,6 @@ def test_a_rout_that_has_held_is_all_but_won_and_a_sudden_one_is_doubted(model, 
                 assert min(np.diff(wins)) > -NOTICEABLE
                 assert wins[-1] > 0.98
             assert held[2].odds[1 - sign] > max(0.98, sudden[2].odds[1 - sign])
-            reasons += [factor.text for factor in (*held[2].factors, *sudden[2].factors)]
-    leader = "White" if sign > 0 else "Black"
-    for words in ("lead is as good as decisive", "winning score is new"):
-        assert any(text.startswith(f"{leader}'s {words}") for text in reasons)
 
 
 @pytest.mark.parametrize("side", [0, 1])

@@ -1,6 +1,5 @@
-"""Pricing one ply: from a game's record to odds, with their anchor and their reasons."""
+"""Pricing one ply: from a game's timeline to odds, with their anchor, error and reasons."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,26 +8,30 @@ import numpy as np
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import PROBE_NODES, Factor, NetView, Search, Tier
 from plyodds_common.ratings.model import Floats, RatingsModel
-from plyodds_pricer.explain import explain, explain_view
+from plyodds_pricer.explain import Situation, explain, explain_view
+from plyodds_pricer.features import format_1
 from plyodds_pricer.features.full import describe_view
-from plyodds_pricer.features.light import GROUP_OF, GROUPS, NAMES, describe
-from plyodds_pricer.game.history import probe_score
-from plyodds_pricer.game.matchup import Matchup
+from plyodds_pricer.features.ply import GROUPS
+from plyodds_pricer.game.history import advantage, probe_score
 from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.engine_scales import on_scale_of
+from plyodds_pricer.models.forecaster import ALL_SHOWN, Forecast, forecaster_for
 from plyodds_pricer.models.full import Models
 
 RATINGS_VERSION = "ratings-1"
+# What `Quoter.alternatives` gives odds from.
+ALTERNATIVES = ("ratings", "engine", "anchor", *(f"model without {g}" for g in GROUPS), "model")
 
 _EASE_IN_PLIES = 8
-_SCORE = NAMES.index("lead_score")
-# Row n shows the model the anchor's inputs and the n groups after them.
-_REVEALED = (np.arange(1, len(GROUPS))[:, None] >= np.array(GROUP_OF)).astype(np.float32)
+_SHOWN_IN_TURN = np.tri(len(GROUPS), dtype=np.float32)
+_HIDDEN_IN_TURN = 1 - np.eye(len(GROUPS) + 1, len(GROUPS), dtype=np.float32)
 _NOTHING = Wdl(0, 0, 0)
 
 
 @dataclass(frozen=True)
 class PlyQuote:
+    """The odds after one ply, and all that a `Price` says of them."""
+
     odds: Wdl
     anchor: Wdl
     tier: Tier
@@ -41,36 +44,24 @@ class PlyQuote:
     error: float | None = None  # see Price.error
 
 
-def eased_in(log_odds: Floats, ratings_odds: Any, ply: Any, features: Any) -> Floats:
-    """Odds that start from the ratings model's, so that title odds do not jump at move one.
-
-    A lopsided score ends the easing at once.
-    """
-    share = np.minimum(ply / _EASE_IN_PLIES + 2 * (ply > 0) * features[:, _SCORE] ** 2, 1)[:, None]
-    weights = np.exp(share * log_odds + (1 - share) * np.log(ratings_odds))
-    odds: Floats = weights / weights.sum(axis=1, keepdims=True)
-    return odds
-
-
 class Quoter:
-    """Prices the plies of one game."""
+    """The pricer of one game's plies."""
 
     def __init__(self, models: Models, ratings: RatingsModel, timeline: GameTimeline) -> None:
-        self._models, self._model, self._timeline = models, models.light, timeline
-        self._matchup = Matchup.of(timeline.play, ratings, self._model.card.draw_tendencies)
-        self._ratings_odds = ratings.before_play(timeline.play)
+        self._models, self._card, self._timeline = models, models.light.card, timeline
+        self._forecaster = forecaster_for(models.light, ratings, timeline)
 
     def add_search(self, ply: int, search: Search, engine: str | None) -> None:
-        """Put a probe or a deeper search on record, on the scale that the model knows."""
+        """Put a probe or a deeper search in the timeline, on the scale that the model knows."""
         position = self._timeline.positions[ply]
-        search = on_scale_of(self._model.card.engine, engine, search, position.material)
+        search = on_scale_of(self._card.engine, engine, search, position.material)
         if search.nodes > PROBE_NODES:
             self._timeline.add_deep_score(ply, probe_score(search, position.white_to_move) or 0)
         else:
             self._timeline.add_probe(ply, search)
 
     def from_ratings(self, ply: int, view: NetView | None = None) -> PlyQuote:
-        odds = self._timeline.positions[ply].certain or self._ratings_odds
+        odds = self._timeline.positions[ply].certain or self._forecaster.matchup(ply).odds
         lc0 = view.anchor if view else None
         return PlyQuote(odds, odds, "ratings", RATINGS_VERSION, flags=self._flags(ply), lc0=lc0)
 
@@ -82,72 +73,114 @@ class Quoter:
         reasons: bool = True,
         view: NetView | None = None,
     ) -> PlyQuote:
-        """`deep_nodes` is what the record's deep scores are worth; more gives them more say."""
-        timeline, card = self._timeline, self._model.card
-        position = timeline.positions[ply]
-        if position.certain:
-            return PlyQuote(position.certain, position.certain, "light", card.version)
-        deep_share = self._deep_share(deep_nodes) if ply in timeline.deep_scores else 0
-        if ply not in timeline.probes:
-            deep_share = float(ply in timeline.deep_scores)
-        unmoved = ply == 0 and not timeline.play.start_fen
-        if unmoved or not (deep_share or ply in timeline.probes):
+        """`deep_nodes` is what the ply's deep score is worth; more gives it more weight."""
+        timeline, version = self._timeline, self._card.version
+        if certain := timeline.positions[ply].certain:
+            error = 0.0 if self._card.format > 1 else None
+            return PlyQuote(certain, certain, "light", version, error=error)
+        if not self._scored(ply):
             return self.from_ratings(ply, view)
-        steps = np.zeros((len(GROUPS) if reasons else 2, 3))
-        blended = np.zeros((1, len(NAMES)), np.float32)
-        for deep, share in ((False, 1 - deep_share), (True, deep_share)):
-            if share:
-                history = timeline.history(ply, deep)
-                row = np.array([describe(history, self._matchup, deep, thinking)], np.float32)
-                prices, anchors = self._model.run(row * _REVEALED if reasons else row)
-                steps += share * np.vstack([anchors[:1], prices])
-                blended += share * row
-        eased_plies = _EASE_IN_PLIES if timeline.play.start_fen else ply
-        odds = eased_in(steps, self._ratings_odds, eased_plies, row)
+        shown = _SHOWN_IN_TURN if reasons else ALL_SHOWN
+        forecast = self._forecaster.forecast(ply, deep_nodes, thinking, shown)
+        odds, error = self._finished(ply, forecast)
+        deep = self._forecaster.deep_share(ply, deep_nodes) > 0
+        situation = Situation(
+            timeline.history(ply, deep),
+            self._forecaster.matchup(ply),
+            timeline.play.moves[ply - 1] if ply else None,
+            forecast.score,
+            thinking,
+        )
+        changes = dict(zip(GROUPS, np.diff(odds, axis=0).tolist(), strict=False))
         light = PlyQuote(
             odds=Wdl(*odds[-1].tolist()),
             anchor=Wdl(*odds[0].tolist()),
             tier="light",
-            model=card.version,
-            nodes=deep_nodes if deep_share else PROBE_NODES,
-            factors=explain(np.diff(odds, axis=0), history, self._matchup, thinking)
-            if reasons
-            else (),
+            model=version,
+            nodes=deep_nodes if deep else PROBE_NODES,
+            factors=explain(changes, situation) if reasons else (),
             flags=self._flags(ply),
             lc0=view.anchor if view else None,
+            error=error,
         )
-        return self._with_view(light, ply, blended, view) if view else light
+        return self._with_view(light, ply, thinking, view) if view else light
 
-    def _with_view(self, light: PlyQuote, ply: int, features: Any, view: NetView) -> PlyQuote:
+    def alternatives(
+        self, ply: int, deep_nodes: int, thinking: float
+    ) -> tuple[Floats, float | None]:
+        """The odds from each of ALTERNATIVES, the light price last, and that price's error."""
+        from_ratings = self._forecaster.matchup(ply).odds
+        if not self._scored(ply):
+            return np.tile(from_ratings, (len(ALTERNATIVES), 1)), None
+        forecast = self._forecaster.forecast(ply, deep_nodes, thinking, _HIDDEN_IN_TURN)
+        odds, error = self._finished(ply, forecast)
+        return np.vstack([from_ratings, _normalised(forecast.engine[None]), odds]), error
+
+    def full_context(self, ply: int, deep_nodes: int, thinking: float) -> Any:
+        """What the full tier is told of the game, as one row."""
+        share, matchup = self._forecaster.deep_share(ply, deep_nodes), self._forecaster.matchup(ply)
+        return sum(
+            weight
+            * np.array(
+                [format_1.describe(self._timeline.history(ply, deep), matchup, deep, thinking)],
+                np.float32,
+            )
+            for deep, weight in ((False, 1 - share), (True, share))
+            if weight
+        )
+
+    def _scored(self, ply: int) -> bool:
+        """Whether the engine has a word on the ply. It has none on the usual start."""
+        timeline = self._timeline
+        searched = ply in timeline.probes or ply in timeline.deep_scores
+        return searched and bool(ply or timeline.play.start_fen)
+
+    def _finished(self, ply: int, forecast: Forecast) -> tuple[Floats, float | None]:
+        """The anchor and then each of the forecast's prices, as odds; and the last one's error.
+
+        They start from the ratings model's, so that title odds do not jump at move one. A lopsided
+        score ends that at once.
+        """
+        eased = 1 if self._timeline.play.start_fen else ply / _EASE_IN_PLIES
+        share = min(eased + 2 * advantage(forecast.score) ** 2, 1)
+        log_odds = np.vstack([forecast.anchor, forecast.prices])
+        if share < 1:
+            log_odds = share * log_odds + (1 - share) * np.log(self._forecaster.matchup(ply).odds)
+        return _normalised(log_odds), forecast.error and share * forecast.error
+
+    def _with_view(self, light: PlyQuote, ply: int, thinking: float, view: NetView) -> PlyQuote:
         """A net that no model was fitted for is only shown."""
         full, probe = self._models.for_net(view.signature), self._timeline.probes.get(ply)
         if not (full and probe and view.raw):
             return light
-        position = self._timeline.positions[ply]
+        position, context = (
+            self._timeline.positions[ply],
+            self.full_context(ply, light.nodes, thinking),
+        )
         values = describe_view(view, probe, position.white_to_move)
-        (odds,) = full.odds(np.array([light.odds]), ply, features, [[*values.values()]])
-        added = odds - light.odds
+        (odds,) = full.odds(np.array([light.odds]), ply, context, [[*values.values()]])
+        added = Wdl(*(odds - light.odds).tolist())
         return replace(
             light,
             odds=Wdl(*odds.tolist()),
             tier="full",
             model=full.card.version,
             factors=explain_view(light.factors, added, view, probe, position.white_to_move),
-            from_net=Wdl(*added.tolist()),
+            from_net=added,
         )
 
-    def _deep_share(self, nodes: int) -> float:
-        if nodes <= PROBE_NODES:
-            return 0
-        return min(math.log(nodes / PROBE_NODES, self._model.card.deep_nodes / PROBE_NODES), 1)
-
     def _flags(self, ply: int) -> tuple[str, ...]:
-        """What puts the game outside the range that the model was trained on."""
-        play = self._timeline.play
+        """What puts the game outside the range that the model was fitted on."""
+        play, clocks = self._timeline.play, self._timeline.history(ply).clocks
         found = {
             "no_rating": not all(p.rating_for("classical") for p in (play.white, play.black)),
             "custom_start": play.start_fen is not None,
+            clocks.speed: clocks.speed != "classical" and clocks.kind not in self._card.kinds,
         }
-        speed = self._timeline.history(ply).clocks.speed
-        found[speed] = speed != "classical"
         return tuple(flag for flag, applies in found.items() if applies)
+
+
+def _normalised(log_odds: Floats) -> Floats:
+    weights = np.exp(log_odds)
+    odds: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return odds

@@ -1,6 +1,6 @@
 """The full tier's inputs: the light price, and a network's view beside Stockfish's.
 
-Names follow the rule in `features`.
+Names follow the rule in `ply`.
 """
 
 import math
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from plyodds_common.messages import NetView, Search
-from plyodds_pricer.features.light import NAMES, Values
+from plyodds_pricer.features.format_1 import NAMES, Values
 from plyodds_pricer.game.history import advantage
 
 _CONTEXT = ("lead_to_move", "lead_score", "level", "pieces", "trouble_w", "trouble_b", "deep")

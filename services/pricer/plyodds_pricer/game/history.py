@@ -37,6 +37,8 @@ class Conduct:
 
 @dataclass(frozen=True, slots=True)
 class GameHistory:
+    """A game up to one ply: its position, clocks and probe, and running means of its scores."""
+
     position: Position
     clocks: Clocks
     probe: Search | None

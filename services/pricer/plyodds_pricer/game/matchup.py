@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from plyodds_common.chess.names import fold
+from plyodds_common.chess.time_control import GameKind
+from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import Play
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.tournament.model import Player
@@ -38,15 +40,24 @@ def draw_tendency(tendencies: DrawTendencies, player: Player, year: int | None) 
 
 @dataclass(frozen=True, slots=True)
 class Matchup:
+    """The two players, as they stand for one kind of game."""
+
     white: float  # strengths, with age allowed for
     black: float
     edge: float  # the ratings model's logits
     draw: float
     draw_tendency: float
+    odds: Wdl  # from the ratings alone
 
     @classmethod
-    def of(cls, play: Play, ratings: RatingsModel, tendencies: DrawTendencies) -> Self:
-        white, black = ratings.strengths(play)
-        edge, draw = ratings.games.logits(white, black)
+    def of(
+        cls, play: Play, ratings: RatingsModel, tendencies: DrawTendencies, kind: GameKind
+    ) -> Self:
+        white, black = ratings.strengths(play, kind)
+        edge, draw = ratings.game_model(kind).logits(white, black)
         tendency = sum(draw_tendency(tendencies, p, play.year) for p in (play.white, play.black))
-        return cls(white, black, float(edge), float(draw), tendency)
+        odds = ratings.before_play(play, kind)
+        return cls(white, black, float(edge), float(draw), tendency, odds)
+
+
+EVEN_MATCHUP = Matchup(0, 0, 0, 0, 0, Wdl(1 / 3, 1 / 3, 1 / 3))

@@ -1,6 +1,7 @@
 """What the board itself says: material, structure, and how near a draw by rule is."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import chess
 
@@ -10,8 +11,41 @@ from plyodds_common.chess.wdl import Wdl
 _VALUES = {chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 
 
+class Placement(NamedTuple):
+    """A position as whole numbers, the first eight of them bitboards.
+
+    In the lab, each field is an array with a number for each of many positions.
+    """
+
+    pawns: Any
+    knights: Any
+    bishops: Any
+    rooks: Any
+    queens: Any
+    kings: Any
+    white: Any
+    black: Any
+    white_to_move: Any
+    quiet_plies: Any  # since a capture or a pawn move
+    occurrences: Any  # up to 3
+
+    @classmethod
+    def of(cls, board: chess.Board) -> Self:
+        repeated = board.halfmove_clock >= 4 and board.is_repetition(2)
+        return cls(
+            *(board.pawns, board.knights, board.bishops, board.rooks, board.queens, board.kings),
+            board.occupied_co[chess.WHITE],
+            board.occupied_co[chess.BLACK],
+            int(board.turn),
+            board.halfmove_clock,
+            1 + repeated + (repeated and board.is_repetition(3)),
+        )
+
+
 @dataclass(frozen=True, slots=True)
 class SidePosition:
+    """One side's material."""
+
     pieces: int  # in pawns, without the pawns
     pawns: int
     passed: float  # passed pawns, each worth more the further it has gone
@@ -20,6 +54,9 @@ class SidePosition:
 
 @dataclass(frozen=True, slots=True)
 class Position:
+    """What the rules and the board say after one ply."""
+
+    placement: Placement
     ply: int  # from the first move of a game, even where the record starts later
     white_to_move: bool
     white: SidePosition
@@ -44,8 +81,9 @@ def read_position(board: chess.Board) -> Position:
     white_files, black_files = _files(white_pawns), _files(black_pawns)
     files = white_files | black_files
     bishops = [board.bishops & side for side in board.occupied_co]
-    repeated = board.halfmove_clock >= 4 and board.is_repetition(2)
+    placement = Placement.of(board)
     return Position(
+        placement=placement,
         ply=board.ply(),
         white_to_move=board.turn,
         white=_side(board, chess.WHITE, white_pawns, black_pawns),
@@ -58,7 +96,7 @@ def read_position(board: chess.Board) -> Position:
         blocked_pawns=(chess.shift_up(white_pawns) & black_pawns).bit_count(),
         in_check=board.is_check(),
         quiet_plies=board.halfmove_clock,
-        occurrences=1 + repeated + (repeated and board.is_repetition(3)),
+        occurrences=placement.occurrences,
         certain=certain_result(board),
     )
 

@@ -8,6 +8,8 @@ from plyodds_pricer.game.position import Position, read_position
 
 
 class GameTimeline:
+    """One game's positions, searches and histories, by ply."""
+
     def __init__(self, play: Play) -> None:
         self._board = start_board(play.start_fen)
         self.play = play.model_copy(update={"moves": (), "clocks": ()})

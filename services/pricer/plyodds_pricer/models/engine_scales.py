@@ -19,6 +19,8 @@ _MATE_SCORES = 30_000
 
 
 class Scale(FrozenModel):
+    """How large one Stockfish version's scores run, and how deep its probe gets."""
+
     quantiles: tuple[tuple[float, ...], tuple[float, ...]]  # of a score's size, by MATERIAL
     depth: float  # the mean that a probe reaches
 

@@ -13,8 +13,8 @@ from plyodds_common.errors import InputError
 from plyodds_common.ratings.model import Floats
 from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import FrozenModel
+from plyodds_pricer.features.format_1 import NAMES
 from plyodds_pricer.features.full import FULL_NAMES, corrected, full_inputs
-from plyodds_pricer.features.light import NAMES
 from plyodds_pricer.models.light import INPUT, Model, open_model
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ _SCORE = NAMES.index("lead_score_coarse")
 
 
 class FullCard(FrozenModel):
-    """Kept in the ONNX file's metadata."""
+    """What a full model corrects and which net it reads, as kept in its file's metadata."""
 
     format: int = 1
     version: str
@@ -38,12 +38,14 @@ class FullCard(FrozenModel):
     fitted_on: str
 
 
-def say_of_the_net(ply: Any, features: Any) -> Any:
+def net_weight(ply: Any, features: Any) -> Any:
     """None at the start, and none once the score has decided the game."""
     return (np.minimum(ply / _EASE_IN_PLIES, 1) * (1 - features[:, _SCORE] ** 2))[:, None]
 
 
 class FullModel:
+    """A correction to one light model's price, from one network's view of the position."""
+
     def __init__(self, path: Path) -> None:
         self._session, self.card = open_model(path, FullCard, "train-full")
         if unknown := set(self.card.features) - set(FULL_NAMES):
@@ -57,12 +59,14 @@ class FullModel:
     def odds(self, light_odds: Floats, ply: Any, features: Any, views: Any) -> Floats:
         rows = full_inputs(light_odds, features, views)[:, self._columns]
         (correction,) = self._session.run([CORRECTION], {INPUT: rows})
-        odds: Floats = corrected(light_odds, say_of_the_net(ply, features) * correction)
+        odds: Floats = corrected(light_odds, net_weight(ply, features) * correction)
         return odds
 
 
 @dataclass(frozen=True)
 class Models:
+    """The light model in use, and the full models that were fitted on top of it."""
+
     light: Model
     full: Sequence[FullModel] = ()
 

@@ -1,6 +1,5 @@
 """The ONNX model, and what it says about itself."""
 
-from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,24 +8,26 @@ import numpy as np
 import onnxruntime
 from pydantic import ValidationError
 
+from plyodds_common.chess.time_control import GameKind
 from plyodds_common.errors import InputError
 from plyodds_common.messages import SEARCH_KINDS, THREE_LINES
-from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import FrozenModel
-from plyodds_pricer.features.light import NAMES
+from plyodds_pricer.features import format_1, ply
 
 CARD_KEY = "plyodds"
 INPUT, PRICE, ANCHOR, ENGINE = "features", "price", "anchor", "engine"
+MEMORY, SHOWN, ERROR, SCORE, NEXT_MEMORY = "memory", "shown", "error", "score", "next_memory"
+_NAMES_BY_FORMAT = {1: format_1.NAMES, 2: ply.NAMES}
 
 Card = TypeVar("Card", bound=FrozenModel)
 
 
 class ModelCard(FrozenModel):
-    """Kept in the ONNX file's metadata."""
+    """What a light model is and what it was fitted on, as kept in its ONNX file's metadata."""
 
-    format: int = 1
+    format: int = 1  # 1 prices a row of features; 2 also carries a memory from ply to ply
     version: str
-    networks: str | None = None  # the version without its pricing of routs, as full models know it
+    networks: str | None = None  # an earlier version, whose full models also fit this one
     features: tuple[str, ...]
     engine: str  # whose probe it was fitted on
     probe_nodes: int
@@ -35,6 +36,8 @@ class ModelCard(FrozenModel):
     deep_nodes: int  # the search that the deep scores are worth
     eval_scales: dict[int, float]
     draw_tendencies: dict[str, tuple[tuple[int, float], ...]]
+    kinds: tuple[GameKind, ...] = ("classical",)  # of game that it was fitted on enough of
+    endings: bool = False  # whether known endings are priced on top of it
     fitted_on: str
 
 
@@ -55,19 +58,17 @@ def open_model(path: Path, kind: type[Card], command: str) -> tuple[Any, Card]:
 
 
 class Model:
+    """A light model: an ONNX file of either format, opened and checked."""
+
     def __init__(self, path: Path | None = None) -> None:
         path = path or Path(str(files("plyodds_pricer.models") / "data/light.onnx"))
-        self._session, self.card = open_model(path, ModelCard, "train")
-        if unknown := set(self.card.features) - set(NAMES):
+        self.path = path
+        self.session, self.card = open_model(path, ModelCard, "train")
+        if self.card.format not in _NAMES_BY_FORMAT:
+            raise InputError(f"{path} is of format {self.card.format}, and needs a later plyodds")
+        names = _NAMES_BY_FORMAT[self.card.format]
+        if unknown := set(self.card.features) - set(names):
             raise InputError(f"{path} needs features that this version lacks: {sorted(unknown)}")
         if self.card.search not in SEARCH_KINDS:
             raise InputError(f"{path} needs a search that this version lacks: {self.card.search}")
-        self._columns = [NAMES.index(name) for name in self.card.features]
-
-    def run(self, features: Any, outputs: Sequence[str] = (PRICE, ANCHOR)) -> list[Floats]:
-        """The log-odds [row, outcome] of each output."""
-        rows = np.asarray(features, np.float32)[:, self._columns]
-        return [
-            np.log(np.maximum(odds, 1e-9), dtype=float)
-            for odds in self._session.run(outputs, {INPUT: rows})
-        ]
+        self.columns = np.array([names.index(name) for name in self.card.features])

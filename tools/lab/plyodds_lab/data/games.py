@@ -12,11 +12,13 @@ from plyodds_common.errors import InputError
 from plyodds_common.messages import Play
 from plyodds_common.tournament.model import Result
 from plyodds_ingest.pgn.game import Parsed, PgnGame, read_pgn
+from plyodds_ingest.tables.reader import read_table
 from plyodds_ingest.tables.squads import PlayerList
 
 OUTCOMES: dict[Result, int] = {"1-0": 0, "1/2-1/2": 1, "0-1": 2}
 
 _PLAUSIBLE_RATINGS = range(1000, 2900)
+_PLAUSIBLE_SITE_RATINGS = range(1000, 3500)
 _CENTRE = ("d4", "d5", "e4", "e5")
 
 
@@ -31,21 +33,34 @@ def pgn_files(paths: Sequence[Path]) -> list[Path]:
     return files
 
 
-def classical_games(path: Path) -> Iterator[PgnGame]:
-    """Finished games between rated people. One with no clocks is taken to be classical."""
+def listed_games(path: Path) -> list[tuple[str, int]]:
+    """From a table: the end of each game's file's path, and its number in the file."""
+    rows = read_table(path, ["file", "game"])
+    return [(row.required_text("file"), row.required_whole("game")) for row in rows]
+
+
+def finished_games(path: Path) -> Iterator[PgnGame]:
+    """Those between rated people, at any speed."""
     for game in read_pgn(path):
-        clock = re.search(r"%clk\s+(\d+):(\d+):", game.movetext)
-        if (
-            game.result in OUTCOMES
-            and not game.unplayed
-            and (
-                clock is None
-                or 60 * (int(clock[1]) * 60 + int(clock[2])) >= SHORTEST_CLASSICAL_SECONDS
-            )
-            and "BOT" not in (game.white.title, game.black.title)
-            and plausibly_rated(heading(game, None))
-        ):
+        players = game.white, game.black
+        rated = all(p.rating in _PLAUSIBLE_SITE_RATINGS and p.title != "BOT" for p in players)
+        if rated and game.result in OUTCOMES and not game.unplayed:
             yield game
+
+
+def classical_games(path: Path) -> Iterator[PgnGame]:
+    return filter(is_classical, finished_games(path))
+
+
+def is_classical(game: PgnGame) -> bool:
+    """And with FIDE's ratings. A game with no clocks is taken to be classical."""
+    clock = re.search(r"%clk\s+(\d+):(\d+):", game.movetext)
+    slow = clock is None or 3600 * int(clock[1]) + 60 * int(clock[2]) >= SHORTEST_CLASSICAL_SECONDS
+    return slow and plausibly_rated(heading(game, None))
+
+
+def least_rating(game: PgnGame) -> int:
+    return min(game.white.rating or 0, game.black.rating or 0)
 
 
 def plausibly_rated(play: Play) -> bool:

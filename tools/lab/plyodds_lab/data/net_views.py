@@ -14,7 +14,7 @@ VIEW_COLUMNS = len(VIEW_NAMES) + 3  # and the net's anchor, which is all zeros f
 
 @dataclass(frozen=True)
 class NetSource:
-    """A game's plies share one result, so showing the net only some of them loses little."""
+    """A network, and how many plies it is shown: they share one result, so a few will do."""
 
     name: str
     signature: tuple[float, ...]
@@ -32,14 +32,16 @@ class NetSource:
         """Each would take its own copy of the net onto the GPU."""
         return cores if self.device == "cpu" else min(cores, 2)
 
-    def columns(self, record: GameTimeline) -> dict[int, list[float]]:
+    def columns(self, timeline: GameTimeline) -> dict[int, list[float]]:
         # An offset that depends on the game's length would tell of its future.
-        offset = sum(f"{record.play.white.name}{record.play.black.name}".encode())
-        plies = {ply for ply in record.probes if ply and (ply + offset) % self.every == 0}
-        plies -= {ply for ply in plies if record.positions[ply].certain}
+        offset = sum(f"{timeline.play.white.name}{timeline.play.black.name}".encode())
+        plies = {ply for ply in timeline.probes if ply and (ply + offset) % self.every == 0}
+        plies -= {ply for ply in plies if timeline.positions[ply].certain}
         found = {}
-        for ply, view in _network(self.path, self.device).views_of(record.play, plies).items():
-            values = describe_view(view, record.probes[ply], record.positions[ply].white_to_move)
+        for ply, view in _network(self.path, self.device).views_of(timeline.play, plies).items():
+            values = describe_view(
+                view, timeline.probes[ply], timeline.positions[ply].white_to_move
+            )
             found[ply] = [*values.values(), *view.anchor]
         return found
 

@@ -8,26 +8,25 @@ from matplotlib.figure import Figure
 
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.errors import InputError
-from plyodds_lab.data.rows import Rows
-from plyodds_lab.evaluation.evaluate import by_engine_input, forecasts, reliability
-from plyodds_pricer.models.light import Model
+from plyodds_lab.evaluation.evaluate import by_engine_input
+from plyodds_lab.evaluation.measures import reliability
+from plyodds_lab.evaluation.priced import Priced
 
 _OUTCOMES = ("White wins", "Draw", "Black wins")
 _FEWEST_IN_BIN = 30
 
 
-def plot_reliability(path: Path, model: Model, rows: Rows) -> None:
+def plot_reliability(path: Path, rows: Priced) -> None:
     inputs = list(by_engine_input(rows.where(rows.thinking == 0)))
     figure = Figure((11, 3.7 * len(inputs)), layout="constrained")
     for panels, (name, own) in zip(
         figure.subplots(len(inputs), 3, squeeze=False), inputs, strict=True
     ):
-        odds = forecasts(model, own)
         for outcome, axes in enumerate(panels):
             axes.plot([0, 1], [0, 1], color="0.8")
             for forecaster in ("anchor", "model"):
                 count, said, seen = reliability(
-                    odds[forecaster][:, outcome], own.outcome == outcome
+                    own.odds(forecaster)[:, outcome], own.outcome == outcome
                 )
                 full = count >= _FEWEST_IN_BIN
                 axes.plot(

@@ -1,25 +1,34 @@
-"""`plyodds evaluate`: how well each forecaster does, with intervals that resample whole games."""
+"""`plyodds evaluate`: how accurate, steady and prompt each forecaster is."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from plyodds_common.ratings.model import Floats
-from plyodds_lab.data.rows import Rows
-from plyodds_pricer.features.light import GROUP_OF, GROUPS, NAMES
-from plyodds_pricer.models.light import ANCHOR, ENGINE, PRICE, Model
-from plyodds_pricer.quote import eased_in
+from plyodds_lab.data.table import KINDS
+from plyodds_lab.evaluation.measures import (
+    POINTS,
+    calibration_error,
+    gain_interval,
+    movement_and_slope,
+    ratio,
+    resampled_ratios,
+)
+from plyodds_lab.evaluation.priced import Priced
+from plyodds_pricer.quote import ALTERNATIVES
 
-BINS = 10
-_RESAMPLES = 1000
-_CHUNK = 20_000
-_ENDING_PIECES = 26 / 31 - 1  # the `pieces` feature with 13 points a side
+_FORECASTERS = ("ratings", "engine", "anchor", "model")
+_ENDING_PIECES = 26
+_BLUNDER = 0.15  # of a point, by the anchor from %eval
+_PLIES_A_GAME = 10_000  # more than any has
 
 
 @dataclass(frozen=True)
 class Score:
+    """One forecaster's record on some plies."""
+
     engine_input: str
     split: str
     forecaster: str
@@ -33,70 +42,72 @@ class Score:
     gain: float  # the share of the anchor's log loss that is saved
     gain_low: float
     gain_high: float
+    movement: float | None = None  # these three are for splits of whole games
+    slope: float | None = None
+    blunder_shown: float | None = None  # the share of a blunder's cost that the next price shows
+    error_ratio: float | None = None  # how far %eval moved the price, over its `error`; both rms
 
 
-def by_engine_input(rows: Rows) -> Iterator[tuple[str, Rows]]:
+@dataclass(frozen=True)
+class _DeepView:
+    """What %eval made of each row's ply; NaN where the game has none."""
+
+    odds: Floats  # the model's
+    blunder: Floats  # the change in White's expected score by the anchor, or else 0
+
+    @classmethod
+    def of(cls, rows: Priced, deep: Priced) -> "_DeepView":
+        if not len(deep):
+            return cls(np.full((len(rows), 3), np.nan), np.zeros(len(rows)))
+        own, theirs = (each.game.astype(int) * _PLIES_A_GAME + each.ply for each in (rows, deep))
+        at = np.minimum(np.searchsorted(theirs, own), len(deep) - 1)
+        found = theirs[at] == own
+        change = np.diff(deep.odds("anchor") @ POINTS, prepend=0)
+        cost = np.where(deep.ply % 2, -change, change) * (np.diff(theirs, prepend=-2) == 1)
+        blunder = (change * (cost >= _BLUNDER))[at] * found * (np.diff(own, prepend=-2) == 1)
+        return cls(np.where(found[:, None], deep.odds()[at], np.nan), blunder)
+
+
+def by_engine_input(priced: Priced) -> Iterator[tuple[str, Priced]]:
     for name, deep in (("probe", False), ("deep", True)):
-        kept = (rows.deep == deep) & (rows.nudge == 0)
-        if kept.any():
-            yield name, rows.where(kept)
+        if (kept := priced.deep == deep).any():
+            yield name, priced.where(kept)
 
 
-def forecasts(model: Model, rows: Rows) -> dict[str, Floats]:
-    """The odds of every row, just as the pricer would give them."""
-    outputs = {"engine": ENGINE, "anchor": ANCHOR, "model": PRICE}
-    odds = {name: odds_of(model, rows, output) for name, output in outputs.items()}
-    return {"ratings": rows.ratings_odds.astype(float)} | odds
+def evaluate(priced: Priced, seed: int = 0) -> Iterator[Score]:
+    deep = priced.where(priced.deep & (priced.thinking == 0))
+    for engine_input, own in by_engine_input(priced):
+        rows, waiting = own.where(own.thinking == 0), own.where(own.thinking > 0)
+        by_eval, whole_games = _DeepView.of(rows, deep), _splits_of_games(rows)
+        for split, kept in (whole_games | _splits_of_plies(rows)).items():
+            part = rows.where(kept)
+            for name in (ALTERNATIVES if split == "all" else _FORECASTERS) if len(part) else ():
+                score = _score((engine_input, split, name), part, seed)
+                if split in whole_games:
+                    score = _with_steadiness(score, part, by_eval.blunder[kept])
+                if (engine_input, name) == ("probe", "model"):
+                    score = replace(score, error_ratio=_error_ratio(part, by_eval.odds[kept]))
+                yield score
+        for name in _FORECASTERS if len(waiting) else ():
+            yield _score((engine_input, "while thinking", name), waiting, seed)
 
 
-def evaluate(model: Model, rows: Rows, seed: int = 0) -> Iterator[Score]:
-    for engine_input, own in by_engine_input(rows):
-        odds = forecasts(model, own)
-        moved = own.thinking == 0
-        for split, kept in _splits(own, moved).items():
-            for name in odds if kept.any() else ():
-                yield _score(
-                    (engine_input, split, name), own, kept, odds[name], odds["anchor"], seed
-                )
-        for group, name in list(enumerate(GROUPS))[1:]:
-            hidden = odds_of(model, own, PRICE, shown=np.array(GROUP_OF) != group)
-            labels = (engine_input, "all", f"model without {name}")
-            yield _score(labels, own, moved, hidden, odds["anchor"], seed)
+def _splits_of_games(rows: Priced) -> dict[str, Any]:
+    rating = rows.least_rating
+    return {
+        "all": np.ones(len(rows), bool),
+        **{kind: rows.kind == at for at, kind in enumerate(KINDS) if rows.kind.any()},
+        "under 2000": rating < 2000,
+        "2000 to 2399": (rating >= 2000) & (rating < 2400),
+        "2400 to 2599": (rating >= 2400) & (rating < 2600),
+        "2600 and over": rating >= 2600,
+    }
 
 
-def reliability(odds: Floats, happened: Any) -> tuple[Floats, Floats, Floats]:
-    """For each tenth of the range: the count, the sum of the odds, and the times it happened."""
-    bins = np.minimum(odds * BINS, BINS - 1).astype(int)
-    count, said, seen = (np.bincount(bins, w, BINS).astype(float) for w in (None, odds, happened))
-    return count, said, seen
-
-
-def calibration_error(odds: Floats, happened: Any) -> float:
-    errors = (reliability(odds[:, outcome], happened[:, outcome]) for outcome in range(3))
-    return float(np.mean([np.abs(said - seen).sum() / len(odds) for _, said, seen in errors]))
-
-
-def gain_interval(
-    games: Any, losses: Floats, baseline: Floats, seed: int = 0
-) -> tuple[float, float]:
-    low, high = 1 - np.quantile(resampled_ratios(games, losses, baseline, seed), [0.975, 0.025])
-    return float(low), float(high)
-
-
-def odds_of(model: Model, rows: Rows, output: str, shown: Any = 1) -> Floats:
-    chunks = (rows.features[at : at + _CHUNK] * shown for at in range(0, len(rows), _CHUNK))
-    log_odds = np.vstack([model.run(chunk, [output])[0] for chunk in chunks])
-    if output == ENGINE:
-        return np.exp(log_odds)
-    return eased_in(log_odds, rows.ratings_odds, rows.ply, rows.features)
-
-
-def _splits(rows: Rows, moved: Any) -> dict[str, Any]:
-    opening = rows.ply < 30
-    ending = ~opening & (rows.features[:, NAMES.index("pieces")] <= _ENDING_PIECES + 1e-3)
-    time, rating = rows.least_time, rows.least_rating
-    splits = {
-        "all": moved,
+def _splits_of_plies(rows: Priced) -> dict[str, Any]:
+    time, error, opening = rows.least_time, rows.error, rows.ply < 30
+    ending = ~opening & (rows.pieces <= _ENDING_PIECES)
+    return {
         "under 5 minutes": time < 300,
         "5 to 30 minutes": (time >= 300) & (time < 1800),
         "over 30 minutes": time >= 1800,
@@ -104,41 +115,40 @@ def _splits(rows: Rows, moved: Any) -> dict[str, Any]:
         "opening": opening,
         "middlegame": ~opening & ~ending,
         "ending": ending,
-        "under 2000": rating < 2000,
-        "2000 to 2399": (rating >= 2000) & (rating < 2400),
-        "2400 to 2599": (rating >= 2400) & (rating < 2600),
-        "2600 and over": rating >= 2600,
+        "error under 3 points": error < 0.03,
+        "error of 3 to 8 points": (error >= 0.03) & (error < 0.08),
+        "error over 8 points": error >= 0.08,
     }
-    return {name: kept & moved for name, kept in splits.items()} | {"while thinking": ~moved}
 
 
-def _score(
-    labels: tuple[str, str, str], rows: Rows, kept: Any, odds: Floats, anchor: Floats, seed: int
-) -> Score:
-    games, happened = rows.game[kept], np.eye(3, dtype=bool)[rows.outcome[kept]]
-    odds = odds[kept]
-    losses, baseline = -np.log(odds[happened]), -np.log(anchor[kept][happened])
-    low, high = np.quantile(
-        resampled_ratios(games, losses, np.ones_like(losses), seed), [0.025, 0.975]
-    )
+def _score(labels: tuple[str, str, str], rows: Priced, seed: int) -> Score:
+    odds, happened = rows.odds(labels[2]), rows.results > 0
+    losses, baseline = -np.log(odds[happened]), -np.log(rows.odds("anchor")[happened])
+    means = resampled_ratios(rows.game, losses, np.ones_like(losses), seed)
+    low, high = np.quantile(means, [0.025, 0.975])
     return Score(
         *labels,
-        len(np.unique(games)),
-        len(losses),
+        rows.games,
+        len(rows),
         float(losses.mean()),
         float(low),
         float(high),
         float(((odds - happened) ** 2).sum(axis=1).mean()),
         calibration_error(odds, happened),
         float(1 - losses.sum() / baseline.sum()),
-        *gain_interval(games, losses, baseline, seed),
+        *gain_interval(rows.game, losses, baseline, seed),
     )
 
 
-def resampled_ratios(games: Any, above: Floats, below: Floats, seed: int) -> Floats:
-    """The ratio of two sums, in each of many resamplings of the games."""
-    _, index = np.unique(games, return_inverse=True)
-    tops, bottoms = np.bincount(index, above), np.bincount(index, below)
-    drawn = np.random.default_rng(seed).integers(0, len(tops), (_RESAMPLES, len(tops)), "i4")
-    ratios: Floats = tops[drawn].sum(axis=1) / bottoms[drawn].sum(axis=1)
-    return ratios
+def _with_steadiness(score: Score, rows: Priced, blunder: Floats) -> Score:
+    odds = rows.odds(score.forecaster)
+    movement, slope = movement_and_slope(rows.game, odds, rows.results)
+    shown = np.diff(odds @ POINTS, prepend=0) @ np.sign(blunder)
+    share = ratio(shown, np.abs(blunder).sum())
+    return replace(score, movement=movement, slope=slope, blunder_shown=share)
+
+
+def _error_ratio(rows: Priced, deep_odds: Floats) -> float | None:
+    moved = np.abs(deep_odds - rows.odds()).max(axis=1)
+    known = ~np.isnan(moved + rows.error)
+    return ratio(float(np.linalg.norm(moved[known])), float(np.linalg.norm(rows.error[known])))

@@ -12,6 +12,8 @@ from plyodds_ingest.pgn.game import PgnGame
 
 @dataclass(frozen=True)
 class GameVolatility:
+    """How wild one game was."""
+
     game: int
     white: str
     black: str
@@ -22,6 +24,8 @@ class GameVolatility:
 
 @dataclass(frozen=True)
 class PlayerVolatility:
+    """The mean volatility of one player's games."""
+
     player: str
     games: int
     volatility: float

@@ -1,119 +1,76 @@
-"""A small network whose odds mirror when the colours are swapped, and its training loop.
+"""A small network that treats the two colours alike, and the loop that trains every network."""
 
-It is shown each position twice, as it is and with the colours swapped. White's edge is the
-difference of the two first outputs, and the draw's logit the sum of the two second ones.
-"""
+from collections.abc import Callable, Sequence
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+import torch
+from torch import Tensor, nn
 
-import numpy as np
+from plyodds_lab.training.columns import mirror_matrix
 
-Array = Any  # float32
-Batch = tuple[Array, Callable[[Array], Array]]  # features, and the loss's gradient by the logits
-
-# From (edge, draw) in each view to the logits of a White win, a draw and a Black win.
-AS_SEEN = np.array([[1, 0, -1], [0, 1, 0]], "f4")
-AS_MIRRORED = np.array([[-1, 0, 1], [0, 1, 0]], "f4")
+_WARM_UP_STEPS = 50
 
 
-def mirror_matrix(names: Sequence[str]) -> Array:
-    """Multiplying a row of features by it swaps the colours."""
-    matrix = np.zeros((len(names), len(names)), "f4")
-    for column, name in enumerate(names):
-        twin = name[:-2] + {"_w": "_b", "_b": "_w"}.get(name[-2:], name[-2:])
-        matrix[names.index(twin), column] = -1 if name.startswith("lead_") else 1
-    return matrix
+class BothSides(nn.Module):
+    """A linear part plus one hidden layer, run once from White's side and once from Black's."""
+
+    mirror: Tensor
+
+    def __init__(self, names: Sequence[str], units: int, outputs: int) -> None:
+        super().__init__()
+        self.register_buffer("mirror", mirror_matrix(names))
+        self.hidden = nn.Linear(len(names), units)
+        self.output = nn.Linear(units, outputs)
+        self.linear = nn.Linear(len(names), outputs, bias=False)
+        for weights in (self.output.weight, self.output.bias, self.linear.weight):
+            nn.init.zeros_(weights)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        """[row, side, output]"""
+        weights = torch.cat([self.hidden.weight, self.linear.weight]).T
+        both = (rows @ torch.cat([weights, self.mirror @ weights], 1)).unflatten(-1, (2, -1))
+        hidden, linear = both.split([self.hidden.out_features, self.output.out_features], -1)
+        result: Tensor = linear + self.output(nn.functional.silu(hidden + self.hidden.bias))
+        return result
 
 
-def softmax(logits: Array) -> Array:
-    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return weights / weights.sum(axis=1, keepdims=True)
+class ResultNetwork(BothSides):
+    """Gives the logits of a White win, a draw and a Black win."""
+
+    def __init__(self, names: Sequence[str], units: int) -> None:
+        super().__init__(names, units, 1)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return result_logits(super().forward(rows)[..., 0])
 
 
-@dataclass
-class Mlp:
-    """A linear part, plus one hidden layer of SiLU units."""
+def result_logits(wins: Tensor) -> Tensor:
+    """From each side's log-odds of a win against a draw."""
+    return wins @ torch.tensor([[1.0, 0, 0], [0, 0, 1]])
 
-    mirror: Array
-    linear: Array  # [feature, 2]
-    hidden: Array  # [feature, unit]
-    bias: Array  # [unit]
-    output: Array  # [unit, 2]
 
-    @classmethod
-    def untrained(cls, names: Sequence[str], units: int, dice: np.random.Generator) -> Self:
-        hidden = dice.normal(0, len(names) ** -0.5, (len(names), units))
-        parts = np.zeros((len(names), 2)), hidden, dice.normal(0, 0.5, units), np.zeros((units, 2))
-        return cls(mirror_matrix(names), *(part.astype("f4") for part in parts))
+def cross_entropy(log_odds: Tensor, targets: Tensor) -> Tensor:
+    return -(targets * log_odds).sum(-1).mean()
 
-    @classmethod
-    def mean_of(cls, networks: Sequence[Self]) -> Self:
-        """One wider network whose logits are the mean of theirs."""
-        return cls(
-            networks[0].mirror,
-            np.mean([each.linear for each in networks], axis=0),
-            np.hstack([each.hidden for each in networks]),
-            np.hstack([each.bias for each in networks]),
-            np.vstack([each.output for each in networks]) / np.float32(len(networks)),
-        )
 
-    def views(self) -> Iterator[tuple[Array, Array, Array]]:
-        """For each view: features to logits, features to units, and units to logits."""
-        yield self.linear @ AS_SEEN, self.hidden, self.output @ AS_SEEN
-        yield (
-            self.mirror @ self.linear @ AS_MIRRORED,
-            self.mirror @ self.hidden,
-            self.output @ AS_MIRRORED,
-        )
+def optimise(
+    network: nn.Module, batch_loss: Callable[[], Tensor], steps: int, rate: float, decay: float
+) -> None:
+    """AdamW, at a rate that falls to zero. Only weight matrices decay."""
+    groups = [
+        {"params": [p for p in network.parameters() if (p.ndim > 1) == matrix], "weight_decay": own}
+        for matrix, own in ((True, decay), (False, 0))
+    ]
+    optimiser = torch.optim.AdamW(groups, rate, betas=(0.9, 0.99), fused=True)
+    for step in range(steps):
+        for group in optimiser.param_groups:
+            group["lr"] = rate * min((step + 1) / _WARM_UP_STEPS, 1) * (1 - step / steps)
+        optimiser.zero_grad()
+        torch.autograd.backward(batch_loss())
+        optimiser.step()
 
-    def logits(self, features: Array) -> Array:
-        step = 8192
-        chunks = range(0, len(features), step)
-        return np.vstack([self._forward(features[at : at + step].astype("f4"))[0] for at in chunks])
 
-    def train(self, batches: Iterator[Batch], steps: int, rate: float, decay: float) -> None:
-        """AdamW, with a rate that falls to zero."""
-        weights = [self.linear, self.hidden, self.bias, self.output]
-        means, squares = ([np.zeros_like(each) for each in weights] for _ in range(2))
-        for step, (features, loss_gradient) in zip(range(1, steps + 1), batches, strict=False):
-            now = rate * min(step / 50, 1) * (1 - step / steps)
-            gradients = self._gradients(features, loss_gradient)
-            for weight, mean, square, gradient in zip(
-                weights, means, squares, gradients, strict=True
-            ):
-                mean += 0.1 * (gradient - mean)
-                square += 0.01 * (gradient**2 - square)
-                weight -= now * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
-                weight *= 1 - now * decay * (weight is not self.bias)
-
-    def _forward(self, features: Array) -> tuple[Array, list[tuple[Array, Array]]]:
-        logits, layers = np.zeros((len(features), 3), "f4"), []
-        for linear, hidden, output in self.views():
-            inputs = features @ hidden + self.bias
-            gate = 0.5 + 0.5 * np.tanh(0.5 * inputs)
-            units = inputs * gate
-            logits += features @ linear + units @ output
-            layers.append((gate, units))
-        return logits, layers
-
-    def _gradients(self, features: Array, loss_gradient: Callable[[Array], Array]) -> list[Array]:
-        logits, layers = self._forward(features)
-        by_logits = loss_gradient(logits).astype("f4")
-        views = []
-        identity = np.eye(len(self.mirror), dtype="f4")
-        for (gate, units), head, swap in zip(
-            layers, (AS_SEEN, AS_MIRRORED), (identity, self.mirror.T), strict=True
-        ):
-            by_head = by_logits @ head.T
-            by_input = (by_head @ self.output.T) * (gate + units * (1 - gate))
-            views.append(
-                [
-                    swap @ (features.T @ by_head),
-                    swap @ (features.T @ by_input),
-                    by_input.sum(axis=0),
-                    units.T @ by_head,
-                ]
-            )
-        return [seen + mirrored for seen, mirrored in zip(*views, strict=True)]
+def seed_torch(seed: int) -> None:
+    """One thread, since the order in which several add things up changes the last bits."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # far tails would otherwise be slow
+    torch.manual_seed(seed)

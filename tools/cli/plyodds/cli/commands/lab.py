@@ -14,22 +14,28 @@ from plyodds.cli.console import progress
 from plyodds.cli.extras import lab_extra
 from plyodds.cli.output import Format, print_records, writing
 from plyodds_common.errors import InputError
+from plyodds_common.messages import ONE_LINE
 from plyodds_common.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from plyodds_ingest.tables.squads import PlayerList
     from plyodds_lab.data.dataset import Sources
     from plyodds_lab.data.net_views import NetSource
-    from plyodds_lab.data.rows import Rows
-    from plyodds_lab.training.full import Comparison
+    from plyodds_lab.evaluation.full import Comparison
+    from plyodds_lab.evaluation.priced import Priced
     from plyodds_pricer.models.light import Model
 
 log = logging.getLogger(__name__)
 
-Probes = Annotated[Path | None, Option(help="A Parquet table of probes made earlier.")]
+Probes = Annotated[
+    Path | None, Option(help="Probes made earlier: a Parquet file, or a folder of them.")
+]
 ProbeAbove = Annotated[
     int | None,
     Option(help="Probe games where both have this rating. Default: all, or none with --probes."),
+]
+ProbeGames = Annotated[
+    Path | None, Option(help="Probe only the games in this table, by `file` and `game`.")
 ]
 MinRating = Annotated[int, Option(help="Use only games in which both have this rating.")]
 Every = Annotated[int, Option(min=1, help="Show the network one ply in this many.")]
@@ -41,6 +47,7 @@ def train(
     probes: Probes = None,
     probes_engine: Annotated[str, Option(help="What made --probes.")] = "Stockfish 15.1",
     probe_above: ProbeAbove = None,
+    probe_games: ProbeGames = None,
     min_rating: MinRating = 0,
     results: Annotated[
         list[Path] | None, Option(help="A table of earlier results, for draw tendencies.")
@@ -55,11 +62,11 @@ def train(
     from plyodds_common.ratings.model import shipped_ratings
 
     with lab_extra():
-        from plyodds_lab.training.light.train import train_model
+        from plyodds_lab.training.light.train import Prober, train_model
 
     if not output.parent.is_dir():
         raise InputError(f"cannot write {output}: no such folder")
-    sources = _sources(pgns, probes, probe_above, min_rating, birth_years)
+    sources = _sources(pgns, None, probes, probe_above, probe_games, min_rating, birth_years)
     engines = {probes_engine} if probes else set()
     engines |= {asyncio.run(sources.searcher.engine_name())} if sources.searcher else set()
     if len(engines) > 1:
@@ -68,7 +75,8 @@ def train(
         )
     day = before.date() if before else None
     model = shipped_ratings().model
-    content = train_model(sources, results or [], model, engines.pop(), day, seed, progress)
+    prober = Prober(engines.pop(), sources.table.kind or ONE_LINE)
+    content = train_model(sources, results or [], model, prober, day, seed, progress)
     with writing(output) as file:
         file.buffer.write(content)
     log.info("Wrote %s; use it with --model or PLYODDS_MODEL", output)
@@ -78,6 +86,7 @@ def train_full(
     pgns: options.Pgns,
     probes: Probes = None,
     probe_above: ProbeAbove = None,
+    probe_games: ProbeGames = None,
     min_rating: MinRating = 0,
     birth_years: options.BirthYears = None,
     every: Every = 3,
@@ -97,8 +106,9 @@ def train_full(
 
     settings = load_settings()
     models, net = load_models(settings), _net_source(settings, every)
-    sources = replace(_sources(pgns, probes, probe_above, min_rating, birth_years), net=net)
-    rows = _rows(sources, models.light)
+    light = models.light
+    sources = _sources(pgns, light, probes, probe_above, probe_games, min_rating, birth_years)
+    rows = _priced(sources, light, net)
     with progress("Fitting networks", full.FITS) as advance:
         trial = full.try_net(rows, models, net, seed, advance)
     _print_comparisons(trial.comparisons, form)
@@ -150,6 +160,7 @@ def evaluate(
     model: options.ModelPath = None,
     probes: Probes = None,
     probe_above: ProbeAbove = None,
+    probe_games: ProbeGames = None,
     min_rating: MinRating = 0,
     birth_years: options.BirthYears = None,
     since: Annotated[
@@ -163,6 +174,7 @@ def evaluate(
 ) -> None:
     """Score ratings, engine, anchor and model on finished games."""
     from plyodds_lab.evaluation import evaluate as lab
+    from plyodds_lab.evaluation.full import compare_current
     from plyodds_pricer.models.full import load_models
 
     if chart:
@@ -170,31 +182,31 @@ def evaluate(
             from plyodds_lab.evaluation.charts import plot_reliability
     settings = load_settings()
     models = load_models(settings, model)
-    sources = _sources(pgns, probes, probe_above, min_rating, birth_years, since)
+    light = models.light
+    sources = _sources(pgns, light, probes, probe_above, probe_games, min_rating, birth_years)
+    sources = replace(sources, since=int(f"{since:%Y%m%d}") if since else 0)
     if full:
-        with lab_extra():
-            from plyodds_lab.training.full import compare_current
         net = _net_source(settings, every)
-        rows = _rows(replace(sources, net=net), models.light)
-        _print_comparisons(compare_current(rows, models, net, seed), form)
+        _print_comparisons(compare_current(_priced(sources, light, net), models, net, seed), form)
         return
-    loaded, rows = models.light, _rows(sources, models.light)
+    rows = _priced(sources, light)
     styles = dict.fromkeys(
         ("log_loss", "log_loss_low", "log_loss_high", "brier", "calibration"), ".4f"
     )
     styles |= dict.fromkeys(("gain", "gain_low", "gain_high"), "+.1%")
-    print_records(lab.Score, lab.evaluate(loaded, rows, seed), form, styles)
+    styles |= {"movement": ".2f", "slope": "+.2f", "blunder_shown": ".0%", "error_ratio": ".2f"}
+    print_records(lab.Score, lab.evaluate(rows, seed), form, styles)
     if chart:
-        plot_reliability(chart, loaded, rows)
+        plot_reliability(chart, rows)
 
 
-def _rows(sources: "Sources", model: "Model") -> "Rows":
+def _priced(sources: "Sources", model: "Model", net: "NetSource | None" = None) -> "Priced":
     from plyodds_common.ratings.model import shipped_ratings
-    from plyodds_lab.data.dataset import build_rows
+    from plyodds_lab.evaluation.priced import price_games
 
-    with progress("Probing and describing games") as advance:
-        card, ratings = model.card, shipped_ratings().model
-        return build_rows(sources, ratings, card.draw_tendencies, card.eval_scales, advance)
+    with progress("Probing and pricing games") as advance:
+        sources = replace(sources, needs_probes=net is not None)
+        return price_games(sources, model, shipped_ratings().model, advance, net)
 
 
 def _net_source(settings: Settings, every: int) -> "NetSource":
@@ -207,7 +219,7 @@ def _net_source(settings: Settings, every: int) -> "NetSource":
 
 
 def _print_comparisons(comparisons: "list[Comparison]", form: Format) -> None:
-    from plyodds_lab.training.full import Comparison
+    from plyodds_lab.evaluation.full import Comparison
 
     styles = dict.fromkeys(("gain", "gain_low", "gain_high"), "+.2%")
     print_records(Comparison, comparisons, form, styles | {"log_loss": ".4f", "calibration": ".4f"})
@@ -221,27 +233,35 @@ def _birth_years(path: Path | None) -> "PlayerList":
 
 def _sources(
     pgns: list[Path],
+    model: "Model | None",
     probes: Path | None,
     probe_above: int | None,
+    probe_games: Path | None,
     min_rating: int,
     birth_years: Path | None,
-    since: datetime | None = None,
 ) -> "Sources":
+    """With the kind of search that `model` was fitted on; for a new model, that of --probes."""
     from plyodds_engine.stockfish.locate import find_stockfish
     from plyodds_lab.data.dataset import Sources
-    from plyodds_lab.data.games import pgn_files
+    from plyodds_lab.data.games import listed_games, pgn_files
     from plyodds_lab.data.probes import ProbeTable, Searcher
 
-    settings = load_settings()
+    settings, table = load_settings(), ProbeTable(probes)
+    kind = model.card.search if model else table.kind or ONE_LINE
+    if table.kind not in (None, kind):
+        raise InputError(
+            f"{probes} holds {table.kind} searches, and the model was fitted on {kind} ones: "
+            "leave out --probes, or choose a model that was fitted on these"
+        )
     cache = settings.cache / "lab"
-    probing = probe_above is not None or probes is None
+    probing = probes is None or probe_above is not None or probe_games is not None
     return Sources(
         files=pgn_files(pgns),
-        table=ProbeTable(probes),
+        table=table,
         birth_years=_birth_years(birth_years),
         cache=cache,
-        searcher=Searcher(find_stockfish(settings), cache) if probing else None,
+        searcher=Searcher(find_stockfish(settings), cache, kind) if probing else None,
         probe_above=probe_above or 0,
+        probe_only=listed_games(probe_games) if probe_games else None,
         min_rating=min_rating,
-        since=int(f"{since:%Y%m%d}") if since else 0,
     )

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from plyodds_lab.backtest.market.shadow import ContractRecord, ModelView, Offer, Shadow
-from plyodds_lab.evaluation.evaluate import resampled_ratios
+from plyodds_lab.evaluation.measures import resampled_ratios
 from plyodds_market.model.order_book import Ladder
 from plyodds_market.settings import MarketSettings
 from plyodds_market.signals.sizing import Exposure, Order, Side, best_order, cost

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from plyodds_lab.backtest.market.shadow import ContractRecord, Shadow
-from plyodds_lab.evaluation.evaluate import resampled_ratios
+from plyodds_lab.evaluation.measures import resampled_ratios
 
 LATENESS = (0, 3, 60, 900)  # seconds
 

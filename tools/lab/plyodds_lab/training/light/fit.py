@@ -1,156 +1,158 @@
-"""Fitting the live-game model: price = softmax(anchor + correction).
+"""Fitting the light model: the score filter, then the outcome network, then the error.
 
-A game's plies share one result, so the sample is only as large as the number of games. The
-correction is therefore fitted twice: once on results, and again on what the first fit made of
-the plies that followed, which says the same on average with far less noise.
-
-Real games hardly show a strong player a queen down, or mated in the opening, and a network left
-to guess there guesses badly. So the model's shape does: as the score grows decisive, both the
-rating gap and the whole correction fade out. Past five pawns, `rout` takes over.
+The filter is taught by deeper searches of the same plies. The outcome network is taught first by
+results, and then by what its last fit made of the plies that followed.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from scipy.signal import lfilter
+import torch
+from scipy.optimize import minimize
+from torch import Tensor, nn
 
 from plyodds_lab.data.rows import Rows
-from plyodds_lab.training.mlp import Array, Batch, Mlp, softmax
-from plyodds_pricer.features.light import DECISIVE, GROUP_OF, GROUPS, NAMES
+from plyodds_lab.training.columns import column, columns
+from plyodds_lab.training.light.network import LightNetwork, doubts, mean_odds
+from plyodds_lab.training.light.outcome import OutcomeNetwork
+from plyodds_lab.training.light.plies import Plies
+from plyodds_lab.training.light.score_filter import ScoreFilter, quantile_loss
+from plyodds_lab.training.mlp import cross_entropy, optimise, seed_torch
+from plyodds_lab.training.targets import misrelayed, what_followed
+from plyodds_pricer.features.ply import GROUPS, NAMES, PARTS
 
-ANCHOR_COLUMNS = len(GROUPS["anchor"])
-ENGINE_COLUMNS = NAMES.index("lead_rating")  # the anchor's, without ratings or move number
-SCORE_COLUMN = NAMES.index("lead_score_coarse")
-RATING_COLUMNS = [NAMES.index("lead_rating"), NAMES.index("rating_draw")]
-MATE_POWER = 101  # of the coarse score; added to it, it sets a forced mate apart from a mere rout
-ENSEMBLE = 3
-FITS = 3 + ENSEMBLE
+# The outcome network's fits, in turn: hidden units, steps for each million rows, weight decay.
+_ROUNDS = ((32, 800, 0.3), (64, 1200, 0.05), (96, 2400, 0.02))
+FITS = 3 + len(_ROUNDS)
 
-_BATCH = 512
-_HIDDEN_GROUP = 0.1  # the chance that a group is shown as unknown
-_FADE_PER_PLY = 0.93  # of a later ply's weight in the target
-_TWINS = 96  # in a batch
-_TWIN_COST = 3  # per point of expected score lost
-_POINTS = np.array([1, 0.5, 0], "f4")
-_STRONG = 2400
-_OVERWHELMING = 0.9  # of the coarse score: nine pawns
-_WILD_SWING = 0.7  # of the score, from −1 to 1
-_ROWS_PER_STEP = 150
+_BATCHES = (80, 448)  # of rows from probes, and from %eval
+_FEWEST_STEPS = 60
+_HIDDEN_GROUP = 0.05  # the chance that a group is shown as unknown
+_STRETCHES, _STRETCH_PLIES, _FILTER_EPOCHS = 192, 12, 12
+_ABOUT_THE_LAST_PLY = columns(PARTS["reading"][PARTS["reading"].index("has_before") :])
 
-
-@dataclass(frozen=True)
-class Fitted:
-    engine: Mlp  # the score alone
-    anchor: Mlp  # the score, the ratings and the move number
-    correction: Mlp
+Loss = Callable[[Plies, Tensor, Tensor], Tensor]  # given some drawn rows and their targets
 
 
-def fit_model(rows: Rows, seed: int, progress: Callable[[int], None] = lambda _: None) -> Fitted:
-    """`progress` is told of each of the FITS networks."""
-    dice = np.random.default_rng(seed)
-    rows = rows.where(~np.isin(rows.game, misrelayed(rows)))
-    undecided = 1 - rows.features[:, [SCORE_COLUMN]].astype("f4") ** 2
-    rows.features[:, RATING_COLUMNS] *= undecided**2
-    rows.features[:, SCORE_COLUMN] += rows.features[:, SCORE_COLUMN].astype("f4") ** MATE_POWER
-    results = np.eye(3, dtype="f4")[rows.outcome]
-    # Probed games are scarce, and strong games matter most, so both are drawn more often.
-    often = np.where(rows.deep, np.where(rows.least_rating >= _STRONG, 2, 1), 5)
-    urn = np.repeat(np.arange(len(rows), dtype="i4"), often * (rows.nudge == 0))
-    steps = max(len(rows) // _ROWS_PER_STEP, 500)
+def fit_network(
+    rows: Rows, deep_scores: Any, seed: int, progress: Callable[[int], None]
+) -> LightNetwork:
+    """`deep_scores` are White's, scaled, or NaN. `progress` is told of each of FITS."""
+    seed_torch(seed)
+    features = rows.features
+    probe_scores = features[:, NAMES.index("best_line")] * features[:, NAMES.index("lead_to_move")]
+    trusted = ~misrelayed(rows, np.where(np.isnan(deep_scores), probe_scores, deep_scores))
+    network = LightNetwork(_ROUNDS[-1][0])
+    _fit_filter(network.filter, rows, deep_scores)
+    progress(1)
+    probed, evaluated = Plies.from_probes(rows, network.filter), Plies.from_evals(rows, deep_scores)
+    kinds = [each for each in (probed, evaluated) if len(each)]
+    urns = [_urn(rows, each, trusted) for each in kinds]
 
     def fit(
-        columns: int, base: Array, targets: Array, units: int, rate: float, decay: float
-    ) -> Mlp:
-        network = Mlp.untrained(NAMES[:columns], units, dice)
-        scale = undecided if columns > ANCHOR_COLUMNS else np.ones_like(undecided)
-        batches = _batches(rows, urn, columns, (base, scale, targets), dice)
-        network.train(batches, steps, rate, decay)
+        part: nn.Module, loss: Loss, targets: Any, steps: int, rate: float, decay: float
+    ) -> None:
+        own = [torch.from_numpy(targets[each.at]) for each in kinds]
+        steps = max(steps * len(rows) // 1_000_000, _FEWEST_STEPS)
+        optimise(part, partial(_batch_loss, loss, kinds, urns, own), steps, rate, decay)
         progress(1)
-        return network
 
-    nothing = np.zeros_like(results)
-    engine = fit(ENGINE_COLUMNS, nothing, results, 12, 1e-2, 0.003)
-    anchor = fit(ANCHOR_COLUMNS, nothing, results, 24, 1e-2, 0.003)
-    anchored = anchor.logits(rows.features[:, :ANCHOR_COLUMNS])
-    first = fit(len(NAMES), anchored, results, 32, 3e-3, 0.2)
-    targets = what_followed(
-        rows, softmax(anchored + undecided * first.logits(rows.features)), results
+    for baseline, steps in ((network.engine, 500), (network.anchor, 1500)):
+        fit(baseline, partial(_baseline_loss, baseline), rows.results, steps, 1e-2, 0.003)
+    targets = rows.results
+    for number, (units, steps, decay) in enumerate(_ROUNDS):
+        if number:
+            odds = np.zeros_like(targets)
+            for each in kinds:  # so that %eval has the last word
+                odds[each.at] = mean_odds(each.all_odds(network.outcome)).numpy()
+            targets = what_followed(rows, odds)
+        network.outcome = OutcomeNetwork(units)
+        fit(network.outcome, partial(_outcome_loss, network.outcome), targets, steps, 4e-3, decay)
+    _fit_error(network, probed, evaluated)
+    network.requires_grad_(False)
+    return network
+
+
+def _fit_filter(score_filter: ScoreFilter, rows: Rows, deep_scores: Any) -> None:
+    """On short stretches of games, each begun with no past, as a position that is typed in is."""
+    kept = (rows.features[:, NAMES.index("has_probe")] > 0) & (rows.thinking == 0)
+    features, games = (
+        torch.from_numpy(rows.features[kept]).float(),
+        torch.from_numpy(rows.game[kept]),
     )
-    corrections = [fit(len(NAMES), anchored, targets, 48, 4e-3, 0.05) for _ in range(ENSEMBLE)]
-    return Fitted(engine, anchor, Mlp.mean_of(corrections))
+    taught = torch.from_numpy(deep_scores[kept])[:, None] * column(features, "lead_to_move")
+    if taught.isnan().all():  # the next probe has at least seen one more move
+        taught = torch.where(
+            (games.roll(-1) == games)[:, None], -column(features, "best_line").roll(-1), torch.nan
+        )
+    known = ~taught[:, 0].isnan()
+    starts, taught = known.nonzero(), taught.nan_to_num()
+
+    def loss() -> Tensor:
+        at = starts[torch.randint(len(starts), (_STRETCHES,))] + torch.arange(_STRETCH_PLIES)
+        at = at.clamp(max=len(features) - 1)
+        stretches = features[at]
+        stretches[:, 0, _ABOUT_THE_LAST_PLY] = 0
+        counted = known[at] & (games[at] == games[at[:, :1]])
+        return quantile_loss(score_filter.read_games(stretches), taught[at])[counted].mean()
+
+    steps = _FILTER_EPOCHS * len(starts) // (_STRETCHES * _STRETCH_PLIES)
+    optimise(score_filter, loss, max(steps, _FEWEST_STEPS), 6e-3, 0.1)
 
 
-def misrelayed(rows: Rows) -> Array:
-    """Games whose result or moves are likely wrong. They are few, but they are all that the
-    network would have to go on where scores are extreme. Evaluation keeps them.
-
-    Either the last score contradicts the result, or a piece hangs for three plies running.
-    """
-    plain = np.flatnonzero((rows.thinking == 0) & (rows.nudge == 0))
-    game, outcome = rows.game[plain], rows.outcome[plain]
-    coarse, score = (
-        rows.features[plain, column] for column in (SCORE_COLUMN, NAMES.index("lead_score"))
+def _urn(rows: Rows, plies: Plies, trusted: Any) -> Tensor:
+    """Each row as many times as it is worth drawing: strong games, and swings, matter most."""
+    rating, classical = rows.least_rating[plies.at], rows.kind[plies.at] == 0
+    times = 1 + classical * (2 * (rating >= 2400) + 2 * (rating >= 2550))
+    swing = (torch.tanh(plies.given[:, 0] / 1.4) - plies.memory[:, 1] / 2).abs().numpy()
+    times *= 1 + 2 * (swing > 0.3)
+    return torch.from_numpy(
+        np.repeat(np.arange(len(plies)), times * (trusted[plies.at] | ~trusted[plies.at].any()))
     )
-    goes_on = np.append((np.diff(game) == 0) & (np.diff(rows.deep[plain]) == 0), False)
-    upside_down = ~goes_on & (coarse * (outcome - 1) > DECISIVE)
-    upside_down |= ~goes_on & (outcome == 1) & (np.abs(coarse) > _OVERWHELMING)
-    wild = goes_on & (np.abs(np.roll(score, -1) - score) > _WILD_SWING)
-    return game[upside_down | (wild & np.roll(wild, 1) & np.roll(wild, 2))]
 
 
-def _batches(
-    rows: Rows, urn: Array, columns: int, by_row: Sequence[Array], dice: np.random.Generator
-) -> Iterator[Batch]:
-    twins = np.flatnonzero(rows.nudge)
-    pairs = _TWINS if len(twins) and columns > ANCHOR_COLUMNS else 0
-    while True:
-        nudged = dice.choice(twins, pairs)
-        drawn = np.concatenate([urn[dice.integers(0, len(urn), _BATCH)], nudged - 1, nudged])
-        features = rows.features[drawn, :columns].astype("f4")
-        if columns > ANCHOR_COLUMNS:
-            features[:_BATCH] *= _shown_groups(dice)[:, GROUP_OF]
-        base, scale, targets = (each[drawn] for each in by_row)
-        yield features, partial(_gradient, base, scale, targets, rows.nudge[nudged])
+def _batch_loss(
+    loss: Loss, kinds: Sequence[Plies], urns: Sequence[Tensor], targets: Sequence[Tensor]
+) -> Tensor:
+    total = torch.zeros(())
+    for plies, urn, own, size in zip(kinds, urns, targets, _BATCHES, strict=False):
+        drawn = urn[torch.randint(len(urn), (size,))]
+        total = total + size / sum(_BATCHES) * loss(plies, drawn, own[drawn])
+    return total
 
 
-def _gradient(base: Array, scale: Array, targets: Array, helped: Array, logits: Array) -> Array:
-    """Of the log loss, plus a cost for each twin that is priced worse for the side it helps."""
-    odds = softmax(base + scale * logits)
-    gradient = (odds - targets) / _BATCH
-    scores = odds[_BATCH:] @ _POINTS
-    plain, nudged = scores.reshape(2, -1)
-    push = _TWIN_COST / _TWINS * helped * (helped * (nudged - plain) < 0)
-    by_score = odds[_BATCH:] * (_POINTS - scores[:, None])
-    gradient[_BATCH:] = np.concatenate([push, -push])[:, None] * by_score
-    return scale * gradient
+def _baseline_loss(baseline: nn.Module, plies: Plies, drawn: Tensor, targets: Tensor) -> Tensor:
+    return cross_entropy(baseline(plies.features[drawn].float(), plies.given[drawn]), targets)
 
 
-def _shown_groups(dice: np.random.Generator) -> Array:
-    """Hiding groups teaches the model to do without them, as it must when clocks are missing.
+def _outcome_loss(network: OutcomeNetwork, plies: Plies, drawn: Tensor, targets: Tensor) -> Tensor:
+    """Hiding groups teaches the network to do without them, as it must when clocks are missing.
 
     Some rows show only the first few, which is how a price is split into its factors.
     """
-    shown = dice.random((_BATCH, len(GROUPS))) > _HIDDEN_GROUP
-    first_few = dice.integers(1, 8 * len(GROUPS), (_BATCH, 1))
-    shown &= np.arange(len(GROUPS)) < first_few
-    shown[:, 0] = True
-    return shown
+    first_few = torch.arange(len(GROUPS)) < torch.randint(10 * len(GROUPS), (len(drawn), 1))
+    shown = first_few & (torch.rand(len(drawn), len(GROUPS)) > _HIDDEN_GROUP)
+    return cross_entropy(mean_odds(plies.odds(network, drawn, shown.float())).log(), targets)
 
 
-def what_followed(rows: Rows, odds: Array, results: Array) -> Array:
-    """For each row, a fading mean of the odds at later plies, ending in the result."""
-    targets = results.copy()
-    starts = [0, *(np.flatnonzero(np.diff(rows.game)) + 1), len(rows)]
-    for start, end in pairwise(starts):
-        plies = rows.ply[start:end]
-        moved = (rows.thinking[start:end] == 0) & (rows.nudge[start:end] == 0)
-        by_ply = np.tile(results[start], (plies.max() + 2, 1))
-        by_ply[plies[moved]] = odds[start:end][moved]  # deep rows come last, and so win
-        doubt = lfilter(
-            [1 - _FADE_PER_PLY], [1, -_FADE_PER_PLY], by_ply[:0:-1] - results[start], axis=0
-        )
-        targets[start:end] += doubt[::-1][plies]
-    return targets
+@torch.no_grad()
+def _fit_error(network: LightNetwork, probed: Plies, evaluated: Plies) -> None:
+    """By how far %eval moved the probe's price, where a ply has both."""
+    offsets = probed.scores - probed.scores.median(1, keepdim=True).values
+    network.usual_offsets = (offsets * column(probed.features, "lead_to_move")).median(0).values
+    _, own, theirs = np.intersect1d(probed.at, evaluated.at, return_indices=True)
+    if not len(own):
+        return
+    odds = probed.all_odds(network.outcome)[own]
+    deep_odds = mean_odds(evaluated.odds(network.outcome, torch.from_numpy(theirs)))
+    parts = doubts(odds).double().numpy()
+    squares = ((deep_odds - mean_odds(odds)).abs().amax(-1) ** 2).double().numpy()
+
+    def loss(log_weights: Any) -> float:
+        """It is least where the squared error is the mean squared move."""
+        errors = np.sqrt(parts @ np.exp(log_weights))
+        return float(np.mean(squares / errors + errors))
+
+    network.error_weights = torch.tensor(np.exp(minimize(loss, [0, -7]).x).round(5)).float()

@@ -1,8 +1,6 @@
-"""The model's inputs. Training and serving both come through `describe`.
+"""The inputs of light models of format 1, which the first release made. They must not change.
 
-A name says what swapping the colours does to it: `lead_*` changes sign, `*_w` and `*_b` trade
-places, and the rest stay. Every group but the anchor's may be unknown, and is then all zeros,
-its `has_*` flag included.
+The full tier takes a few of them as well.
 """
 
 import math
@@ -13,12 +11,10 @@ import chess
 from plyodds_common.chess.clocks import CONTROL_MOVE, Clocks
 from plyodds_common.messages import Search
 from plyodds_pricer.game.history import GameHistory, advantage, move_gaps, probe_score
-from plyodds_pricer.game.matchup import Matchup
+from plyodds_pricer.game.matchup import EVEN_MATCHUP, Matchup
 from plyodds_pricer.game.position import read_position
 
 Values = dict[str, float]
-
-DECISIVE = 0.68  # of the coarse score: five pawns, past which a game is a rout
 
 _HOLDS_WITHIN = 0.1  # of advantage
 _USUAL_LENGTH = 60  # moves
@@ -204,7 +200,7 @@ def _names_by_group() -> dict[str, tuple[str, ...]]:
     clocks = Clocks().after(True, 60).after(False, 60)
     known = GameHistory(read_position(chess.Board()), clocks, probe, probe_score(probe, True))
     groups = ("anchor", "material", "repetition", "momentum", "difficulty", "clocks", "players")
-    values = _groups(known, Matchup(0, 0, 0, 0, 0), deep=False, thinking=0)
+    values = _groups(known, EVEN_MATCHUP, deep=False, thinking=0)
     return {group: tuple(each or ()) for group, each in zip(groups, values, strict=True)}
 
 

@@ -6,19 +6,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-import plyodds_pricer
 from plyodds_common.bus.memory import MemoryBus
-from plyodds_common.messages import MATE, Search, topics
+from plyodds_common.messages import topics
 from plyodds_common.settings import Settings
 from plyodds_common.store.memory import MemoryStore
 from plyodds_engine.lc0.backends import OnnxBackend
 from plyodds_engine.lc0.onnx_net import OnnxNet
 from plyodds_engine.lc0.worker import Lc0Worker
 from plyodds_engine.service import build_workers
+from plyodds_lab.evaluation.full import Comparison
 from plyodds_lab.synthetic.files import pgn_text
-from plyodds_lab.training.full import BASELINES, CANDIDATE, Comparison, shortfall
+from plyodds_lab.training.full import BASELINES, CANDIDATE, shortfall
 from plyodds_pricer.game_pricer import GamePricer
-from plyodds_pricer.models.engine_scales import caveat, on_scale_of
 from plyodds_pricer.models.full import load_models
 from plyodds_pricer.service import Pricer
 from tests.pricer.test_game_pricer import ANALYSES, STATES, feed, odds
@@ -70,13 +69,6 @@ def test_price_serves_the_model_that_train_full_judged(fitted):
     assert {row["tier"] for row in rows} == {"full"}
     served = -np.log([float(row[column]) for row in rows]).mean()
     assert served == pytest.approx(loss[CANDIDATE], abs=0.003)
-
-
-def test_a_model_fitted_for_the_first_release_is_still_used(tmp_path):
-    shipped = Path(plyodds_pricer.__file__).parent / "models/data/full-maia-2200.onnx"
-    (tmp_path / "full-mine.onnx").write_bytes(shipped.read_bytes())
-    models = load_models(Settings(models=tmp_path))
-    assert [each.card.light for each in models.full] == ["light-526714e6"] * 2
 
 
 def test_a_model_is_promoted_only_if_it_clearly_beats_the_price_and_the_net():
@@ -153,18 +145,3 @@ async def test_a_network_on_the_cpu_gives_way_while_probes_are_behind(tmp_path):
         await bus.publish(topics.STATUS, heartbeat(0))
         await until(lambda: analyses)
     assert asked[:4] == [0] * 4
-
-
-def test_another_stockfish_is_brought_to_the_models_scale():
-    scores = (MATE - 3, 400, 0)
-    search = Search(nodes=10_000, depth=9, scores=scores, moves=("a1a2",) * 3, by_depth=(-400, 30))
-    assert on_scale_of("Stockfish 15.1", "Stockfish 15.1", search, 60) is search
-    mapped = on_scale_of("Stockfish 15.1", "Stockfish 19", search, 60)
-    mate, middling, level = mapped.scores
-    assert (mate, level, mapped.by_depth[0]) == (MATE - 3, 0, -middling)
-    assert 200 < middling != 400
-    back = on_scale_of("Stockfish 19", "Stockfish 15.1", mapped, 60)
-    assert back.scores[1] == pytest.approx(400, abs=15)
-    assert caveat("Stockfish 19", "Stockfish 15.1") is None
-    assert "19's is used" in caveat("Stockfish 21", "Stockfish 15.1")
-    assert "may be off" in caveat("Otherfish 2", "Stockfish 15.1")

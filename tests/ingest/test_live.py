@@ -17,6 +17,7 @@ from plyodds_ingest.event.overrides import with_results
 from plyodds_ingest.games import tracker
 from plyodds_ingest.http import SourceError
 from plyodds_ingest.lichess.wire import Tour
+from tests.support import pgn_events
 from tests.support.builders import collect, plyodds, rows_of, started, swiss, uci, until
 from tests.support.builders import with_round_under_way as under_way
 from tests.support.mocks.lichess import GROUP, pgn
@@ -358,3 +359,30 @@ def test_init_writes_a_file_that_works_and_doctor_asks_each_source(
         ["FIDE"],
         True,
     )
+
+
+async def test_a_relayed_round_robin_honours_spellings_gaps_and_a_withdrawal(tmp_path, lichess):
+    rounds = [f"Round00{number}" for number in range(1, 6)]
+    lichess.add_tour(TOUR, "Masters", rounds)
+    listed = pgn_events.games(["AF0 BE= CD=", "AB=", "CA= DE=", "AD* BC*"])
+    listed[3]["White"] = "Ada Holt"
+    for place, tags in enumerate(listed):
+        lichess.push(rounds[tags["Round"] - 1], f"Game000{place}", pgn_events.text_of(tags))
+    for each in rounds[:3]:
+        lichess.end(each)
+    lichess.begin(rounds[3])
+    settings = f'lichess = "{TOUR}"\nformat = "round-robin"\nwithdrawn = "Okafor"'
+    (tmp_path / "event.toml").write_text(settings)
+    async with following(tmp_path / "event.toml") as seen:
+        await until(lambda: any(each.round == 4 for each in seen.rounds))
+    field, *sheets = {each.round: each for each in seen.rounds}.values()
+    assert {team.name for team in field.teams} == set(pgn_events.NAMES.values())
+    assert [(each.team, each.annulled) for each in field.rules.withdrawals] == [
+        ("Okafor, Femi", True)
+    ]
+    assert [(len(each.matches), each.finished) for each in sheets] == [
+        (3, True),
+        (1, True),
+        (2, True),
+        (2, False),
+    ]

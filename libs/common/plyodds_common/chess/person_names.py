@@ -45,6 +45,7 @@ _SOUNDS = [
         (r"([a-z])\1+", r"\1"),
     )
 ]
+_CYRILLIC = re.compile("[\u0400-\u04ff]")
 _LONG_WORD = 6  # in shorter ones, such as Yu and Yue, a letter is the whole difference
 _MOST_WORDS = 12
 _MISSPELT_SIMILARITY = 0.85
@@ -84,7 +85,8 @@ def person_name(written: str) -> PersonName:
         plain = _JOINED_INITIALS.sub(lambda initials: " ".join(initials[0]), plain)
     before_comma, comma, _ = plain.partition(",")
     words = _words(plain)
-    sounds = tuple(map(_sound, words)) if any(len(w) >= _LONG_WORD for w in words) else words
+    respelt = any(len(word) >= _LONG_WORD for word in words) or _CYRILLIC.search(written)
+    sounds = tuple(map(_sound, words)) if respelt else words
     return PersonName(words, _words(before_comma) if comma else (), sounds)
 
 

@@ -1,10 +1,12 @@
 """The event file, event.toml: where an event's data is, and under which rules it is played."""
 
 import re
+import reprlib
 import tomllib
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -12,14 +14,34 @@ from plyodds_common.chess.names import suggestion
 from plyodds_common.chess.time_control import parse_time_control
 from plyodds_common.errors import InputError
 from plyodds_common.files import read_text
-from plyodds_common.tournament.model import MAX_ROUNDS, OLYMPIAD_BOARDS, Tiebreak
+from plyodds_common.tournament.model import MAX_ROUNDS, OLYMPIAD_BOARDS, POINTS, Tiebreak
+from plyodds_common.tournament.notation import read_result, read_score
+
+WithdrawalRule = Literal["fide", "forfeit", "annul"]
+
+USUAL_START = time(12, tzinfo=UTC)
 
 _MAX_BYTES = 2**20
+_MAX_DEPTH = 16
+_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*){{{_MAX_DEPTH}}}""")
 
 _Pays = Annotated[str, Field(pattern=r"^(game|win|win:.+)$")]
-_Addresses = Annotated[
-    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
-]
+_OneOrSeveral = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+_Addresses = Annotated[tuple[str, ...], _OneOrSeveral]
+
+
+def _hyphenated(word: Any) -> Any:
+    return re.sub(r"[ _]+", "-", word.strip().lower()) if isinstance(word, str) else word
+
+
+def _with_time(start: Any) -> Any:
+    """Left to itself, pydantic takes a date for midnight, and a number for seconds since 1970."""
+    if isinstance(start, str):
+        with suppress(ValueError):
+            start = date.fromisoformat(start)
+    if isinstance(start, int | float) and start < 10**9:
+        raise ValueError("write a start as 2026-04-15T12:30:00Z")
+    return datetime.combine(start, USUAL_START) if type(start) is date else start
 
 
 def _undotted(table: Any, prefix: str = "") -> Any:
@@ -39,21 +61,27 @@ def _readable_control(text: str) -> str:
     return text
 
 
-class EventFile(BaseModel):
-    """Every key is optional. Paths are relative to the file."""
+_Tiebreak = Annotated[Tiebreak, BeforeValidator(_hyphenated)]
+_Start = Annotated[datetime, BeforeValidator(_with_time)]
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+
+class EventFile(BaseModel):
+    """What an event.toml holds. Every key is optional, and paths are relative to the file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     id: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")
     name: str | None = None
     synthetic: bool = False
-    format: str | None = None
+    format: Annotated[str | None, BeforeValidator(_hyphenated)] = None
     rounds: int | None = Field(default=None, ge=1, le=MAX_ROUNDS)
-    tiebreaks: tuple[Tiebreak, ...] = ()
+    tiebreaks: Annotated[tuple[_Tiebreak, ...], _OneOrSeveral] = Field(default=(), max_length=32)
     playoff_winner: str | None = None
-    year: int | None = None
+    withdrawn: Annotated[tuple[str, ...] | None, _OneOrSeveral] = None  # None: as the games show
+    withdrawal_rule: WithdrawalRule = "fide"
+    year: int | None = Field(default=None, ge=1000, le=3000)
+    starts: dict[int, _Start] = Field(default_factory=dict)  # by round; UTC if it has no zone
     time_control: Annotated[str, AfterValidator(_readable_control)] | None = None
-    starts: dict[int, datetime] = Field(default_factory=dict)  # by round; UTC if it has no zone
     tables: Path | None = None
     pgn: Path | None = None
     ratings: Path | None = None
@@ -69,23 +97,20 @@ class EventFile(BaseModel):
     overrides: Annotated[dict[str, str], BeforeValidator(_undotted)] = Field(default_factory=dict)
 
     def without_sources(self) -> Self:
-        return self.model_copy(update={"chess_results": None, "overrides": {}, "aliases": {}})
+        return self.model_copy(update={"chess_results": None, "overrides": {}})
 
 
-def read_score(text: str) -> tuple[float, float]:
-    plain = re.sub(r"1/2|½", ".5", text.replace(" ", "").replace(",", "."))
-    found = re.fullmatch(r"(\d?\.[05]|\d)[-:](\d?\.[05]|\d)", plain)
-    if not found:
-        raise ValueError("write it as 1-0, 1/2-1/2 or 2.5-1.5")
-    return float(found[1]), float(found[2])
+def read_override(text: str) -> tuple[float, float]:
+    """A match's score, or a game's result however it is written."""
+    with suppress(ValueError, KeyError):
+        return POINTS[read_result(text).result]
+    return read_score(text)
 
 
 def read_event_file(path: Path) -> EventFile:
     text = read_text(path, _MAX_BYTES)
     try:
-        event = EventFile.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from error
+        event = EventFile.model_validate(_parsed(path, text))
     except ValidationError as error:
         first = error.errors()[0]
         key = str(first["loc"][0])
@@ -93,18 +118,32 @@ def read_event_file(path: Path) -> EventFile:
         if first["type"] == "extra_forbidden":
             hint = suggestion(key, EventFile.model_fields)
             raise InputError(f"{place}: unknown key {key!r}{hint}") from error
-        raise InputError(f"{place}: {key} = {first['input']!r}: {first['msg']}") from error
+        cause = first["msg"].removeprefix("Value error, ")
+        raise InputError(f"{place}: {key} = {reprlib.repr(first['input'])}: {cause}") from error
     for name, result in event.overrides.items():
         try:
             of_teams = name.count(".") == 1 and event.format in (None, "olympiad")
-            if sum(read_score(result)) > (OLYMPIAD_BOARDS if of_teams else 1):
-                raise ValueError("that is more points than there are")
+            if sum(read_override(result)) > (OLYMPIAD_BOARDS if of_teams else 1):
+                raise ValueError("is more points than there are")
         except ValueError as error:
-            raise InputError(f"{_place(path, text, name)}: {name} = {result!r}: {error}") from error
+            place = _place(path, text, name)
+            raise InputError(f"{place}: {name} is {result!r}, which {error}") from error
     for key in event.aliases.keys() & EventFile.model_fields.keys():
         raise InputError(f"{_place(path, text, key)}: {key} must come before [aliases]")
     paths = {key: path.parent / value for key, value in event if isinstance(value, Path)}
     return event.model_copy(update=paths)
+
+
+def _parsed(path: Path, text: str) -> dict[str, Any]:
+    too_deep = InputError(f"{path} is nested more deeply than the limit of {_MAX_DEPTH} levels")
+    if _DEEP_KEY.search(text):  # tomllib's work grows with the square of a key's parts
+        raise too_deep
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from error
 
 
 def _place(path: Path, text: str, key: str) -> str:

@@ -4,7 +4,7 @@ Teams are keyed by name, because starting numbers change when squads do. In an i
 event each player is a team of one, and each game a match on one board.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal, Self, cast
@@ -153,6 +153,14 @@ class RoundSheet(FrozenModel):
         return {team for m in self.matches for team in (m.white, m.black)} | set(self.byes)
 
 
+class Withdrawal(FrozenModel):
+    """A player or team that has left. In a fixed schedule its remaining games are forfeited."""
+
+    team: str
+    known_after: int  # the round; a forecast from before then takes no account of it
+    annulled: bool = False  # none of its games counts, for either side
+
+
 class Rules(FrozenModel):
     format: Format = "olympiad"
     rounds: int = Field(default=OLYMPIAD_ROUNDS, ge=1, le=MAX_ROUNDS)
@@ -160,6 +168,9 @@ class Rules(FrozenModel):
     playoff_winner: str | None = None
     year: int | None = None  # for ages, and for the rating scale of the time
     time_control: str | None = added(None)  # for games that state none
+    # By round, the pairings that a round robin or a match has published beyond the current round.
+    schedule: tuple[tuple[Match, ...], ...] = added(())
+    withdrawals: tuple[Withdrawal, ...] = added(())
 
     @property
     def speed(self) -> Speed:
@@ -179,6 +190,14 @@ class Rules(FrozenModel):
     @property
     def boards(self) -> int:
         return OLYMPIAD_BOARDS if self.has_teams else 1
+
+    @property
+    def meetings(self) -> int | None:
+        """How often each two players meet, in a round robin."""
+        return {"round-robin": 1, "double-round-robin": 2}.get(self.format)
+
+    def all_play_all_rounds(self, players: int) -> int | None:
+        return self.meetings and self.meetings * (players - 1 + players % 2)
 
 
 @dataclass(frozen=True)
@@ -204,8 +223,38 @@ class Tournament:
         """The matches that have no result, though a later round has been paired."""
         return [m for sheet in self.rounds[:-1] for m in sheet.matches if not m.finished]
 
+    @cached_property
+    def last_finished(self) -> int:
+        """The last round that has all its results, whether or not the earlier ones have."""
+        return max((n for n, s in enumerate(self.rounds, start=1) if s.finished), default=0)
+
+    @property
+    def withdrawn(self) -> frozenset[str]:
+        """Those who are known by now to have left."""
+        known = self.rules.withdrawals
+        return frozenset(each.team for each in known if each.known_after <= self.last_finished)
+
+    @property
+    def annulled(self) -> frozenset[str]:
+        return self.withdrawn & {each.team for each in self.rules.withdrawals if each.annulled}
+
     def after_round(self, number: int) -> Self:
-        return replace(self, rounds=self.rounds[:number])
+        """A fixed schedule was drawn before the event, so its later pairings stay known."""
+        if self.rules.is_swiss or number >= len(self.rounds):
+            return replace(self, rounds=self.rounds[:number])
+        listed = (*(s.matches for s in self.rounds), *self.rules.schedule[len(self.rounds) :])
+        schedule = tuple(
+            tuple(Match(table=m.table, white=m.white, black=m.black) for m in own if at >= number)
+            for at, own in enumerate(listed)
+        )
+        rules = self.rules.model_copy(update={"schedule": schedule})
+        return replace(self, rules=rules, rounds=self.rounds[:number])
+
+
+def forfeited_by(game: Match, absent: Collection[str]) -> Match:
+    """A match on one board, lost by whichever of its players are absent."""
+    white, black = (float(name not in absent) for name in (game.white, game.black))
+    return game.model_copy(update={"white_gp": white, "black_gp": black, "forfeit": True})
 
 
 def mirrored(result: Result) -> Result:

@@ -1,76 +1,121 @@
 """An event's tournament, from the best source that it has, checked against its format."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import cast
 
-from plyodds_common.chess.names import suggestion
+from plyodds_common.chess.names import name_key, suggestion
+from plyodds_common.chess.person_names import Likeness
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.event_file import EventFile
+from plyodds_common.tournament.identity import Aliases, PlayerIndex
 from plyodds_common.tournament.model import (
     MAX_ROUNDS,
     MAX_TEAMS,
     OLYMPIAD_ROUNDS,
     Format,
+    Match,
+    Player,
     Rules,
     Tournament,
 )
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
+from plyodds_ingest.event import absences
+from plyodds_ingest.event.overrides import Overrides, with_results
+from plyodds_ingest.event.seating import Roster, Seating, seat
+from plyodds_ingest.event.speed import with_time_control
+from plyodds_ingest.pgn.extra_games import without_titled_extras
+from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.pgn.regular_games import regular_games
 from plyodds_ingest.pgn.to_tournament import tournament_from_games
-from plyodds_ingest.tables.squads import (
-    seed_by_rating,
-    with_ratings,
-)
+from plyodds_ingest.tables.squads import seed_by_rating, with_players, with_ratings
 from plyodds_ingest.tables.to_tournament import read_tables
 
-log = logging.getLogger(__name__)
+
+@dataclass(frozen=True)
+class Assembled:
+    """A tournament, and the games that it is made of or that were played on its boards."""
+
+    tournament: Tournament
+    games: Sequence[PgnGame]  # under the tournament's own names and round numbers
+    seats: Mapping[str, PgnGame]  # by the id of their boards
+    swapped: Collection[str]  # boards whose colours are not the line-up's
+    warnings: Sequence[str]
 
 
-def assemble_tournament(
+def assemble(
     path: Path,
     file: EventFile,
     games: Sequence[PgnGame],
     record: OfficialRecord | None,
     year: int | None,
-) -> Tournament:
+    with_age: Callable[[Player], Player],
+) -> Assembled:
+    findings, official = Findings(), bool(record or file.tables)
     rules = Rules(
-        format=cast(Format, file.format or "olympiad"),
-        tiebreaks=file.tiebreaks,
-        playoff_winner=file.playoff_winner,
-        year=year,
+        format=cast(Format, file.format or "olympiad"), tiebreaks=file.tiebreaks, year=year
     )
-    if record:
-        tournament = record.tournament(rules)
-    elif file.tables:
-        tournament = read_tables(file.tables, rules)
+    if record or file.tables:
+        tournament = record.tournament(rules) if record else read_tables(file.tables or path, rules)
+        games = without_titled_extras(games, findings)
     else:
-        # Games after the last round are play-offs.
-        last = file.rounds or _all_play_all_rounds(rules, len(_players(games)))
-        regular = [g for g in games if not last or (g.round_and_table[0] or 0) <= last]
-        tournament = tournament_from_games(file.pgn or path, regular or games, rules)
+        tournament, games = _from_games(file.pgn or path, file, games, rules, findings)
     if file.ratings:
         tournament = with_ratings(tournament, file.ratings, file.aliases)
-    rounds = _length(path, file, tournament, games)
-    tournament = replace(tournament, rules=Rules.model_validate(dict(rules) | {"rounds": rounds}))
-    _check(path, tournament)
-    return tournament if record or file.tables else seed_by_rating(tournament)
+    tournament = _with_checked_rules(path, file, tournament, games)
+    if not official:
+        tournament = seed_by_rating(tournament)
+    tournament = with_time_control(tournament, file.time_control, games, findings)
+    seatings = _seatings(tournament, games, file.aliases if official else {}, findings)
+    seats = {name: game for seating in seatings for name, game in seating.games.items()}
+    tournament = with_players(_with_results_of_games(tournament, seatings), with_age)
+    tournament = Overrides.of(file.overrides).applied(tournament)
+
+    begun = {name for name, game in seats.items() if not game.unplayed}
+    withdrawn = file.withdrawn and [_entrant(path, file, tournament, n) for n in file.withdrawn]
+    tournament = absences.with_schedule(tournament, begun)
+    tournament = absences.with_withdrawals(
+        tournament, withdrawn, file.withdrawal_rule, begun, findings
+    )
+    if not (official and tournament.rules.has_teams):
+        absences.note_missing_games(tournament, findings)
+    swapped = {name for seating in seatings for name in seating.swapped}
+    return Assembled(tournament, games, seats, swapped, findings.warnings())
 
 
-def _players(games: Sequence[PgnGame]) -> set[str]:
-    return {game.tags.get(side, "") for game in games for side in ("white", "black")}
+def _from_games(
+    path: Path, file: EventFile, games: Sequence[PgnGame], rules: Rules, findings: Findings
+) -> tuple[Tournament, Sequence[PgnGame]]:
+    try:
+        regular = regular_games(games, rules, file, findings)
+        tournament = tournament_from_games(regular, rules)
+        if file.withdrawn is None:
+            absences.refuse_one_player_as_two(tournament)
+    except InputError as error:
+        raise (error if str(path) in str(error) else InputError(f"{path}: {error}")) from None
+    return tournament, regular.games
 
 
-def _all_play_all_rounds(rules: Rules, players: int) -> int | None:
-    cycles = {"round-robin": 1, "double-round-robin": 2}.get(rules.format)
-    return cycles and cycles * (players - 1 + players % 2)
+def _with_checked_rules(
+    path: Path, file: EventFile, tournament: Tournament, games: Sequence[PgnGame]
+) -> Tournament:
+    rules, size = tournament.rules, len(tournament.teams)
+    if not 2 <= size <= (2 if rules.format == "match" else MAX_TEAMS):
+        limit = f"; the limit is {MAX_TEAMS}" * (size > MAX_TEAMS)
+        raise InputError(f"{path}: a field of {size} does not fit the format {rules.format}{limit}")
+    if rules.has_teams and rules.tiebreaks:
+        raise InputError(f"{path}: an Olympiad's tie-breaks are fixed, so remove `tiebreaks`")
+    winner = file.playoff_winner and _entrant(path, file, tournament, file.playoff_winner)
+    known = {"rounds": _length(path, file, tournament, games), "playoff_winner": winner}
+    return replace(tournament, rules=Rules.model_validate(dict(rules) | known))
 
 
 def _length(path: Path, file: EventFile, tournament: Tournament, games: Sequence[PgnGame]) -> int:
     rules, played = tournament.rules, len(tournament.rounds)
-    rounds = _all_play_all_rounds(rules, len(tournament.teams))
+    rounds = rules.all_play_all_rounds(len(tournament.teams))
     if rounds and file.rounds not in (None, rounds):
         raise InputError(
             f"{path}: a {rules.format} of {len(tournament.teams)} has {rounds} rounds, "
@@ -87,30 +132,45 @@ def _length(path: Path, file: EventFile, tournament: Tournament, games: Sequence
     return rounds
 
 
-def _check(path: Path, tournament: Tournament) -> None:
-    rules, names = tournament.rules, [team.name for team in tournament.teams]
-    if not 2 <= len(names) <= (2 if rules.format == "match" else MAX_TEAMS):
-        raise InputError(f"{path}: a field of {len(names)} does not fit the format {rules.format}")
-    if rules.has_teams and rules.tiebreaks:
-        raise InputError(f"{path}: an Olympiad's tie-breaks are fixed, so remove `tiebreaks`")
-    if rules.playoff_winner and rules.playoff_winner not in names:
-        hint = suggestion(rules.playoff_winner, names)
-        raise InputError(f"{path}: playoff_winner {rules.playoff_winner!r} is not a player{hint}")
+def _entrant(path: Path, file: EventFile, tournament: Tournament, written: str) -> str:
+    """The player or team that the event file means by a name."""
+    names, ours = [team.name for team in tournament.teams], Aliases(file.aliases).ours(written)
+    found = [name for name in names if name == ours or name_key(name) == name_key(ours)]
+    if not (found or tournament.rules.has_teams):
+        field = PlayerIndex((Player(name=name) for name in names), loosest=Likeness.SHORTENED)
+        found = [player.name for player in field.candidates(ours)]
+    if ours not in found and len(found) != 1:
+        cause = f"could be {' or '.join(found)}" if found else "is not in the field"
+        hint = "" if found else suggestion(written, names)
+        raise InputError(f"{path}: {written!r} {cause}{hint}")
+    return ours if ours in found else found[0]
 
 
-def warn_of_gaps(tournament: Tournament) -> None:
-    if not tournament.rules.has_teams:
-        return
-    absences = sum(len(tournament.teams) - len(sheet.present) for sheet in tournament.rounds)
-    short = sum(
-        len(match.boards) < tournament.rules.boards
-        for sheet in tournament.rounds
-        for match in sheet.matches
-    )
-    if absences or short:
-        log.warning(
-            "A PGN records neither byes nor missing boards, so these score nothing: "
-            "%d absences from a round, and the boards missing from %d matches",
-            absences,
-            short,
+def _seatings(
+    tournament: Tournament, games: Sequence[PgnGame], aliases: Mapping[str, str], findings: Findings
+) -> list[Seating]:
+    roster, by_round = Roster(tournament, aliases), defaultdict(list)
+    for game in games:
+        by_round[game.round_and_table[0]].append(game)
+    seatings = [seat(n, s, by_round[n], roster) for n, s in enumerate(tournament.rounds, start=1)]
+    for game in (game for seating in seatings for game in seating.unmatched):
+        findings.add("Games fit no board; see `aliases`", game.brief)
+    for game in by_round[None]:
+        findings.add("Games with no round fit no board", game.brief)
+    return seatings
+
+
+def _with_results_of_games(tournament: Tournament, seatings: Sequence[Seating]) -> Tournament:
+    """A past game's result counts where its board has none."""
+
+    def finished(match: Match, seats: Mapping[str, PgnGame]) -> Match:
+        open_boards = [b.game for b in match.boards if b.result == "*" and b.game in seats]
+        return with_results(match, {name: seats[name].result for name in open_boards})
+
+    rounds = tuple(
+        each.sheet.model_copy(
+            update={"matches": tuple(finished(m, each.games) for m in each.sheet.matches)}
         )
+        for each in seatings
+    )
+    return replace(tournament, rounds=rounds)

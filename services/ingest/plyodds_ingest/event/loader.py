@@ -2,55 +2,56 @@
 
 import logging
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Literal, get_args
 
 from plyodds_common.chess.names import fold, slug
 from plyodds_common.errors import InputError
-from plyodds_common.tournament.event_file import EventFile
+from plyodds_common.tournament.event_file import USUAL_START, EventFile
 from plyodds_common.tournament.model import (
     Format,
-    Match,
     Tournament,
 )
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
-from plyodds_ingest.event.assemble import assemble_tournament, warn_of_gaps
+from plyodds_ingest.event.assemble import assemble
 from plyodds_ingest.event.downloads import broadcast_file, finished_games, official_record, round_at
 from plyodds_ingest.event.locate import address_in, event_file, own_name
-from plyodds_ingest.event.overrides import Overrides, with_results
-from plyodds_ingest.event.seating import Roster, seat
-from plyodds_ingest.event.speed import with_time_control
+from plyodds_ingest.event.overrides import Overrides
 from plyodds_ingest.pgn.game import PgnGame, read_pgn
 from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 from plyodds_ingest.tables.squads import (
     PlayerList,
     read_player_list,
-    with_players,
 )
 
 log = logging.getLogger(__name__)
 
-_NOON = time(12, tzinfo=UTC)
+MAX_GAMES = 40_000  # more than the largest tournament has
+_MAX_PGN_BYTES = 256 * 2**20
 
 
 @dataclass(frozen=True)
 class Event:
+    """All that was loaded for an EVENT: its file, its games, and its tournament if it has one."""
+
     path: Path
     id: str
     name: str
     file: EventFile
-    games: Sequence[PgnGame]
+    games: Sequence[PgnGame]  # all of them; those that score have the tournament's names and rounds
     tournament: Tournament | None
     unsupported: str | None  # why there is no tournament
     birth_years: PlayerList
     overrides: Overrides
-    seats: Mapping[str, PgnGame]  # by the id of their boards
-    swapped: Collection[str]  # boards whose colours are not the line-up's
+    seats: Mapping[str, PgnGame] = field(default_factory=dict)  # by the id of their boards
+    swapped: Collection[str] = ()  # boards whose colours are not the line-up's
+    warnings: Sequence[str] = ()  # what had to be assumed, or left out
     named_round: int | None = None  # by the address that it was loaded from
 
     @property
@@ -75,8 +76,8 @@ class Event:
             g.day for g in self.games if g.day and g.round_and_table[0] in (number, None)
         )
         if days:
-            return datetime.combine(days.most_common(1)[0][0], _NOON)
-        return datetime.combine(date(self.year or 2000, 1, 1) + timedelta(number - 1), _NOON)
+            return datetime.combine(days.most_common(1)[0][0], USUAL_START)
+        return datetime.combine(date(self.year or 2000, 1, 1) + timedelta(number - 1), USUAL_START)
 
 
 def load_event(
@@ -95,11 +96,13 @@ def load_event(
     given = {"ratings": ratings or file.ratings, "birth_years": birth_years or file.birth_years}
     file = file.model_copy(update=given)
     record = official_record(file)
-    games = list(read_pgn(file.pgn)) if file.pgn else []
+    games = _read_games(file.pgn) if file.pgn else []
     official = bool(record or file.tables)
     if file.lichess and not file.pgn and (replayed or not official):
         games = finished_games(file, number, official)
     event = build_event(path, file, games, record)
+    for warning in event.warnings:
+        log.warning("%s", warning)
     unused = event.overrides.unused(event.tournament, (str(game.number) for game in games))
     if unused:
         raise InputError(f"{path}: the override {unused[0]!r} names no game or match")
@@ -111,8 +114,8 @@ def build_event(
     file: EventFile,
     games: Sequence[PgnGame],
     record: OfficialRecord | None = None,
-    quiet: bool = False,
 ) -> Event:
+    """Each of `games` must have a number of its own."""
     titles = Counter(game.tags["event"] for game in games if fold(game.tags.get("event", "")))
     title = record.title if record else titles.most_common(1)[0][0] if titles else None
     name = file.name or (None if file.tables else title) or own_name(path)
@@ -122,21 +125,28 @@ def build_event(
         else PlayerList([])
     )
     unsupported = (record and record.unsupported) or _why_unsupported(file, games, bool(record))
-    overrides, tournament = Overrides.of(file.overrides), None
-    seats: dict[str, PgnGame] = {}
-    swapped: set[str] = set()
-    if not unsupported:
-        year = file.year or (record and record.year) or _year(file, games, name)
-        tournament = assemble_tournament(path, file, games, record, year)
-        tournament = with_time_control(tournament, file.time_control, games, quiet)
-        if not (file.tables or record or quiet):
-            warn_of_gaps(tournament)
-        tournament, seats, swapped = _seated(tournament, games, file.aliases, quiet)
-        tournament = overrides.applied(with_players(tournament, ages.with_age))
-    event_id = file.id or slug(name) or "event"
-    return Event(
-        path, event_id, name, file, games, tournament, unsupported, ages, overrides, seats, swapped
+    overrides, event_id = Overrides.of(file.overrides), file.id or slug(name) or "event"
+    event = Event(path, event_id, name, file, games, None, unsupported, ages, overrides)
+    if unsupported:
+        return event
+    year = file.year or (record and record.year) or _year(file, games, name)
+    made = assemble(path, file, games, record, year, ages.with_age)
+    scoring = {game.number: game for game in made.games}
+    return replace(
+        event,
+        games=[scoring.get(game.number, game) for game in games],
+        tournament=made.tournament,
+        seats=made.seats,
+        swapped=made.swapped,
+        warnings=made.warnings,
     )
+
+
+def _read_games(path: Path) -> list[PgnGame]:
+    games = list(islice(read_pgn(path, _MAX_PGN_BYTES), MAX_GAMES + 1))
+    if len(games) > MAX_GAMES:
+        raise InputError(f"{path} has more games than the limit of {MAX_GAMES:,} for one event")
+    return games
 
 
 def _why_unsupported(file: EventFile, games: Sequence[PgnGame], recorded: bool) -> str | None:
@@ -149,29 +159,3 @@ def _year(file: EventFile, games: Sequence[PgnGame], name: str) -> int | None:
     dated = Counter(game.year for game in games if game.year).most_common(1)
     named = re.search(r"(?<!\d)(19|20)\d\d(?!\d)", name)
     return file.year or (dated[0][0] if dated else int(named[0]) if named else None)
-
-
-def _seated(
-    tournament: Tournament, games: Sequence[PgnGame], aliases: Mapping[str, str], quiet: bool
-) -> tuple[Tournament, dict[str, PgnGame], set[str]]:
-    """A past game's result counts where its board has none."""
-    roster, by_round = Roster(tournament, aliases), defaultdict(list)
-    for game in games:
-        by_round[game.round_and_table[0]].append(game)
-    seatings = [seat(n, s, by_round[n], roster) for n, s in enumerate(tournament.rounds, start=1)]
-    seats = {name: game for seating in seatings for name, game in seating.games.items()}
-    if not quiet and (strays := [game for seating in seatings for game in seating.unmatched]):
-        log.warning(
-            "%d games fit no board, such as %s; see `aliases`", len(strays), strays[0].label
-        )
-
-    def finished(match: Match) -> Match:
-        open_boards = [b.game for b in match.boards if b.result == "*" and b.game in seats]
-        return with_results(match, {name: seats[name].result for name in open_boards})
-
-    rounds = tuple(
-        each.sheet.model_copy(update={"matches": tuple(map(finished, each.sheet.matches))})
-        for each in seatings
-    )
-    swapped = {name for seating in seatings for name in seating.swapped}
-    return replace(tournament, rounds=rounds), seats, swapped

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from plyodds_common.tournament.event_file import read_score
+from plyodds_common.tournament.event_file import read_override
 from plyodds_common.tournament.model import POINTS, Match, Result, RoundSheet, Tournament
 
 
 @dataclass(frozen=True)
 class Overrides:
+    """The results that the user has set, for games and for whole matches."""
+
     games: dict[str, Result] = field(default_factory=dict)  # by id
     matches: dict[str, tuple[float, float]] = field(default_factory=dict)  # by `round.table`
 
@@ -17,7 +19,7 @@ class Overrides:
     def of(cls, given: Mapping[str, str]) -> Self:
         own = cls()
         for name, text in given.items():
-            score = read_score(text)
+            score = read_override(text)
             if name.count(".") == 1:
                 own.matches[name] = score
             else:

@@ -9,7 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from plyodds_common.chess.names import name_key
+from plyodds_common.chess.person_names import Likeness
 from plyodds_common.messages import Play
+from plyodds_common.tournament.identity import Aliases, PlayerIndex, same_person
 from plyodds_common.tournament.model import (
     Board,
     Match,
@@ -21,13 +23,15 @@ from plyodds_common.tournament.model import (
     mirrored,
 )
 from plyodds_ingest.pgn.game import PgnGame
-from plyodds_ingest.pgn.to_tournament import numbered_boards, same_person, without_orphans
+from plyodds_ingest.pgn.to_tournament import numbered_boards, without_orphans
 
 _OLYMPIAD_TIME_CONTROL = "40/5400+30:1800+30"
 
 
 @dataclass
 class Seating:
+    """One round's games, each on its board or else set aside."""
+
     sheet: RoundSheet  # with no result that the broadcast alone gives
     games: dict[str, PgnGame] = field(default_factory=dict)  # by their boards' ids
     swapped: set[str] = field(default_factory=set)
@@ -40,40 +44,42 @@ class Roster:
 
     def __init__(self, tournament: Tournament, aliases: Mapping[str, str]) -> None:
         self.rules = tournament.rules
-        self._aliases = {name_key(theirs): ours for theirs, ours in aliases.items()}
+        self._aliases = Aliases(aliases)
         self._squads = {team.name: team.squad for team in tournament.teams}
-        self._by_id: defaultdict[int, set[str]] = defaultdict(set)
         self._by_team: defaultdict[str, set[str]] = defaultdict(set)
-        self._by_name: defaultdict[str, list[tuple[str, Player]]] = defaultdict(list)
-        for team in tournament.teams:
-            self._by_team[name_key(team.name)].add(team.name)
-            for player in team.squad:
-                self._by_id[player.fide_id or 0].add(team.name)
-                self._by_name[name_key(player.name)].append((team.name, player))
-        self._by_id.pop(0, None)
+        for name in self._squads:
+            self._by_team[name_key(name)].add(name)
+        members = [
+            player.model_copy(update={"team": team.name})
+            for team in tournament.teams
+            for player in team.squad or [Player(name=team.name)] * (not self.rules.has_teams)
+        ]
+        # A team may field someone who is not listed. A player of an individual event must be.
+        loosest = Likeness.TRANSLITERATED if self.rules.has_teams else Likeness.SHORTENED
+        self._members = PlayerIndex(members, loosest=loosest)
 
     def aliased(self, player: Player) -> Player:
-        name = self._aliases.get(name_key(player.name))
-        return player.model_copy(update={"name": name}) if name else player
+        return self._aliases.renamed(player)
 
-    def team_of(self, player: Player) -> str | None:
+    def team_of(self, player: Player, by_tag: bool = True) -> str | None:
         player = self.aliased(player)
-        tag = (player.team if self.rules.boards > 1 else player.name) or ""
-        named = self._by_name.get(name_key(player.name), ())
-        for teams in (
-            self._by_id.get(player.fide_id or 0, ()),
-            self._by_team.get(name_key(self._aliases.get(name_key(tag), tag)), ()),
-            [team for team, listed in named if same_person(listed, player)],
-        ):
-            if len(teams) == 1:
-                return next(iter(teams))
-        return None
+        tag = self._aliases.ours(player.team or "") if self.rules.has_teams else player.name
+        by_id = self._members.candidates("", player.fide_id)
+        if len(teams := {each.team for each in by_id}) == 1:
+            return teams.pop()
+        if by_tag and tag in self._squads:
+            return tag
+        if by_tag and len(tagged := self._by_team.get(name_key(tag), ())) == 1:
+            return next(iter(tagged))
+        listed = self._members.find(player.name, player.fide_id)
+        return listed.team if listed else None
 
     def member(self, team: str, relayed: Player, listed: Player | None) -> Player:
         """`listed` is whom the line-up has there: a name that we do not know is theirs misspelt."""
         relayed = self.aliased(relayed)
         known = [listed] if listed and same_person(listed, relayed) else []
-        known = known or [each for each in self._squads[team] if same_person(each, relayed)]
+        for loosest in (Likeness.TRANSLITERATED, Likeness.INITIALLED):
+            known = known or [p for p in self._squads[team] if same_person(p, relayed, loosest)]
         if listed and name_key(listed.name) and not (listed.fide_id and relayed.fide_id):
             known = known if len(known) == 1 else [listed]
         facts = dict(relayed)
@@ -87,15 +93,22 @@ def seat(number: int, sheet: RoundSheet, games: Iterable[PgnGame], roster: Roste
     match_of = {team: m.table for m in sheet.matches for team in (m.white, m.black)}
     by_table: defaultdict[int, list[PgnGame]] = defaultdict(list)
     for game in games:
-        teams = [team for team in map(roster.team_of, (game.white, game.black)) if team]
-        tables = {match_of.get(team) for team in teams}
-        if len(tables) == 1 and len(set(teams)) == len(teams) and (table := tables.pop()):
+        # Where two squads are tagged as one team, only the players' names lead to a match.
+        if table := _table(game, roster, match_of, True) or _table(game, roster, match_of, False):
             by_table[table].append(game)
         else:
             seating.unmatched.append(game)
     matches = (_seat_match(number, m, by_table[m.table], roster, seating) for m in sheet.matches)
     seating.sheet = sheet.model_copy(update={"matches": tuple(matches)})
     return seating
+
+
+def _table(game: PgnGame, roster: Roster, match_of: Mapping[str, int], by_tag: bool) -> int | None:
+    found = (roster.team_of(player, by_tag) for player in (game.white, game.black))
+    teams = [team for team in found if team]
+    tables = {match_of.get(team) for team in teams}
+    sure = len(tables) == 1 and len(set(teams)) == len(teams) and (by_tag or len(teams) == 2)
+    return tables.pop() if sure else None
 
 
 def pairings_of(games: Iterable[PgnGame], roster: Roster) -> RoundSheet:
@@ -162,7 +175,10 @@ def _board(
     place: int, name: str, match: Match, listed: Board | None, game: PgnGame, roster: Roster
 ) -> Board:
     teams = [match.white, match.black]
-    if roster.team_of(game.white) == match.black or roster.team_of(game.black) == match.white:
+    tagged = [roster.team_of(player) for player in (game.white, game.black)]
+    if tagged[0] == tagged[1]:
+        tagged = [roster.team_of(player, by_tag=False) for player in (game.white, game.black)]
+    if tagged[0] == match.black or tagged[1] == match.white:
         teams.reverse()
     seats = {player.team: player for player in (listed.white, listed.black)} if listed else {}
     white, black = (

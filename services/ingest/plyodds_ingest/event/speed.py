@@ -1,31 +1,29 @@
 """The time control that an event's rules carry, so that fast events get fast odds."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 from plyodds_common.tournament.model import Tournament
+from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
-
-log = logging.getLogger(__name__)
 
 _SAMPLE = 40
 _STRAY_SHARE = 0.15  # damaged clocks and a play-off are no second speed
 
 
 def with_time_control(
-    tournament: Tournament, given: str | None, games: Sequence[PgnGame], quiet: bool
+    tournament: Tournament, given: str | None, games: Sequence[PgnGame], findings: Findings
 ) -> Tournament:
     """The control that is `given`, or else the commonest of a rapid or blitz event's games."""
     sample = games[:: len(games) // _SAMPLE + 1]
     known = [(game, game.opening_clocks) for game in sample]
     known = [(g, c) for g, c in known if (c.base or c.control.periods) and not c.armageddon]
     speeds = Counter(clocks.speed for _, clocks in known).most_common()
-    if len(speeds) > 1 and speeds[1][1] > _STRAY_SHARE * len(known) and not (quiet or given):
-        log.warning(
-            "The event mixes %s and %s games; games not yet begun all get %s odds",
-            *(speeds[at][0] for at in (0, 1, 0)),
+    if len(speeds) > 1 and speeds[1][1] > _STRAY_SHARE * len(known) and not given:
+        findings.add(
+            f"The event mixes {speeds[0][0]} and {speeds[1][0]} games",
+            f"those not yet begun all get {speeds[0][0]} odds",
         )
     controls = Counter(g.fast_control for g, clocks in known if clocks.speed == speeds[0][0])
     control = given or (controls.most_common(1)[0][0] if controls else None)

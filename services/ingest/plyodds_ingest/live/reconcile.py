@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from plyodds_common.messages import Play
+from plyodds_common.tournament.identity import same_person
 from plyodds_common.tournament.model import (
     Board,
     Match,
@@ -18,7 +19,7 @@ from plyodds_ingest.event.overrides import Overrides, with_results, with_score
 from plyodds_ingest.event.seating import Roster, Seating, board_play, pairings_of, seat
 from plyodds_ingest.games.tracker import GameObservation
 from plyodds_ingest.live.broadcast_state import Relayed
-from plyodds_ingest.pgn.to_tournament import same_person
+from plyodds_ingest.pgn.game import PgnGame
 
 _WHOLE_ROUND = 0.9  # of the last round's matches; with fewer, a tour has still to come in
 
@@ -66,8 +67,8 @@ class Reconciler:
             for number in range(1, known.rules.rounds + 1):
                 listed = official and number <= len(known.rounds)
                 own = [each.game for each in by_round[number]]
-                sheet = known.rounds[number - 1] if listed else pairings_of(own, roster)
-                if not (listed or _whole(sheet, sheets, len(known.teams))):
+                sheet = known.rounds[number - 1] if listed else _relayed(known, number, own, roster)
+                if not (listed or _whole(sheet, sheets, known)):
                     break
                 seating = seat(number, sheet, own, roster)
                 names = _names(seating, by_round[number], listed, published)
@@ -124,9 +125,23 @@ class Reconciler:
         return self.overrides.on_sheet(number, sheet, rules.boards)
 
 
-def _whole(sheet: RoundSheet, earlier: Sequence[RoundSheet], teams: int) -> bool:
-    expected = len(earlier[-1].matches) if earlier else teams // 2
-    return len(sheet.matches) >= max(_WHOLE_ROUND * expected, 1)
+def _relayed(known: Tournament, number: int, games: list[PgnGame], roster: Roster) -> RoundSheet:
+    """The pairings that the broadcast shows, with the byes and withdrawals known from it."""
+    sheet = known.rounds[number - 1] if number <= len(known.rounds) else RoundSheet()
+    if known.rules.is_swiss:
+        return pairings_of(games, roster).model_copy(update={"byes": sheet.byes})
+    gone = {withdrawal.team for withdrawal in known.rules.withdrawals}
+    matches = (
+        match if match.forfeit and gone & {match.white, match.black} else match.unplayed()
+        for match in sheet.matches
+    )
+    return RoundSheet(matches=tuple(match.model_copy(update={"boards": ()}) for match in matches))
+
+
+def _whole(sheet: RoundSheet, earlier: Sequence[RoundSheet], known: Tournament) -> bool:
+    """In a fixed schedule any game will do, since those that a round lacks stay owed."""
+    expected = len(earlier[-1].matches) if earlier else len(known.teams) // 2
+    return len(sheet.matches) >= max(_WHOLE_ROUND * expected * known.rules.is_swiss, 1)
 
 
 def _names(

@@ -16,7 +16,7 @@ from plyodds_common.tournament.checks import why_no_title_odds
 from plyodds_common.tournament.event_file import EventFile
 from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest.event.birth_years import BirthYears
-from plyodds_ingest.event.loader import build_event
+from plyodds_ingest.event.loader import Event, build_event
 from plyodds_ingest.event.overrides import Overrides
 from plyodds_ingest.games.repairs import Repair
 from plyodds_ingest.games.tracker import GameObservation, GameTracker, GameUpdate
@@ -67,6 +67,7 @@ class LiveSource(Source):
         self._reconciled, self._reconciler = ReconciledEvent(), self._new_joiner()
         self._known: Tournament | None = None
         self._no_title_odds: str | None = "its rounds are still being read"
+        self._warned: set[str] = set()
         self._sent: dict[int, object] = {}  # by round
         self._stale, self._redrawn = asyncio.Event(), asyncio.Event()
         self._turn = asyncio.Lock()
@@ -170,14 +171,13 @@ class LiveSource(Source):
     def _reconcile(
         self, reconciler: Reconciler, games: list[Relayed], published: set[str]
     ) -> ReconciledEvent:
-        event, file = self._official.event, self._official.file
+        event = self._official.event
         reason = self._no_title_odds
         if event is None and games and not self._team_matches:
             self._team_matches = not why_not_an_olympiad([each.game for each in games])
         if event is None and games and self._was_caught_up and self._follower.caught_up:
             try:
-                own = [each.game for each in games if each.regular]
-                event = build_event(Path(self.name), file.without_sources(), own, quiet=True)
+                event = self._event_of(games)
             except InputError as error:
                 reason = str(error)
         if event:
@@ -191,6 +191,21 @@ class LiveSource(Source):
             log.info(f"No title odds: {reason}" if reason else "There are title odds")
         self._no_title_odds = reason
         return reconciled
+
+    def _event_of(self, games: list[Relayed]) -> Event:
+        """From the broadcast alone. `games` are given the tournament's names and round numbers."""
+        regular = [each for each in games if each.regular]
+        own = [replace(each.game, number=place) for place, each in enumerate(regular, start=1)]
+        event = build_event(Path(self.name), self._official.file.without_sources(), own)
+        scoring = {game.number for game in event.seats.values()}
+        for each, game in zip(regular, event.games, strict=True):
+            each.game, each.round = game, game.round_and_table[0] or each.round
+            if event.tournament and not event.tournament.rules.is_swiss:
+                each.regular = game.number in scoring
+        for warning in (each for each in event.warnings if each not in self._warned):
+            log.warning("%s", warning)
+        self._warned.update(event.warnings)
+        return event
 
     def _updates(self, reconciled: ReconciledEvent) -> list[GameUpdate]:
         tracker, games = self.tracker, self._relay.games

@@ -2,13 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from statistics import mean
 
-from plyodds_common.chess.names import fold, name_key
 from plyodds_common.errors import InputError
+from plyodds_common.tournament.identity import same_person
 from plyodds_common.tournament.model import (
-    MAX_ROUNDS,
     OLYMPIAD_BOARDS,
     POINTS,
     Board,
@@ -21,6 +19,7 @@ from plyodds_common.tournament.model import (
     game_id,
 )
 from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.pgn.regular_games import RegularGames
 
 Meeting = tuple[int, frozenset[str]]  # a round, and the two sides
 
@@ -51,34 +50,30 @@ def meetings(games: Iterable[PgnGame], by_team: bool) -> dict[Meeting, list[PgnG
     return {meeting: without_orphans([*copies.values()]) for meeting, copies in found.items()}
 
 
-def tournament_from_games(path: Path, games: Sequence[PgnGame], rules: Rules) -> Tournament:
+def tournament_from_games(regular: RegularGames, rules: Rules) -> Tournament:
     """Starting numbers are provisional until `seed_by_rating` sets them."""
-    by_team = rules.has_teams
-    for game in games:
-        number = game.round_and_table[0]
-        if not number or number > MAX_ROUNDS:
-            raise InputError(f"{path}: {game.label} has no usable Round tag")
-        if by_team and not (game.white.team and game.black.team):
-            raise InputError(f"{path}: {game.label} lacks a WhiteTeam or BlackTeam tag")
     by_round: dict[int, list[list[PgnGame]]] = defaultdict(list)
-    for (number, sides), match_games in meetings(games, by_team).items():
+    for (number, sides), match_games in meetings(regular.games, rules.has_teams).items():
         if len(sides) < 2 or len(match_games) > rules.boards:
             raise InputError(
-                f"{path}: round {number} has {len(match_games)} games of "
+                f"round {number} has {len(match_games)} games of "
                 f"{' - '.join(sorted(sides))}, which is not a match on {rules.boards} boards"
             )
         by_round[number].append(match_games)
-    rounds = tuple(
-        _sheet(path, number, by_round.get(number, []), rules)
-        for number in range(1, max(by_round) + 1)
-    )
-    return Tournament(rules, _teams(rounds), rounds)
-
-
-def same_person(one: Player, other: Player) -> bool:
-    if one.fide_id and other.fide_id:
-        return one.fide_id == other.fide_id
-    return name_key(one.name) == name_key(other.name) != ""
+    resting = [
+        (game.round_and_table[0], player)
+        for game in regular.byes
+        for player in _players(game, rules.has_teams)
+        if player.team not in (None, "?")
+    ]
+    # In a file of results alone, having no moves is no sign of a forfeit.
+    has_moves = not all(game.unplayed for game in regular.games)
+    rounds = []
+    for number in range(1, max(by_round, default=0) + 1):
+        sheet = _sheet(number, by_round.get(number, []), rules, has_moves)
+        byes = {player.team or "" for at, player in resting if at == number and rules.has_teams}
+        rounds.append(sheet.model_copy(update={"byes": tuple(sorted(byes - sheet.present))}))
+    return Tournament(rules, _teams(rounds, [player for _, player in resting]), tuple(rounds))
 
 
 def without_orphans(games: Sequence[PgnGame]) -> list[PgnGame]:
@@ -116,20 +111,22 @@ def _players(game: PgnGame, by_team: bool) -> tuple[Player, Player]:
     return white, black
 
 
-def _sheet(path: Path, number: int, matches: list[list[PgnGame]], rules: Rules) -> RoundSheet:
+def _sheet(number: int, matches: list[list[PgnGame]], rules: Rules, has_moves: bool) -> RoundSheet:
     # The Round tag's second number is the table only if a match's games agree on it.
     tagged = [{game.round_and_table[1] for game in games} for games in matches]
     tables = [next(iter(tags)) or 0 if len(tags) == 1 else 0 for tags in tagged]
     if 0 in tables or len(set(tables)) < len(tables):
         tables = list(range(1, len(matches) + 1))
-    built = [_match(number, t, games, rules) for t, games in zip(tables, matches, strict=True)]
+    built = [
+        _match(number, t, games, rules, has_moves) for t, games in zip(tables, matches, strict=True)
+    ]
     for team, times in Counter(side for m in built for side in (m.white, m.black)).items():
         if times > 1:
-            raise InputError(f"{path}: {team} is in round {number} twice")
+            raise InputError(f"{team} is in round {number} twice")
     return RoundSheet(matches=tuple(sorted(built, key=lambda match: match.table)))
 
 
-def _match(number: int, table: int, games: list[PgnGame], rules: Rules) -> Match:
+def _match(number: int, table: int, games: list[PgnGame], rules: Rules, has_moves: bool) -> Match:
     boards = []
     for place, game in numbered_boards(games, rules.boards):
         white, black = _players(game, rules.has_teams)
@@ -144,27 +141,34 @@ def _match(number: int, table: int, games: list[PgnGame], rules: Rules) -> Match
                 (board.white, board.black), POINTS[board.result], strict=True
             ):
                 points[player.team] = points.get(player.team, 0) + gained
+    unplayed = all(game.forfeited or (game.unplayed and has_moves) for game in games)
     return Match(
         table=table,
         white=first.team or "",
         black=second.team or "",
         white_gp=points.get(first.team),
         black_gp=points.get(second.team),
-        forfeit=0 in points.values() and all(game.unplayed for game in games),
+        forfeit=0 in points.values() and unplayed,
         boards=tuple(boards),
     )
 
 
-def _teams(rounds: Sequence[RoundSheet]) -> tuple[Team, ...]:
+def _teams(rounds: Sequence[RoundSheet], resting: Iterable[Player]) -> tuple[Team, ...]:
     """A squad is everyone who played, in the order of their mean board."""
-    seats: dict[str, dict[str, list[tuple[int, Player]]]] = defaultdict(lambda: defaultdict(list))
-    for board in (b for sheet in rounds for match in sheet.matches for b in match.boards):
-        for player in (board.white, board.black):
-            identity = str(player.fide_id or fold(player.name))
-            seats[player.team or ""][identity].append((board.board, player))
+    boards = (board for sheet in rounds for match in sheet.matches for board in match.boards)
+    seated = [(board.board, player) for board in boards for player in (board.white, board.black)]
+    seats: dict[str, dict[object, list[tuple[int, Player]]]] = defaultdict(dict)
+    for board, player in seated:
+        squad = seats[player.team or ""]
+        if player.name != "?":
+            squad.setdefault(player.fide_id or player.name, []).append((board, player))
+    for player in resting:
+        squad = seats[player.team or ""]
+        if player.name != "?":
+            squad.setdefault(player.fide_id or player.name, [(len(squad) + 1, player)])
     teams = []
     for number, (name, players) in enumerate(seats.items(), start=1):
         ordered = sorted(players.values(), key=lambda sat: mean(board for board, _ in sat))
-        squad = (next((p for _, p in sat if p.rating), sat[0][1]) for sat in ordered)
-        teams.append(Team(name=name, number=number, squad=tuple(squad)))
+        members = (next((p for _, p in sat if p.rating), sat[0][1]) for sat in ordered)
+        teams.append(Team(name=name, number=number, squad=tuple(members)))
     return tuple(teams)

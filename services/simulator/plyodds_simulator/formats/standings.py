@@ -6,13 +6,16 @@ import numpy as np
 
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Tournament
-from plyodds_simulator.formats.fixed.runner import Crosstable
+from plyodds_simulator.formats.fixed.crosstable import Crosstable
+from plyodds_simulator.formats.fixed.schedule import whole_schedule
 from plyodds_simulator.formats.olympiad.state import BYE_POINTS, swiss_after, team_index
 from plyodds_simulator.formats.olympiad.tiebreaks import compute_tiebreaks
 
 
 @dataclass(frozen=True)
 class RankedTeam:
+    """One row of the standings."""
+
     rank: int  # shared by teams that are level on every tie-break
     team: str
     mp: float
@@ -31,6 +34,8 @@ def standings(tournament: Tournament) -> list[RankedTeam]:
         columns = [s["points"], s["sonneborn"] / 2, s["game_halves"] / 2, s["opponents_points"]]
     else:
         table = Crosstable(tournament, runs=1)
+        for matches in whole_schedule(tournament)[: tournament.last_finished]:
+            table.add_finished(matches)
         keys, points = table.rank_keys(None)[0], table.points[0] / 2
         games = (table.against[0] + table.against[0].T) / 2
         columns = [points, table.sonneborn()[0] / 4, points, games @ points]
@@ -50,12 +55,16 @@ def points_by_round(tournament: Tournament) -> Floats:
     """The points [round, team] after each round, counting the finished matches of the last."""
     index = team_index(tournament)
     gained = np.zeros((len(tournament.rounds), len(index)))
-    by_match = tournament.rules.has_teams
-    for played, sheet in enumerate(tournament.rounds):
+    if not tournament.rules.has_teams:
+        for points, games in zip(gained, whole_schedule(tournament), strict=False):
+            for game in games:
+                points[index[game.white]] += game.white_gp or 0
+                points[index[game.black]] += game.black_gp or 0
+        return gained.cumsum(axis=0)
+    for points, sheet in zip(gained, tournament.rounds, strict=True):
         for match in sheet.matches:
             white, black = match.white_gp or 0, match.black_gp or 0
             for team, own, other in ((match.white, white, black), (match.black, black, white)):
-                match_points = (own > other) + (own >= other and own > 0)
-                gained[played, index[team]] = match_points if by_match else own
-        gained[played, [index[team] for team in sheet.byes]] = BYE_POINTS * by_match
+                points[index[team]] = (own > other) + (own >= other and own > 0)
+        points[[index[team] for team in sheet.byes]] = BYE_POINTS
     return gained.cumsum(axis=0)

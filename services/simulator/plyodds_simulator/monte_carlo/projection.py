@@ -45,6 +45,7 @@ def team_projections(simulation: Simulation) -> tuple[TeamProjection, ...]:
     tournament, names = simulation.scenario.tournament, simulation.scenario.names
     step, done = points_step(tournament), tournament.completed
     path = simulation.path.copy()
+    done -= bool(done and path[done - 1].any())  # games that are owed have been played out
     known = (points_by_round(tournament)[:done] / step).astype(int)
     np.put_along_axis(path[:done], known[..., None], 1, axis=2)
     mean = path @ np.arange(path.shape[2]) * step

@@ -40,13 +40,18 @@ def standings(
     path: Path, after_round: int | None, ratings: Path | None
 ) -> list[ranking.RankedTeam]:
     tournament = load_event(path, ratings).required_tournament()
-    if after_round is None and tournament.completed < len(tournament.rounds):
+    if after_round is not None:
+        return ranking.standings(_played(path, tournament, after_round))
+    # In a fixed schedule, a round that lacks a result does not hold up the later ones.
+    number = tournament.completed if tournament.rules.is_swiss else tournament.last_finished
+    if tournament.completed < len(tournament.rounds):
         log.warning(
-            "These are the standings after round %d, as %s",
-            tournament.completed,
+            "These are the standings after round %d, %s %s",
+            number,
+            "as" if number == tournament.completed else "but",
             why_incomplete(tournament, tournament.completed + 1),
         )
-    return ranking.standings(_played(path, tournament, after_round))
+    return ranking.standings(tournament.after_round(number))
 
 
 def pair(path: Path, number: int, without: Sequence[str], ratings: Path | None) -> RoundSheet:
@@ -57,7 +62,7 @@ def pair(path: Path, number: int, without: Sequence[str], ratings: Path | None) 
         raise InputError(f"{path}: round {number} cannot be paired; rounds 1 to {last} can")
     before = _played(path, tournament, number - 1)
     sheet = tournament.rounds[number - 1] if number <= len(tournament.rounds) else RoundSheet()
-    present = {team.name for team in tournament.teams} - set(sheet.unpaired)
+    present = {team.name for team in tournament.teams} - set(sheet.unpaired) - before.withdrawn
     if sheet.matches and not event.numbers_known:  # a PGN marks a team unpaired by leaving it out
         present = sheet.present
     names = {fold(team.name): team.name for team in tournament.teams}
@@ -119,8 +124,7 @@ def check(path: Path, ratings: Path | None) -> list[RoundCheck]:
     return rows
 
 
-def _played(path: Path, tournament: Tournament, after_round: int | None) -> Tournament:
-    number = tournament.completed if after_round is None else after_round
+def _played(path: Path, tournament: Tournament, number: int) -> Tournament:
     if reason := why_incomplete(tournament, number):
         raise InputError(f"{path}: {reason}")
     return tournament.after_round(number)

@@ -106,7 +106,10 @@ def _numberings(games: Sequence[PgnGame]) -> Iterator[_Numbering]:
     if dated := _by_date(games):
         yield _Numbering(dated, "by date")
     if len(set(map(_round, games))) in (1, len(games)):  # the tags say nothing, or count games
-        yield _Numbering(list(_by_order(games)), "by the order of the games")
+        in_order = list(_by_order(games))
+        first_round = {name for game in in_order if _round(game) == 1 for name in game.names}
+        if len({name for game in games for name in game.names} - first_round) <= 1:
+            yield _Numbering(in_order, "by the order of the games")
 
 
 def _by_date(games: Sequence[PgnGame]) -> list[PgnGame]:

@@ -2,16 +2,18 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from aiokafka import TopicPartition
+from aiokafka import ConsumerRebalanceListener, TopicPartition
 from aiokafka.coordinator.assignors.range import RangePartitionAssignor
-from aiokafka.errors import KafkaError, KafkaTimeoutError
+from aiokafka.errors import KafkaError, KafkaTimeoutError, MessageSizeTooLargeError
 from faststream import AckPolicy
 from faststream.kafka import KafkaBroker
 from faststream.kafka import Topic as KafkaTopic
+from faststream.message import StreamMessage
 
 from plyodds_common.bus.base import Bus, Subscription
 from plyodds_common.bus.kafka_admin import MAX_MESSAGE_BYTES, create_topics, security_of
@@ -20,7 +22,7 @@ from plyodds_common.messages.topics import Topic
 from plyodds_common.runtime.retry import until_reachable
 from plyodds_common.settings import Settings
 
-_ACCOUNT_SECONDS = 1
+_COMMIT_SECONDS = 1
 _PATIENCE_SECONDS = 2
 
 
@@ -29,45 +31,63 @@ def group_id(group: str) -> str:
 
 
 class KafkaBus(Bus):
+    """A bus on Kafka. A group's offsets are committed each second, and only once handled."""
+
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
         self._readers: list[_Reader] = []
-        self._failure: asyncio.Queue[UnreachableError] = asyncio.Queue()
+        self._failure: asyncio.Queue[BaseException] = asyncio.Queue()
         self._started = asyncio.Event()
+        # FastStream waits out a consumer's errors, such as a refused topic, and only logs them.
+        (errors := logging.getLogger("faststream")).setLevel(logging.ERROR)
         self._broker = KafkaBroker(
             settings.kafka.split(","),
             security=security_of(settings),
             enable_idempotence=True,
             max_request_size=MAX_MESSAGE_BYTES,
-            logger=None,
+            logger=errors,
             apply_types=False,
             graceful_timeout=3,
         )
 
     async def send(self, topic: Topic[Any], key: str, body: bytes) -> None:
-        await until_reachable(
-            "Kafka", lambda: self._broker.publish(body, topic.name, key=key.encode()), _is_outage
-        )
+        try:
+            await until_reachable(
+                "Kafka",
+                lambda: self._broker.publish(body, topic.name, key=key.encode()),
+                _is_outage,
+            )
+        except MessageSizeTooLargeError:
+            raise  # the one refusal that is the message's fault
+        except KafkaError as error:  # after which an idempotent producer cannot go on
+            raise UnreachableError(f"Kafka refuses messages on {topic.name}: {error}") from error
 
     async def start(self) -> None:
         await create_topics(self._settings)
         self._readers = [self._attach(each) for each in self._subscriptions if not each.gate]
-        await self._broker.start()
-        for reader in self._readers:
-            if reader.subscription.start == "now":
+        try:
+            await self._broker.start()
+            for reader in self._readers:
                 await reader.fix_position()
+        except KafkaError as error:
+            raise UnreachableError(
+                f"cannot use Kafka at {self._settings.kafka}: {error}"
+            ) from error
 
     async def run(self) -> None:
         self._started.set()
-        accounts = [asyncio.create_task(reader.keep_accounts()) for reader in self._readers]
-        accounts += [
-            asyncio.create_task(self._join_later(s, s.gate)) for s in self._subscriptions if s.gate
-        ]
+        work = [reader.commit_for_ever() for reader in self._readers]
+        work += [self._join_later(each, each.gate) for each in self._subscriptions if each.gate]
+        tasks = [asyncio.create_task(each) for each in work]
+        for task in tasks:
+            task.add_done_callback(self._note_failure)
         try:
             raise await self._failure.get()
         finally:
-            for task in accounts:
+            for reader in self._readers:
+                reader.stopped = True  # the handlers' services are stopping too
+            for task in tasks:
                 task.cancel()
 
     async def stop(self) -> None:
@@ -77,17 +97,25 @@ class KafkaBus(Bus):
     async def healthy(self) -> bool:
         return await self._broker.ping(timeout=2)
 
+    def _note_failure(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and (error := task.exception()):
+            self._failure.put_nowait(error)
+
     async def _join_later(self, subscription: Subscription, gate: asyncio.Event) -> None:
         await gate.wait()
-        reader = self._attach(subscription)
-        await until_reachable("Kafka", reader.subscriber.start, lambda e: isinstance(e, KafkaError))
-        self._readers.append(reader)
-        await reader.keep_accounts()
+        self._readers.append(reader := self._attach(subscription))
+
+        async def join() -> None:
+            await reader.subscriber.stop()  # a failed start leaves its connections open
+            await reader.subscriber.start()
+
+        await until_reachable("Kafka", join, lambda error: isinstance(error, KafkaError))
+        await reader.commit_for_ever()
 
     def _attach(self, subscription: Subscription) -> "_Reader":
-        resumes = subscription.start == "resume"
+        resumes, reader = subscription.start == "resume", _Reader(subscription)
         # Not in batches: FastStream sleeps between those, which would add to every hop.
-        subscriber = self._broker.subscriber(
+        subscriber = reader.subscriber = self._broker.subscriber(
             *(KafkaTopic(name, declare=False) for name in subscription.routes),
             group_id=group_id(subscription.group) if resumes else None,
             # FastStream's default acknowledges a message before it is handled.
@@ -97,19 +125,20 @@ class KafkaBus(Bus):
             partition_assignment_strategy=(RangePartitionAssignor,),
             session_timeout_ms=6000,  # the least that brokers allow: a dead member holds on so long
             heartbeat_interval_ms=1000,
+            listener=_CommitOnRebalance(reader),
+            parser=_without_headers,
             decoder=_record,
         )
-        reader = _Reader(subscription, subscriber)
 
         @subscriber
         async def handle(record: Any) -> None:
             await self._started.wait()
-            if reader.failed:
+            if reader.stopped:
                 return
             try:
                 await self._deliver(subscription, record.topic, record.value or b"")
-            except UnreachableError as error:
-                reader.failed = True
+            except Exception as error:  # FastStream would swallow it, and go on to the next
+                reader.stopped = True
                 self._failure.put_nowait(error)
             else:
                 reader.handled[TopicPartition(record.topic, record.partition)] = record.offset + 1
@@ -119,25 +148,29 @@ class KafkaBus(Bus):
 
 @dataclass
 class _Reader:
-    subscription: Subscription
-    subscriber: Any
-    handled: dict[Any, int] = field(default_factory=dict)  # by partition: the offset to commit
-    failed: bool = False
+    """One subscription's consumer, and the offsets that it has still to commit."""
 
-    async def keep_accounts(self) -> None:
+    subscription: Subscription
+    subscriber: Any = None
+    handled: dict[Any, int] = field(default_factory=dict)  # by partition: the offset to commit
+    stopped: bool = False
+
+    async def commit_for_ever(self) -> None:
         while True:
-            await asyncio.sleep(_ACCOUNT_SECONDS)
+            await asyncio.sleep(_COMMIT_SECONDS)
             await self.commit()
             await self._count_lag()
 
     async def commit(self) -> None:
-        """Only what has been handled. If this fails, those messages may come again."""
-        consumer, handled, self.handled = self.subscriber.consumer, self.handled, {}
-        if handled and self.subscription.start == "resume":
+        """Only what has been handled. What cannot be committed now is tried again next time."""
+        consumer = self.subscriber.consumer
+        if not (consumer and self.subscription.start == "resume"):
+            return
+        own = {part: self.handled[part] for part in consumer.assignment() & self.handled.keys()}
+        if own:
             async with _if_possible():
-                await consumer.commit(
-                    {p: handled[p] for p in consumer.assignment() & handled.keys()}
-                )
+                await consumer.commit(own)
+                self.handled = {p: at for p, at in self.handled.items() if at != own.get(p)}
 
     async def _count_lag(self) -> None:
         """The brokers are asked, since a consumer that has stopped fetching sees no backlog."""
@@ -149,8 +182,22 @@ class _Reader:
 
     async def fix_position(self) -> None:
         """Look up the end of the topic now, or what is sent before the first fetch is skipped."""
-        for partition in self.subscriber.consumer.assignment():
-            await self.subscriber.consumer.position(partition)
+        if self.subscription.start == "now":
+            for partition in self.subscriber.consumer.assignment():
+                await self.subscriber.consumer.position(partition)
+
+
+class _CommitOnRebalance(ConsumerRebalanceListener):  # type: ignore[misc]
+    """After any rebalance aiokafka reads on from the committed offsets, even in the same member."""
+
+    def __init__(self, reader: _Reader) -> None:
+        self._reader = reader
+
+    async def on_partitions_revoked(self, revoked: Any) -> None:
+        await self._reader.commit()
+
+    async def on_partitions_assigned(self, assigned: Any) -> None:
+        self._reader.handled = {}  # another member may have committed later ones
 
 
 @contextlib.asynccontextmanager
@@ -158,6 +205,11 @@ async def _if_possible() -> AsyncIterator[None]:
     with contextlib.suppress(KafkaError, OSError, ValueError):  # an outage, or a rebalance
         async with asyncio.timeout(_PATIENCE_SECONDS):
             yield
+
+
+async def _without_headers(record: Any) -> StreamMessage[Any]:
+    """FastStream's own parser drops a message with a binary header, and obeys `reply_to`."""
+    return StreamMessage(record, record.value or b"")
 
 
 async def _record(message: Any) -> Any:

@@ -15,6 +15,8 @@ from plyodds_common.messages import topics
 from plyodds_common.messages.topics import Topic
 from plyodds_common.settings import Settings
 
+log = logging.getLogger(__name__)
+
 MAX_MESSAGE_BYTES = 8 * 2**20
 
 _CONNECT_SECONDS = 20
@@ -58,7 +60,15 @@ async def create_topics(settings: Settings) -> list[str]:
 
 async def _create_missing(admin: Any, retention_days: int) -> list[str]:
     replicas = min(3, len((await admin.describe_cluster())["brokers"]))
-    existing = set(await admin.list_topics())
+    existing = {each["topic"]: len(each["partitions"]) for each in await admin.describe_topics()}
+    by_game = [topic for topic in topics.ALL if topic.partitions == topics.GAME_PARTITIONS]
+    sizes = {topic.name: existing.get(topic.name, topic.partitions) for topic in by_game}
+    if len(set(sizes.values())) > 1:
+        log.warning(
+            "These topics need equal numbers of partitions, or a game's messages may reach "
+            "different workers: %s",
+            ", ".join(f"{name} has {size}" for name, size in sizes.items()),
+        )
     missing = [topic for topic in topics.ALL if topic.name not in existing]
     if missing:
         reply = await admin.create_topics([_new(t, replicas, retention_days) for t in missing])

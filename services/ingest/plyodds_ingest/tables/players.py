@@ -42,7 +42,8 @@ def read_squad(rows: Sequence[Row], team: str) -> tuple[Player, ...]:
         raise rows[MAX_SQUAD].error(f"{team} has more than the limit of {MAX_SQUAD} players")
     squad: list[Player] = []
     lines: dict[object, int] = {}
-    orders = accumulate((row.whole("board_order") or 0 for row in rows), lambda a, b: b or a)
+    given = [row.whole("board_order") or 0 for row in rows]
+    orders: list[int] = list(accumulate(given, lambda above, own: own or above))
     for _, row in sorted(zip(orders, rows, strict=True), key=lambda each: each[0]):
         player = read_player(row, team, f"{team} {len(squad) + 1}")
         who = player.fide_id or (fold(player.name), player.rating, row.whole("board_order"))

@@ -1,7 +1,6 @@
 """Players from the rows of a table."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 from plyodds_common.chess.names import fold
 from plyodds_common.chess.person_names import is_nobody
@@ -42,9 +41,10 @@ def read_squad(rows: Sequence[Row], team: str) -> tuple[Player, ...]:
         raise rows[MAX_SQUAD].error(f"{team} has more than the limit of {MAX_SQUAD} players")
     squad: list[Player] = []
     lines: dict[object, int] = {}
-    given = [row.whole("board_order") or 0 for row in rows]
-    orders: list[int] = list(accumulate(given, lambda above, own: own or above))
-    for _, row in sorted(zip(orders, rows, strict=True), key=lambda each: each[0]):
+    ordered, order = [], 0
+    for row in rows:
+        ordered.append((order := row.whole("board_order") or order, row))
+    for _, row in sorted(ordered, key=lambda each: each[0]):
         player = read_player(row, team, f"{team} {len(squad) + 1}")
         who = player.fide_id or (fold(player.name), player.rating, row.whole("board_order"))
         if who in lines:

@@ -1,5 +1,6 @@
 """The live source, over real sockets, against stand-ins for Lichess and Chess-Results."""
 
+import asyncio
 import logging
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -220,6 +221,31 @@ def test_rounds_are_numbered_by_their_slugs_whatever_their_names(slugs, numbers)
     rounds = [{"id": ROUND, "name": "第1轮", "slug": each} for each in slugs.split()]
     tour = Tour.model_validate({"tour": {"id": TOUR, "name": "Open"}, "rounds": rounds})
     assert [each.number if each.regular else None for each in tour.numbered_rounds()] == numbers
+
+
+async def test_a_game_never_goes_back_to_an_older_state_while_the_bus_is_slow(event, lichess):
+    lichess.push(ROUND, GAME, pgn("1. e4"))
+    lichess.push(ROUND, OTHER_GAME, pgn("1. d4", white="C", black="D"))
+    async with following(event) as seen:
+        await seen.shows("e4")
+        await seen.shows("d4", OTHER_GAME)
+        send, held, free = seen.bus.send, asyncio.Event(), asyncio.Event()
+
+        async def hold_the_first_game(topic, key, body):
+            if topic is topics.GAMES and not held.is_set():
+                held.set()
+                await free.wait()
+            await send(topic, key, body)
+
+        seen.bus.send = hold_the_first_game
+        again = asyncio.create_task(seen.source._publish_every_game())  # as after Redis was lost
+        await held.wait()
+        lichess.push(ROUND, OTHER_GAME, pgn("1. d4 d5", white="C", black="D"))
+        await seen.shows("d4 d5", OTHER_GAME)
+        free.set()
+        await again
+        await until(lambda: seen.bus.drained)
+    assert [len(each.moves) for each in seen.games if each.game == OTHER_GAME] == [1, 2]
 
 
 async def test_nothing_is_asked_for_a_while_after_a_429(event, lichess):

@@ -35,6 +35,7 @@ class Source(Service, ABC):
         self._revision = 0
         self._disputed: tuple[str, ...] = ()
         self._revised: dict[str, int] = {}  # by game, since the last heartbeat
+        self._last_sent: dict[str, int] = {}  # revisions, by game
         store.after_loss.append(self._publish_every_game)  # for a pricer that was down meanwhile
 
     @abstractmethod
@@ -77,6 +78,9 @@ class Source(Service, ABC):
         if self.tracker.disputed != self._disputed:  # the warning goes ahead of the result
             await self._publish_status()
         for game in games:
+            if game.revision < self._last_sent.get(game.game, 0):
+                continue  # another task has sent a later state while we waited
+            self._last_sent[game.game] = game.revision
             await self._bus.publish(topics.GAMES, game)
 
     async def _publish_every_game(self) -> None:

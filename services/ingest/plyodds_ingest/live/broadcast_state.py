@@ -15,6 +15,8 @@ _STREAM_LAG_SECONDS = 30  # for so long after an export, a shorter game is the s
 
 @dataclass
 class Relayed:
+    """One game of a broadcast: its latest text, and its moves once they are mended."""
+
     id: str  # Lichess's
     round_id: str
     round: int
@@ -29,7 +31,9 @@ class Relayed:
 
 
 @dataclass(frozen=True)
-class News:
+class GameChange:
+    """How a game differs from its last text."""
+
     relayed: Relayed
     same_players: bool  # so its board stays as it was
     moves_only: bool  # and so does its match's score
@@ -37,12 +41,14 @@ class News:
 
 
 class BroadcastState:
+    """The latest state of each game of a broadcast, by Lichess's id."""
+
     def __init__(self) -> None:
         self.games: dict[str, Relayed] = {}
 
     def take(
         self, followed: FollowedRound, game: PgnGame, asked_at: float | None, now: float
-    ) -> News | None:
+    ) -> GameChange | None:
         """`asked_at` is when its export was asked for, or None if it was streamed."""
         if game.placeholder:
             return None
@@ -65,7 +71,7 @@ class BroadcastState:
         if followed.priced and not _read_moves(new, known, asked_at is None, now):
             return None
         self.games[name] = new
-        if known and _gist(known) == _gist(new):
+        if known and _compared_fields(known) == _compared_fields(new):
             return None
         if asked_at is None:
             new.streamed_at = now
@@ -73,9 +79,9 @@ class BroadcastState:
             new.exported_at = now
             missed = known is not None and followed.streaming
             new.repairs += [Repair.DROPPED_UPDATE] * missed
-        before, after = _gist(known) if known else (), _gist(new)
+        before, after = _compared_fields(known) if known else (), _compared_fields(new)
         fault = None if known and known.fault == new.fault else new.fault
-        return News(new, before[2:] == after[2:], before[1:] == after[1:], fault)
+        return GameChange(new, before[2:] == after[2:], before[1:] == after[1:], fault)
 
     def retire(self, followed_rounds: set[str]) -> bool:
         """Keep only the results of other rounds. Returns whether there were any to cut down."""
@@ -100,6 +106,6 @@ def _read_moves(new: Relayed, known: Relayed | None, streamed: bool, now: float)
     return not (old[: len(moves)] == moves and (parsed.cut or (lagging and behind)))
 
 
-def _gist(relayed: Relayed) -> tuple[object, ...]:
+def _compared_fields(relayed: Relayed) -> tuple[object, ...]:
     game = relayed.game
     return relayed.play, game.result, game.white, game.black, game.tags.get("board")

@@ -24,7 +24,7 @@ _WATCHED = r"\.(toml|csv|tsv|txt|html?|aspx|xlsx|gz|zst|zip)$"
 _SOURCES = ("id", "lichess", "chess_results", "polymarket")
 
 
-class Official:
+class OfficialSource:
     """A running event's teams, pairings and official results, kept up with their source.
 
     An edit to the event file or its tables counts at once. A bad one changes nothing.
@@ -40,7 +40,7 @@ class Official:
         if file.chess_results:
             tournament_number(file.chess_results)
         if file.tables or file.saved_pages:
-            self.event = self._read(file)
+            self._take(file, *self._read(file))
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -57,35 +57,39 @@ class Official:
                 stamps = self._file_stamps()
                 if fetched or stamps != self._stamps or not self.ready.is_set():
                     self._stamps = stamps
-                    await asyncio.to_thread(self._reload)
+                    await self._reload()
                     self.ready.set()
                     on_news()
                 await asyncio.sleep(min(self._settings.chess_results_seconds, 1))
 
-    def _reload(self) -> None:
+    async def _reload(self) -> None:
         try:
-            file = event_file(self._path) if self._path else self.file
+            file = await asyncio.to_thread(event_file, self._path) if self._path else self.file
             if any(getattr(file, key) != getattr(self.file, key) for key in _SOURCES):
                 log.warning("A change to %s needs a restart", ", ".join(_SOURCES))
                 file = file.model_copy(update={key: getattr(self.file, key) for key in _SOURCES})
-            self.event, self.file = self._read(file), file
+            self._take(file, *await asyncio.to_thread(self._read, file))
         except InputError as error:
             self._problems.begin("files", f"{error}; the last good state is kept")
         else:
             self._problems.end("files")
 
-    def _read(self, file: EventFile) -> Event | None:
+    def _take(self, file: EventFile, event: Event | None, warnings: list[str]) -> None:
+        self.file, self.event = file, event
+        self._problems.replace("pages", warnings)
+
+    def _read(self, file: EventFile) -> tuple[Event | None, list[str]]:
+        """With the pages' warnings. It changes nothing, as it may run on another thread."""
         record: OfficialRecord | None = None
         if file.saved_pages:
-            record = read_saved_pages(file.saved_pages)
+            record = read_saved_pages(file.saved_pages).with_aliases(file.aliases)
         elif self._site and not self._site.record.empty:
-            record = self._site.record
-        record = record and record.with_aliases(file.aliases)
-        self._problems.replace("pages", record.warnings if record else ())
+            record = self._site.record.with_aliases(file.aliases)
         if not (record or file.tables):
-            return None
+            return None, []
         plain = file.model_copy(update={"overrides": {}})
-        return build_event(self._path or Path(file.name or ""), plain, [], record)
+        event = build_event(self._path or Path(file.name or ""), plain, [], record)
+        return event, record.warnings if record else []
 
     def _file_stamps(self) -> list[tuple[Path, int]]:
         folders = (self._path, self.file.tables, self.file.saved_pages, self.file.ratings)

@@ -1,4 +1,4 @@
-"""One picture of an event, from its official record, its broadcast and the user's overrides."""
+"""Reconciling an event from its official record, its broadcast and the user's overrides."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -36,6 +36,8 @@ class SeatedGame:
 
 @dataclass
 class ReconciledEvent:
+    """A tournament with the broadcast's results in it, and where each game belongs."""
+
     tournament: Tournament | None = None
     seats: dict[str, SeatedGame] = field(default_factory=dict)  # by Lichess's id; orphans have none
     unrelayed: list[SeatedGame] = field(default_factory=list)
@@ -46,6 +48,8 @@ class ReconciledEvent:
 
 @dataclass(frozen=True)
 class Reconciler:
+    """Puts a broadcast's games on a tournament's boards, with aliases and overrides."""
+
     aliases: Mapping[str, str]
     overrides: Overrides
     with_age: Callable[[Player], Player]

@@ -28,6 +28,8 @@ _FORMATS = {
 
 @dataclass(frozen=True)
 class Unmatched:
+    """A source's name that fits nobody in the event, and the closest that does."""
+
     source: str
     name: str
     closest: str | None
@@ -35,6 +37,8 @@ class Unmatched:
 
 @dataclass
 class Draft:
+    """An event file that has yet to be written, with what its comments will say."""
+
     file: EventFile
     tours: Sequence[Tour] = ()
     unmatched: list[Unmatched] = field(default_factory=list)

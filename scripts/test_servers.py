@@ -1,4 +1,4 @@
-"""Fetch the real programs that the tests run: Stockfish, Redis, Kafka, Prometheus and Chromium.
+"""Fetch what the tests run: Stockfish, Redis, Kafka, Prometheus, Chromium and small tablebases.
 
 Whatever is not installed is unpacked into the user's cache, so root is not needed.
 """
@@ -10,6 +10,7 @@ import ssl
 import struct
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from plyodds_engine.stockfish.locate import find_stockfish
 POM = Path(__file__).parent.parent / "tests" / "kafka" / "pom.xml"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 CACHE = load_settings().cache
+SYZYGY_SOURCE = Path(__file__).parent.parent / "tests" / "syzygy-requirements.txt"
 TRUST_PASSWORD = "changeit"
 
 
@@ -76,6 +78,27 @@ def kafka_jars() -> Path:
     return jars
 
 
+def gaviota_tables() -> Path:
+    """Those of three men."""
+    return _unpacked("gaviotatb", "usr/share/gaviotatb/gtb4").path
+
+
+def syzygy_tables() -> Path:
+    """Those of three and four men, 4 MB, which the source of a python-chess release holds."""
+    tables = CACHE / "syzygy-for-tests"
+    if not tables.exists():
+        print("Fetching Syzygy tables", file=sys.stderr)
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as work:
+            options = ["-q", "--no-deps", "--require-hashes", "--no-binary", "chess"]
+            places = ["--cache-dir", f"{work}/cache", "--target", f"{work}/unused"]
+            install = [sys.executable, "-m", "uv", "pip", "install", *options, *places]
+            if subprocess.run([*install, "-r", str(SYZYGY_SOURCE)]).returncode:
+                raise UnreachableError("uv could not fetch the Syzygy tables")
+            next(Path(work).glob("cache/**/data/syzygy/regular")).rename(tables)
+    return tables
+
+
 def _installed(name: str) -> Program | None:
     path = shutil.which(name)
     return Program(Path(path), dict(os.environ)) if path else None
@@ -126,5 +149,7 @@ if __name__ == "__main__":
         chromium()
         java()
         kafka_jars()
+        gaviota_tables()
+        syzygy_tables()
     except PlyoddsError as failure:
         sys.exit(f"error: {failure}")

@@ -56,6 +56,7 @@ class Settings(Environment):
     engines: int = Field(default_factory=usable_cores, ge=1)
     deep_nodes: tuple[Annotated[int, Field(gt=PROBE_NODES)], ...] = _DEEP_NODES
     syzygy: str | None = None
+    gaviota: str | None = None
     worker: Literal["all", "stockfish", "lc0"] = "all"
     net: str | None = None
     device: Literal["auto", "cpu", "cuda"] = "auto"

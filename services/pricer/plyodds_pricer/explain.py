@@ -51,6 +51,10 @@ def explain(changes: Mapping[str, Change], situation: Situation) -> tuple[Factor
     return in_order([*said, remainder])
 
 
+def explain_ending(others: Sequence[Factor], change: Change, fact: str) -> tuple[Factor, ...]:
+    return in_order([*others, factor_of("ending", change, iter([(fact, _ANY)]), _WORTH_ADDING)])
+
+
 def explain_view(
     others: Sequence[Factor], change: Change, view: NetView, probe: Search, white_to_move: bool
 ) -> tuple[Factor, ...]:

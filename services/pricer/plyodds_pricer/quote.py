@@ -8,7 +8,9 @@ import numpy as np
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import PROBE_NODES, Factor, NetView, Search, Tier
 from plyodds_common.ratings.model import Floats, RatingsModel
-from plyodds_pricer.explain import Situation, explain, explain_view
+from plyodds_pricer.endings.pricing import EndingPrice, price_ending
+from plyodds_pricer.endings.rates import Circumstances
+from plyodds_pricer.explain import Situation, explain, explain_ending, explain_view
 from plyodds_pricer.features import format_1
 from plyodds_pricer.features.full import describe_view
 from plyodds_pricer.features.ply import GROUPS
@@ -103,6 +105,10 @@ class Quoter:
             lc0=view.anchor if view else None,
             error=error,
         )
+        if ending := self._ending(ply, deep, thinking, light.odds):
+            change = ending.odds.minus(light.odds)
+            factors = explain_ending(light.factors, change, ending.reason) if reasons else ()
+            return replace(light, odds=ending.odds, factors=factors, error=ending.error(error))
         return self._with_view(light, ply, thinking, view) if view else light
 
     def alternatives(
@@ -114,6 +120,11 @@ class Quoter:
             return np.tile(from_ratings, (len(ALTERNATIVES), 1)), None
         forecast = self._forecaster.forecast(ply, deep_nodes, thinking, _HIDDEN_IN_TURN)
         odds, error = self._finished(ply, forecast)
+        deep = self._forecaster.deep_share(ply, deep_nodes) > 0
+        for row in odds[1:]:
+            if ending := self._ending(ply, deep, thinking, Wdl(*row.tolist())):
+                row[:] = ending.odds
+        error = ending.error(error) if ending else error
         return np.vstack([from_ratings, _normalised(forecast.engine[None]), odds]), error
 
     def full_context(self, ply: int, deep_nodes: int, thinking: float) -> Any:
@@ -147,6 +158,18 @@ class Quoter:
         if share < 1:
             log_odds = share * log_odds + (1 - share) * np.log(self._forecaster.matchup(ply).odds)
         return _normalised(log_odds), forecast.error and share * forecast.error
+
+    def _ending(self, ply: int, deep: bool, thinking: float, odds: Wdl) -> EndingPrice | None:
+        position = self._timeline.positions[ply]
+        if not (self._card.endings and position.ending):
+            return None
+        history, matchup = self._timeline.history(ply, deep), self._forecaster.matchup(ply)
+        thought = (0, thinking) if position.white_to_move else (thinking, 0)
+        given = Circumstances.of(
+            matchup.white, matchup.black, history.clocks, position.quiet_plies, thought
+        )
+        verdicts = self._models.tablebase.verdicts
+        return price_ending(odds, history.score or 0, position.ending, given, verdicts)
 
     def _with_view(self, light: PlyQuote, ply: int, thinking: float, view: NetView) -> PlyQuote:
         """A net that no model was fitted for is only shown."""

@@ -1,5 +1,6 @@
 """The pricer service: joins games with analyses, and publishes a price for every ply."""
 
+import asyncio
 import logging
 import time
 from collections import Counter
@@ -49,6 +50,7 @@ class Pricer(Service):
         subscription.on(topics.LOOKAHEAD, self._on_lookahead)
 
     async def _on_game(self, game: Game) -> None:
+        await self._look_up_endings(game)
         if game_pricer := await self._game_pricer(game):
             try:
                 await self._publish(game_pricer.on_game(game))
@@ -96,6 +98,10 @@ class Pricer(Service):
         elif kind and (doubt := caveat(engine, card.engine)):
             log.warning(doubt)
 
+    async def _look_up_endings(self, game: Game) -> None:
+        if self._models.tablebase.concerns(game):
+            await asyncio.to_thread(self._models.tablebase.look_up, game)
+
     async def _on_status(self, status: Status) -> None:
         if status.alive:
             self._heard_at = status.produced_at.timestamp()
@@ -128,6 +134,7 @@ class Pricer(Service):
             if analysis.feed == game_pricer.feed:
                 game_pricer.on_analysis(analysis)
         if game and game.feed == game_pricer.feed:
+            await self._look_up_endings(game)
             game_pricer.on_game(game)
             (body,) = await self._store.get_fields(snapshot_key(game.event, "prices"), [game.game])
             if body and (published := Price.model_validate_json(body)).feed == game.feed:

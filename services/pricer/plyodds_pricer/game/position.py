@@ -7,6 +7,7 @@ import chess
 
 from plyodds_common.chess.board import certain_result
 from plyodds_common.chess.wdl import Wdl
+from plyodds_pricer.endings.theory import Ending, read_ending
 
 _VALUES = {chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
 
@@ -70,6 +71,7 @@ class Position:
     quiet_plies: int  # since a capture or a pawn move
     occurrences: int  # up to 3
     certain: Wdl | None
+    ending: Ending | None
 
     @property
     def material(self) -> int:
@@ -98,6 +100,7 @@ def read_position(board: chess.Board) -> Position:
         quiet_plies=board.halfmove_clock,
         occurrences=placement.occurrences,
         certain=certain_result(board),
+        ending=read_ending(board),
     )
 
 

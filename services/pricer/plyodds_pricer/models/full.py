@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from plyodds_common.errors import InputError
 from plyodds_common.ratings.model import Floats
 from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import FrozenModel
+from plyodds_pricer.endings.tablebase import Tablebase
 from plyodds_pricer.features.format_1 import NAMES
 from plyodds_pricer.features.full import FULL_NAMES, corrected, full_inputs
 from plyodds_pricer.models.light import INPUT, Model, open_model
@@ -65,10 +66,11 @@ class FullModel:
 
 @dataclass(frozen=True)
 class Models:
-    """The light model in use, and the full models that were fitted on top of it."""
+    """The light model in use, the full models that were fitted on top of it, and the tablebase."""
 
     light: Model
     full: Sequence[FullModel] = ()
+    tablebase: Tablebase = field(default_factory=Tablebase)
 
     def for_net(self, signature: Sequence[float]) -> FullModel | None:
         return next((model for model in self.full if model.is_for(signature)), None)
@@ -88,4 +90,4 @@ def load_models(settings: Settings, light_path: Path | None = None) -> Models:
                     "Run `plyodds train-full` again",
                     *(path, model.card.light, light.card.version),
                 )
-    return Models(light, full)
+    return Models(light, full, Tablebase.or_empty(settings) if light.card.endings else Tablebase())

@@ -16,6 +16,7 @@ from plyodds.cli.commands import (
     backtest,
     doctor,
     elo,
+    endings,
     engines,
     export,
     games,
@@ -47,7 +48,7 @@ for command in (
     *(*running.COMMANDS, sources.init, export.export),
     *(games.price, games.quote, games.volatility, sources.repairs, sources.history),
     *(tournament.standings, tournament.pair, tournament.simulate, tournament.check, elo.elo),
-    *(lab.train, lab.train_full, lab.train_ratings, lab.evaluate),
+    *(lab.train, lab.train_full, lab.train_ratings, endings.train_endings, lab.evaluate),
     *(engines.net, engines.watch, doctor.doctor),
 ):
     app.command()(command)

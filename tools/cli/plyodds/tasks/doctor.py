@@ -14,8 +14,9 @@ from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import Player
 from plyodds_engine.lc0.backends import NetBackend, UciBackend, open_backend
 from plyodds_engine.scheduling.net_queue import NetQueue
-from plyodds_engine.stockfish.locate import check_tables, find_stockfish
+from plyodds_engine.stockfish.locate import find_stockfish
 from plyodds_engine.stockfish.pool import Pool
+from plyodds_pricer.endings.tablebase import Tablebase
 from plyodds_pricer.models.engine_scales import caveat
 from plyodds_pricer.models.full import Models, load_models
 
@@ -68,10 +69,13 @@ async def _stockfish(settings: Settings, models: Models) -> tuple[Finding, Findi
 
 def _tables(settings: Settings) -> Iterator[Finding]:
     try:
-        if settings.syzygy:
-            yield Finding("Syzygy", True, f"{check_tables(settings)} tables")
+        counts = Tablebase.of(settings).counts
     except PlyoddsError as error:
-        yield Finding("Syzygy", False, str(error))
+        yield Finding("tablebases", False, str(error))
+        return
+    yield from (Finding(kind, True, f"{count} tables") for kind, count in counts.items() if count)
+    if not any(counts.values()):
+        yield Finding("tablebases", True, "none; rules cover the well-known endings")
 
 
 async def _network(settings: Settings) -> tuple[Finding, NetView | None]:

@@ -150,6 +150,7 @@ class _Worker:
             (p, pricing.nodes) for p in undecided if pricing.nodes > max(PROBE_NODES, deep_nodes[p])
         ]
         searches = (self._pool.search(play.start_fen, play.moves[:ply], n) for ply, n in wanted)
+        self.models.tablebase.look_up(play)
         quoter = Quoter(self.models, shipped_ratings().model, timeline)
         for (ply, nodes), search in zip(wanted, await asyncio.gather(*searches), strict=True):
             if search:

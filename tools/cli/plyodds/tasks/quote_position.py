@@ -75,6 +75,7 @@ def quote_position(
 ) -> PositionQuote:
     """`nodes` adds a deeper search, of the position and of each candidate."""
     models, timeline = load_models(settings, model), GameTimeline(play)
+    models.tablebase.look_up(play)
     quoter, card = Quoter(models, shipped_ratings().model, timeline), models.light.card
     program = find_stockfish(settings) if candidates else stockfish_or_warning(settings)
     if timeline.positions[0].certain:

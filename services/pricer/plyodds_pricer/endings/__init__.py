@@ -1,0 +1,1 @@
+"""Endings: their theoretical results, and what people make of them."""

@@ -187,7 +187,7 @@ async def test_a_bye_outlasts_its_row_and_one_never_seen_is_warned_of(chess_resu
         site = await watched(clock)
         assert (table_of(site), site.problems.current) == (standings(PLAYED), ())
     shutil.rmtree(tmp_path / "cache/sources")
-    (warning,) = (await watched(clock)).record.warnings
+    warning = (await watched(clock)).record.warnings[0]
     assert f"round 1 shows no match and no bye for {PLAYED.rounds[0].byes[0]}" in warning
 
 
@@ -274,6 +274,12 @@ def test_a_misspelt_team_is_not_a_new_one(tmp_path, caplog, name, spelt, warned)
     export(tmp_path / "all.xlsx", TEAMS, pairings(1), pairings(2, {name: spelt}))
     assert match_points(tmp_path) == POINTS
     assert (f"is taken for {name!r}" in caplog.text) == warned
+
+
+def test_a_round_that_lacks_a_match_is_warned_of(tmp_path, caplog):
+    export(tmp_path / "all.xlsx", TEAMS, pairings(1), pairings(2)[:-1])
+    load_event(tmp_path)
+    assert "round 2 shows no match and no bye for Calda & Dovra, Estia 3" in caplog.text
 
 
 def test_a_name_that_may_be_a_new_team_needs_an_alias(tmp_path):

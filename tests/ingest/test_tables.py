@@ -116,7 +116,7 @@ def test_what_is_left_out_is_warned_of(read, caplog, change, warning):
         (("teams", "Brenna", '"Brenna', "#1 Club", '"Club"'), "line 3: a quotation mark"),
         (("matches", "2,5,1", "#REF!,5,1"), "line 5: round is '#REF!', a spreadsheet's error"),
         (("matches", "2,5,1", "#N/A,5,1"), "line 5: round is blank"),
-        (("matches", "2,5,1", "#2,5,1"), "line 5: round is '#2'"),
+        (("matches", "2,5,1", "#2,5,1"), "line 5: round is '#2', which begins with #"),
         (("teams", "4,Dovra", "#4,Dovra"), "line 5: team_no is '#4'"),
         (("teams", "Dovra", "#NAME?"), "line 5: team is '#NAME\\?'"),
         (("matches", "2,5,1,1,3,played,", "2;5;1;1;3;played;"), "line 5: round is '2;5;1"),
@@ -136,6 +136,13 @@ def test_what_is_left_out_is_warned_of(read, caplog, change, warning):
 def test_what_is_ambiguous_is_refused_with_its_line(read, change, cause):
     with pytest.raises(InputError, match=cause):
         read(*change)
+
+
+def test_a_deleted_match_and_a_score_at_odds_with_its_boards_are_warned_of(read, caplog):
+    read("matches", "2,3,4,2,2,played,\n", "")
+    assert "no row for #1 Club in round 2, Dovra in round 2, so no points" in caplog.text
+    read("boards", "1/2-1/2\n", "1/2-1/2\n1,3,1,3,,1-0\n1,4,3,1,,0-1\n")
+    assert "matches.csv, line 2: this score counts, but differs from its boards" in caplog.text
 
 
 def test_a_score_may_be_one_column_and_a_round_of_noughts_is_not_yet_played(read, tmp_path):

@@ -171,6 +171,8 @@ def _halves_as_decimals(plain: str) -> str:
 
 
 def _unreadable(text: str, cause: str) -> ValueError:
+    if re.match(r"#\s*\d", text):
+        return ValueError("begins with #; remove the #, or the row if it is not to count")
     if text.startswith("#"):
         return ValueError("is a spreadsheet's error in place of a value")
     if _DATE.fullmatch(_plain(text)):

@@ -59,21 +59,23 @@ class OfficialRecord:
             self.names.teams
         ):
             found.append("the list of players stops at 150 rows, so some squads are missing")
-        for number in range(1, self.paired):
-            found += self._lost_bye(number)
+        for number in range(1, self.paired + 1):
+            found += self._absences(number)
         return [f"Chess-Results: {each}" for each in dict.fromkeys(found)]
 
-    def _lost_bye(self, number: int) -> list[str]:
-        """The site may drop a bye's row once the next round is paired."""
+    def _absences(self, number: int) -> list[str]:
+        """A page may be cut, and the site may drop a bye's row once the next round is paired."""
         pages = self._round_pages(number)
-        absent = self.names.teams.keys() - {side.name for page in pages for side in page.sides}
-        if not (pages and absent) or any(page.byes for page in pages):
-            return []
-        later = self._round_pages(number + 1)
-        names = sorted(absent & {side.name for page in later for side in page.sides})
+        beside = self._round_pages(number - 1) + self._round_pages(number + 1)
+        here, there = (
+            {side.name for page in each for side in page.sides} for each in (pages, beside)
+        )
+        names = sorted(there - here) if pages else []
+        if len(names) == 1 and any(page.byes for page in pages):
+            return []  # it came late, or left
         more = f" and {len(names) - 3} more" * (len(names) > 3)
         said = f"round {number} shows no match and no bye for {', '.join(names[:3])}{more}"
-        return [f"{said}, which scores nothing there"] if names else []
+        return [f"{said}, so no points are counted there"] if names else []
 
     def _round_pages(self, number: int) -> list[Page]:
         pages = (self._pages.get((kind, number)) for kind in (Kind.PAIRINGS, Kind.BOARDS))

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -57,6 +57,7 @@ def read_rounds(matches: Path, boards: Path | None, teams: TeamList, size: int) 
     rounds: dict[int, _RoundRows] = defaultdict(_RoundRows)
     columns = ["round", "white_no", "black_no", f"white_gp|{_SCORE}", f"black_gp|{_SCORE}"]
     rows = read_table(matches, columns, ["table", "status"], MAX_TEAMS * MAX_ROUNDS)
+    disputed = []
     for row in rows:
         number = _round_number(row)
         own, (status, names) = rounds[number], _pairing(row, teams)
@@ -74,13 +75,44 @@ def read_rounds(matches: Path, boards: Path | None, teams: TeamList, size: int) 
             raise row.error(f"round {number} has two matches on table {table}")
         line_up = line_ups.pop((number, frozenset(names)), [])
         match = own.matches[table] = _match(row, table, names, status, line_up, teams, size)
+        if (
+            match.finished
+            and match.decided(size)
+            and match.board_points() != (match.white_gp, match.black_gp)
+        ):
+            disputed.append(row)
         if match.white_gp == match.black_gp == 0 and not match.forfeit:
             own.pointless.append(row)
+    if disputed:
+        more = f", as do {len(disputed) - 1} more" * (len(disputed) > 1)
+        log.warning(
+            "%s: this score counts, but differs from its boards' sum%s", disputed[0].place, more
+        )
     if strays := [row for line_up in line_ups.values() for row in line_up]:
         log.warning(
             "%s: %d boards belong to no match in %s", strays[0].place, len(strays), matches.name
         )
+    if size > 1:  # in an individual event, games that are missing stay owed
+        _warn_of_absences(matches, rounds, teams)
     return [_sheet(rounds[number]) for number in range(1, max(rounds, default=0) + 1)]
+
+
+def _warn_of_absences(path: Path, rounds: Mapping[int, _RoundRows], teams: TeamList) -> None:
+    """A row that was deleted by mistake would be a zero for both of its teams."""
+    absent = [
+        f"{team.name} in round {number}"
+        for number, rows in sorted(rounds.items())
+        for team in teams.teams.values()
+        if rows.matches and team.name not in rows.lines
+    ]
+    if absent:
+        log.warning(
+            "%s has no row for %s%s, so no points are counted there; a row with the status "
+            "unpaired confirms that",
+            path,
+            ", ".join(absent[:3]),
+            f" and {len(absent) - 3} more" * (len(absent) > 3),
+        )
 
 
 def _sheet(rows: _RoundRows) -> RoundSheet:

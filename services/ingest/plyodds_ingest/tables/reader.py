@@ -40,6 +40,8 @@ def read_table(
 
     A column that looks like a misspelling of an `optional` one is warned of.
     """
+    if path.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise InputError(f"{path} is in a format that is not read; save it as xlsx or CSV")
     read = _sheet_rows if path.suffix.lower() == ".xlsx" else _text_rows
     rows = list(islice(read(path, required, optional), most_rows + 1))
     if len(rows) > most_rows:

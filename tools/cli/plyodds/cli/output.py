@@ -6,7 +6,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, fields
 from enum import StrEnum
 from itertools import chain, islice
@@ -90,6 +90,9 @@ def writing(path: Path | None) -> Iterator[TextIO]:
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise
+        if path.is_file() and not path.is_symlink():
+            with suppress(OSError):
+                path.unlink()  # or a part of it would pass for the whole
         raise InputError(f"cannot write {path}: {error.strerror}") from error
 
 

@@ -20,6 +20,8 @@ BaseUrl = Annotated[str, AfterValidator(_base_url)]
 
 
 class SourceSettings(Environment):
+    """Where Lichess, Chess-Results and FIDE are, and how often each is asked."""
+
     lichess_url: BaseUrl = "https://lichess.org"
     lichess_token: SecretStr | None = None
     lichess_streams: int | None = Field(default=None, ge=0, le=32)

@@ -25,13 +25,14 @@ from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.event import absences
 from plyodds_ingest.event.overrides import Overrides, with_results
 from plyodds_ingest.event.seating import Roster, Seating, seat
+from plyodds_ingest.event.seeding import seed_by_rating
 from plyodds_ingest.event.speed import with_time_control
 from plyodds_ingest.pgn.extra_games import without_titled_extras
 from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.regular_games import regular_games
 from plyodds_ingest.pgn.to_tournament import tournament_from_games
-from plyodds_ingest.tables.squads import seed_by_rating, with_players, with_ratings
+from plyodds_ingest.tables.squads import with_players, with_ratings
 from plyodds_ingest.tables.to_tournament import read_tables
 
 

@@ -30,6 +30,8 @@ _LONGEST_LINE = 1000
 
 
 class BirthYears:
+    """The birth years that have been looked up so far, by FIDE id."""
+
     def __init__(self, settings: SourceSettings) -> None:
         self._settings = settings
         self._path = source_cache(settings.fide_url) / "birth-years.json"

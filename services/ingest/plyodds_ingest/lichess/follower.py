@@ -33,6 +33,8 @@ _PAUSES_AFTER_TOO_MANY_STREAMS = 10  # each refusal holds up the polling too
 
 
 class _InRound(Protocol):
+    """Anything that belongs to one of Lichess's rounds."""
+
     round_id: str
 
 

@@ -30,6 +30,8 @@ _SHARE_OF_A_SECTION = re.compile(
 
 
 class _Wire(BaseModel):
+    """A piece of Lichess's JSON, whose keys are in camel case."""
+
     model_config = ConfigDict(frozen=True, alias_generator=to_camel)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.tournament.model import Match, Player, Rules, Team, Tournament
-from plyodds_ingest.tables.squads import seed_by_rating
+from plyodds_ingest.event.seeding import seed_by_rating
 from plyodds_simulator.model.match_odds import SCORES
 from plyodds_simulator.model.scenario import Scenario
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from plyodds_common.chess.time_control import GameKind, Speed, parse_time_control
 
 Result = Literal["*", "1-0", "1/2-1/2", "0-1", "0-0", "1/2-0", "0-1/2"]
-Format = Literal["olympiad", "round-robin", "double-round-robin", "match"]
+FormatName = Literal["olympiad", "round-robin", "double-round-robin", "match"]
 Tiebreak = Literal["direct-encounter", "sonneborn-berger", "wins", "wins-with-black", "playoff"]
 
 POINTS: dict[Result, tuple[float, float]] = {
@@ -162,7 +162,7 @@ class Withdrawal(FrozenModel):
 
 
 class Rules(FrozenModel):
-    format: Format = "olympiad"
+    format: FormatName = "olympiad"
     rounds: int = Field(default=OLYMPIAD_ROUNDS, ge=1, le=MAX_ROUNDS)
     tiebreaks: tuple[Tiebreak, ...] = ()  # individual formats only
     playoff_winner: str | None = None

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from plyodds_common.messages import Origin, State, topics
-from plyodds_common.tournament.model import Format
+from plyodds_common.tournament.model import FormatName
 from plyodds_dashboard.views.document import Document, Part, heading
 from plyodds_dashboard.views.event_state import SILENT_SECONDS, EventState, latest_runs
 
@@ -40,7 +40,7 @@ class Summary(Document):
     """An event in brief: how far it has got, and whether its figures are current."""
 
     name: str
-    format: Format | None
+    format: FormatName | None
     """Null for a loose set of games."""
     rounds: int | None
     round: int

@@ -15,7 +15,7 @@ from plyodds_common.tournament.model import (
     MAX_ROUNDS,
     MAX_TEAMS,
     OLYMPIAD_ROUNDS,
-    Format,
+    FormatName,
     Match,
     Player,
     Rules,
@@ -57,7 +57,7 @@ def assemble(
 ) -> Assembled:
     findings, official = Findings(), bool(record or file.tables)
     rules = Rules(
-        format=cast(Format, file.format or "olympiad"), tiebreaks=file.tiebreaks, year=year
+        format=cast(FormatName, file.format or "olympiad"), tiebreaks=file.tiebreaks, year=year
     )
     if record or file.tables:
         tournament = record.tournament(rules) if record else read_tables(file.tables or path, rules)

@@ -15,7 +15,7 @@ from plyodds_common.chess.names import fold, slug
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.event_file import USUAL_START, EventFile
 from plyodds_common.tournament.model import (
-    Format,
+    FormatName,
     Tournament,
 )
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
@@ -150,8 +150,8 @@ def _read_games(path: Path) -> list[PgnGame]:
 
 
 def _why_unsupported(file: EventFile, games: Sequence[PgnGame], recorded: bool) -> str | None:
-    if file.format and file.format not in get_args(Format):
-        return f"the format {file.format!r} is not one of {', '.join(get_args(Format))}"
+    if file.format and file.format not in get_args(FormatName):
+        return f"the format {file.format!r} is not one of {', '.join(get_args(FormatName))}"
     return None if recorded or file.tables or file.format else why_not_an_olympiad(games)
 
 

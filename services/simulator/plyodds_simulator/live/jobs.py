@@ -7,7 +7,7 @@ from plyodds_common.messages import Focus, Forecast, Projection, Reply, Request,
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import Player, Rules, Team, Tournament
-from plyodds_simulator.formats.standings import points_step
+from plyodds_simulator.formats.registry import format_of
 from plyodds_simulator.live.title_race import RunInputs
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.projection import (
@@ -46,7 +46,7 @@ def projection_of(simulation: Simulation, stamp: Stamp) -> Projection:
     return Projection(
         **stamp,
         state=str(scenario.state),
-        points_step=points_step(tournament),
+        points_step=format_of(tournament).points_step,
         round=tournament.completed + 1 if tournament.completed < last else None,
         opponents_round=scenario.opponents_round,
         teams=team_projections(simulation),

@@ -12,7 +12,7 @@ from plyodds_common.ratings.model import Floats, RatingsModel
 from plyodds_common.tournament.checks import why_no_title_odds
 from plyodds_common.tournament.model import POINTS, Result, RoundSheet, Tournament
 from plyodds_simulator.formats.olympiad.state import team_index
-from plyodds_simulator.formats.schedule import current_round
+from plyodds_simulator.formats.registry import current_round
 from plyodds_simulator.model.match_odds import (
     SCORES,
     Form,

@@ -7,7 +7,8 @@ import numpy as np
 from plyodds_common.messages import Leverage, MatchProjection, PathPoint, TeamOdds, TeamProjection
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Tournament
-from plyodds_simulator.formats.standings import points_by_round, points_step
+from plyodds_simulator.formats.registry import format_of
+from plyodds_simulator.formats.standings import points_by_round
 from plyodds_simulator.model.match_odds import SCORES, add_boards
 from plyodds_simulator.model.scenario import RoundOdds, Scenario
 from plyodds_simulator.monte_carlo.runs import Estimate, Runs
@@ -43,7 +44,7 @@ def team_odds(
 def team_projections(simulation: Simulation) -> tuple[TeamProjection, ...]:
     """In starting order."""
     tournament, names = simulation.scenario.tournament, simulation.scenario.names
-    step, done = points_step(tournament), tournament.completed
+    step, done = format_of(tournament).points_step, tournament.completed
     path = simulation.path.copy()
     done -= bool(done and path[done - 1].any())  # games that are owed have been played out
     known = (points_by_round(tournament)[:done] / step).astype(int)

@@ -10,9 +10,8 @@ import numpy as np
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Price
 from plyodds_common.ratings.model import Floats
-from plyodds_simulator.formats.fixed.runner import FixedRuns
 from plyodds_simulator.formats.olympiad.kernel import Outputs
-from plyodds_simulator.formats.olympiad.runner import OlympiadRuns
+from plyodds_simulator.formats.registry import format_of
 from plyodds_simulator.model.match_odds import Ints, add_boards
 from plyodds_simulator.model.scenario import RoundOdds, Scenario
 from plyodds_simulator.monte_carlo.reweight import MEDALS
@@ -85,18 +84,18 @@ def _draw(
     progress: Callable[[int], None] = lambda _: None,
 ) -> Simulation:
     rules, teams = scenario.tournament.rules, len(scenario.line_ups)
-    runner = OlympiadRuns if rules.is_swiss else FixedRuns
+    runner = format_of(scenario.tournament).runner
     work = [
-        (player, share[at : at + _CHUNK])
+        (play_runs, share[at : at + _CHUNK])
         for past, share in _shares(pasts, runs)
-        for player in [runner(past, odds, drawn_from)]
+        for play_runs in [runner(past, odds, drawn_from)]
         for at in range(0, len(share), _CHUNK)
     ]
 
-    def play(job: tuple[OlympiadRuns | FixedRuns, range]) -> Outputs:
-        player, numbers = job
+    def play(job: int) -> Outputs:
+        play_runs, numbers = work[job]
         out = _blank(len(numbers), len(scenario.pairs), teams, rules.rounds)
-        player.play(seed, numbers.start, out)
+        play_runs(seed, numbers.start, out)
         kept = max(MEDALS, out.shared.max())
         return out._replace(scores=out.scores[:, key], order=out.order[:, :kept].copy())
 
@@ -104,7 +103,7 @@ def _draw(
     chunks = []
     pool = ThreadPoolExecutor(threads)
     try:
-        for chunk in (pool.map if threads > 1 else map)(play, work):
+        for chunk in (pool.map if threads > 1 else map)(play, range(len(work))):
             for name in ("path", "ranks", "opponents"):
                 getattr(total, name)[:] += getattr(chunk, name)
             chunks.append(chunk._replace(path=None, ranks=None, opponents=None))

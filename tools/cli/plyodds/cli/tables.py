@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from plyodds_simulator.formats.standings import points_step
+from plyodds_simulator.formats.registry import format_of
 from plyodds_simulator.monte_carlo.projection import (
     leverages,
     match_projections,
@@ -27,7 +27,7 @@ def _teams(simulation: Simulation) -> Table:
 
 
 def _points(simulation: Simulation) -> Table:
-    step = points_step(simulation.scenario.tournament)
+    step = format_of(simulation.scenario.tournament).points_step
     return ["team", "points", "p", "p_at_least"], [
         (team.team, index * step, p, team.p_mp_at_least[index])
         for team in team_projections(simulation)

@@ -13,9 +13,9 @@ from plyodds_common.tournament.checks import why_incomplete, why_unrated
 from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest.event.loader import Event, load_event
 from plyodds_simulator.formats import standings as ranking
+from plyodds_simulator.formats.olympiad.format import expected_teams
 from plyodds_simulator.formats.olympiad.pairing import pair_next_round
 from plyodds_simulator.formats.olympiad.verify import check_pairings, same_ranks
-from plyodds_simulator.formats.schedule import expected_teams
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo import simulate as simulator
 

@@ -12,7 +12,8 @@ from plyodds_common.errors import InputError
 from plyodds_common.ratings.model import FittedRatings, fingerprint
 from plyodds_ingest.event.loader import Event
 from plyodds_ingest.tables.reader import read_table
-from plyodds_simulator.formats.standings import points_step, standings
+from plyodds_simulator.formats.registry import format_of
+from plyodds_simulator.formats.standings import standings
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.projection import team_projections
 from plyodds_simulator.monte_carlo.simulate import simulate
@@ -63,7 +64,7 @@ def backtest(
         teams = team_projections(simulation)
         errors = np.array([team.mean_mp for team in teams]) - real
         low, high = np.transpose([(team.path[-1].low, team.path[-1].high) for team in teams])
-        totals = np.arange(len(teams[0].p_mp))[:, None] * points_step(tournament)
+        totals = np.arange(len(teams[0].p_mp))[:, None] * format_of(tournament).points_step
         in_band = (low <= totals) & (totals <= high)
         yield Checkpoint(
             event=event.name,

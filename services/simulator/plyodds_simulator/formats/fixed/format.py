@@ -1,23 +1,52 @@
-"""Playing out a round robin or a match. Pairings do not depend on results, so arrays suffice."""
+"""Round robins and matches. Pairings do not depend on results, so arrays play the runs."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from plyodds_common.ratings.model import Floats
-from plyodds_common.tournament.model import Match
+from plyodds_common.tournament.model import Match, RoundSheet, Tournament
 from plyodds_simulator.formats.fixed.crosstable import Crosstable
-from plyodds_simulator.formats.fixed.schedule import whole_schedule
+from plyodds_simulator.formats.fixed.schedule import unlisted_games, whole_schedule
 from plyodds_simulator.formats.olympiad.kernel import Outputs
 from plyodds_simulator.formats.olympiad.state import team_index
 from plyodds_simulator.model.match_odds import Ints
-from plyodds_simulator.model.scenario import RoundOdds, Scenario
+
+if TYPE_CHECKING:
+    from plyodds_simulator.formats.base import PlayRuns
+    from plyodds_simulator.model.scenario import RoundOdds, Scenario
 
 
-class FixedRuns:
-    """Plays runs of a round robin or a match from one scenario."""
+class FixedSchedule:
+    """The format of individuals whose games are all known in advance."""
 
+    points_step = 0.5
+
+    def pair(self, tournament: Tournament) -> RoundSheet:
+        return RoundSheet(matches=tuple(unlisted_games(tournament)[tournament.completed]))
+
+    def score(self, tournament: Tournament, points: Floats) -> None:
+        index = team_index(tournament)
+        for gained, games in zip(points, whole_schedule(tournament), strict=False):
+            for game in games:
+                gained[index[game.white]] += game.white_gp or 0
+                gained[index[game.black]] += game.black_gp or 0
+
+    def rank(self, tournament: Tournament) -> tuple[Any, Sequence[Any]]:
+        table = Crosstable(tournament, runs=1)
+        for matches in whole_schedule(tournament)[: tournament.last_finished]:
+            table.add_finished(matches)
+        points, games = table.points[0] / 2, (table.against[0] + table.against[0].T) / 2
+        return table.rank_keys(None)[0], [points, table.sonneborn()[0] / 4, points, games @ points]
+
+    def runner(self, scenario: Scenario, odds: RoundOdds, drawn_from: Floats) -> PlayRuns:
+        return _Runner(scenario, odds, drawn_from).play
+
+
+class _Runner:
     def __init__(self, scenario: Scenario, odds: RoundOdds, drawn_from: Floats) -> None:
         self._scenario, self._odds, self._drawn_from = scenario, odds, drawn_from
         self._rounds = whole_schedule(scenario.tournament)

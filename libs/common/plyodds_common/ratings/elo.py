@@ -1,4 +1,4 @@
-"""The Elo system's own arithmetic. Fitted win/draw/loss odds are in `ratings_model`."""
+"""The Elo system's own arithmetic. Fitted win/draw/loss odds are in `ratings.model`."""
 
 import math
 from collections.abc import Sequence

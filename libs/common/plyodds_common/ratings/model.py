@@ -80,7 +80,7 @@ class GameModel(FrozenModel):
 
 
 class TeamModel(FrozenModel):
-    """What team events add. Form is in the units of `edge`: 0.1 is about 25 rating points."""
+    """The constants of team events. Form is in units of `edge`: 0.1 is about 25 rating points."""
 
     unrated: float = 1600
     form_by_level: float = 0  # its mean per 400 points; this offsets the blur of an uncertain form

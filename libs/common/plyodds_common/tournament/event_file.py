@@ -66,7 +66,7 @@ _Start = Annotated[datetime, BeforeValidator(_with_time)]
 
 
 class EventFile(BaseModel):
-    """What an event.toml holds. Every key is optional, and paths are relative to the file."""
+    """The contents of an event.toml. Every key is optional, and paths are relative to the file."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

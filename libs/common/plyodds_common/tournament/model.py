@@ -52,6 +52,8 @@ class FrozenModel(BaseModel):
 
 
 class Player(FrozenModel):
+    """A person who plays, with whatever a source says of them."""
+
     name: str
     rating: int | None = Field(default=None, gt=0)
     title: str | None = None
@@ -71,6 +73,8 @@ class Player(FrozenModel):
 
 
 class Team(FrozenModel):
+    """An entrant in an event: a squad, or in an individual event one player."""
+
     name: str
     number: int
     federation: str | None = None
@@ -78,6 +82,8 @@ class Team(FrozenModel):
 
 
 class Board(FrozenModel):
+    """One game of a match: its place, its id, its players and its result."""
+
     board: int
     game: str
     white: Player
@@ -97,7 +103,7 @@ def shared(player: Player) -> Player:
 
 
 class Match(FrozenModel):
-    """`white` is the team with White on board 1. The score is None until the match is over."""
+    """A meeting of two teams. `white` has White on board 1; the score is None until it is over."""
 
     table: int
     white: str
@@ -162,6 +168,8 @@ class Withdrawal(FrozenModel):
 
 
 class Rules(FrozenModel):
+    """How an event is played: its format, length, tie-breaks and time control."""
+
     format: FormatName = "olympiad"
     rounds: int = Field(default=OLYMPIAD_ROUNDS, ge=1, le=MAX_ROUNDS)
     tiebreaks: tuple[Tiebreak, ...] = ()  # individual formats only
@@ -202,6 +210,8 @@ class Rules(FrozenModel):
 
 @dataclass(frozen=True)
 class Tournament:
+    """An event's rules, its teams and the rounds that have been paired."""
+
     rules: Rules
     teams: tuple[Team, ...]  # by starting number
     rounds: tuple[RoundSheet, ...]  # those paired so far

@@ -44,6 +44,8 @@ T = TypeVar("T")
 
 
 class Problem(Part):
+    """The body of an error response."""
+
     detail: str
 
 

@@ -21,6 +21,8 @@ _TIMED_SECONDS = 0.5  # how long an answer that depends on the wall clock holds
 
 @dataclass(frozen=True)
 class Rendered:
+    """A response as it is cached, with the query that says when it is out of date."""
+
     status: int
     media_type: str
     body: bytes
@@ -37,6 +39,8 @@ class Rendered:
 
 
 class ResponseCache:
+    """The API's rendered responses, by path."""
+
     def __init__(self, api: ASGIApp, index: JournalIndex) -> None:
         self._api, self._index = api, index
         self._kept: OrderedDict[str, Rendered] = OrderedDict()

@@ -19,6 +19,8 @@ _HEADERS = {
 
 
 class OriginGuard:
+    """Middleware that refuses requests made for another host or from another site."""
+
     def __init__(self, app: ASGIApp, hosts: Collection[str]) -> None:
         self._app, self._hosts = app, {host.lower() for host in hosts}
 

@@ -31,6 +31,8 @@ _BAD_REQUEST, _TRY_LATER = 1008, 1013
 
 
 class Watch(BaseModel):
+    """A viewer's request for the API paths that it wants pushed."""
+
     watch: list[Annotated[str, Field(max_length=2000)]] = Field(max_length=MOST_WATCHED)
     gzip: bool = False
 
@@ -53,6 +55,8 @@ class _Viewer:
 
 
 class Push:
+    """The WebSocket server, which sends each viewer the responses that it watches."""
+
     def __init__(self, answers: ResponseCache, most_viewers: int) -> None:
         self._answers, self._most_viewers = answers, most_viewers
         self._viewers: set[_Viewer] = set()
@@ -131,7 +135,7 @@ class Push:
             for viewer in self._viewers:
                 if path in viewer.sent:
                     viewer.news.set()
-        await self._pay(time.thread_time() - began)
+        await self._limit_cpu(time.thread_time() - began)
 
     async def _frame(self, path: str) -> _Frame:
         try:
@@ -148,7 +152,7 @@ class Push:
                 body = json.dumps(body)
         return _Frame(tag, f'{{"path":{json.dumps(path)},"status":{status},"body":{body}}}')
 
-    async def _pay(self, seconds: float) -> None:
+    async def _limit_cpu(self, seconds: float) -> None:
         """Under load, viewers hear less often; the pipeline keeps its share."""
         now = time.monotonic()
         earned = (now - self._credited_at) * _SHARE_OF_TIME

@@ -22,12 +22,16 @@ _MOST_WAITING = 3  # the simulator answers one at a time
 
 
 class Question(Part):
+    """A what-if: the results to suppose, and how many runs to make."""
+
     pins: list[Annotated[str, Field(max_length=200)]] = Field(min_length=1, max_length=MOST_PINS)
     """Each is [ROUND:]NAME=RESULT, such as 9:India=win or India=2.5."""
     runs: int = Field(default=20_000, ge=100, le=MOST_RUNS)
 
 
 class Shift(Part):
+    """How one team's odds change under a what-if."""
+
     team: str
     p_win_now: float
     p_win: float
@@ -40,6 +44,8 @@ class Shift(Part):
 
 
 class Answer(Document):
+    """The title odds under a what-if."""
+
     pins: list[str]
     runs: int
     time: float
@@ -48,6 +54,8 @@ class Answer(Document):
 
 
 class WhatIf:
+    """The client that puts what-if questions to the simulator."""
+
     def __init__(self, bus: Bus, patience_seconds: float) -> None:
         self._bus, self._patience = bus, patience_seconds
         self._waiting: dict[str, asyncio.Future[Reply]] = {}

@@ -26,7 +26,7 @@ _COMMON_TEXT = zstandard.ZstdCompressionDict(
 
 
 class Compressor:
-    """For one thread at a time."""
+    """The compressor of message bodies, for one thread at a time."""
 
     def __init__(self) -> None:
         self._compressor = zstandard.ZstdCompressor(dict_data=_COMMON_TEXT)

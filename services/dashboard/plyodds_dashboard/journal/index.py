@@ -25,6 +25,8 @@ class Run(NamedTuple):
 
 
 class Stream(NamedTuple):
+    """A series of messages in the journal, of which each replaces the one before."""
+
     id: int
     subject: str
     part: str
@@ -34,6 +36,8 @@ class Stream(NamedTuple):
 
 
 class JournalIndex:
+    """A read-only connection to the journal, and the list of its streams."""
+
     def __init__(self, path: Path, wall_clock: Callable[[], float]) -> None:
         self.db = open_to_read(path)
         self.wall_clock = wall_clock

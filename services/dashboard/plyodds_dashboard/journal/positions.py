@@ -10,6 +10,8 @@ from plyodds_common.chess.board import play, start_board
 
 
 class BoardPosition(NamedTuple):
+    """A game's position and clocks after some ply."""
+
     ply: int = 0
     fen: str = f"{chess.STARTING_BOARD_FEN} w"  # the pieces, and the side to move
     move: str | None = None  # the one that led here, in UCI
@@ -18,7 +20,7 @@ class BoardPosition(NamedTuple):
 
 
 class PositionTracker:
-    """Follows a game as far as its moves are legal."""
+    """A board that follows a game as far as its moves are legal."""
 
     def __init__(self, start_fen: str | None) -> None:
         self._stuck = False

@@ -1,5 +1,5 @@
-"""One look at the journal, as it stood at one row. It notes what it has read, so that an answer
-can be kept until one of those streams grows."""
+"""Reading the journal. A query notes the streams that it reads, so that its answer can be kept
+until one of them grows."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -12,13 +12,17 @@ _RECENT_MOVERS = 600
 
 
 class JournalRow(NamedTuple):
+    """A stored message without its body."""
+
     id: int
     event_time: float
     stored_at: float
-    gist: str | None
+    chart_values: str | None  # JSON; the column is named gist
 
 
 class MoverRow(NamedTuple):
+    """The change in one team's title odds that one move caused."""
+
     event_time: float
     game: str
     ply: int
@@ -27,6 +31,8 @@ class MoverRow(NamedTuple):
 
 
 class JournalQuery:
+    """A series of reads from the journal as it stood at one row."""
+
     def __init__(self, index: JournalIndex) -> None:
         self.index = index
         self.cut = self.taken_at = index.last_row
@@ -98,13 +104,13 @@ class JournalQuery:
         return plies
 
     def values_at(self, streams: Iterable[Stream | None], times: Sequence[float]) -> list[Any]:
-        """For each event time, the latest gist by then in any of the streams, or None."""
+        """For each event time, the latest chart values by then in any of the streams, or None."""
         best: list[tuple[float, int, str]] = [(float("-inf"), 0, "null")] * len(times)
         for stream in streams:
             for at, *found in self._select(stream, _AT_TIMES, json.dumps(times)):
                 best[at] = max(best[at], tuple(found))
-        parsed = {gist: json.loads(gist) for gist in {gist for _, _, gist in best}}
-        return [parsed[gist] for _, _, gist in best]
+        parsed = {text: json.loads(text) for text in {text for _, _, text in best}}
+        return [parsed[text] for _, _, text in best]
 
     def movers(self, stream: Stream | None) -> list[MoverRow]:
         """Newest first."""

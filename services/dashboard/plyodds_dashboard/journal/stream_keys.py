@@ -1,4 +1,4 @@
-"""Where a message is filed in the journal, and the gist that lets a page skip its body."""
+"""The stream that a message belongs to, and the values that a chart needs of it."""
 
 import json
 from typing import Any, NamedTuple

@@ -3,7 +3,7 @@
 A `games` message repeats the whole game, so its row holds only the moves that are new since the
 row it names as `base`. Bodies are compressed. Reading gives back the whole messages.
 
-Rows are filed in streams, so that the latest of anything, as of any row, is one look-up.
+Rows belong to streams, so that the latest of anything, as of any row, is one look-up.
 """
 
 import hashlib
@@ -94,6 +94,8 @@ class _Running:
 
 
 class Journal:
+    """The writer of the journal's SQLite file."""
+
     def __init__(self, folder: Path, wall_clock: Callable[[], float] = time.time) -> None:
         self.path = folder / FILE_NAME
         self.wall_clock = wall_clock
@@ -120,17 +122,17 @@ class Journal:
                 return
             if isinstance(message, Price) and message.current and self._is_overtaken(key, message):
                 key = key._replace(part=EARLIER)
-            running, base, gist = None, None, chart_values(message)
+            running, base, values = None, None, chart_values(message)
             if isinstance(message, Game):
                 running, new_part = self._since_last_row(key, message)
                 base, body = running.row, new_part.model_dump_json().encode()
-                gist = compact([*running.tracker.position, running.moved_at])
+                values = compact([*running.tracker.position, running.moved_at])
             stream = self._streams.get(key) or self._open_stream(key, message)
             ply = message.ply if isinstance(message, Price | Analysis) else None
             stamps = (message.feed, when, self.wall_clock())
             row = self._db.execute(
                 "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (stream, *stamps, digest, base, ply, gist, self._compressor.pack(body)),
+                (stream, *stamps, digest, base, ply, values, self._compressor.pack(body)),
             ).lastrowid
             if isinstance(message, Forecast):
                 self._db.executemany(

@@ -15,6 +15,8 @@ _FEWEST_BOARDS = 16
 
 
 class RoundButton(Part):
+    """A round in the list from which a page chooses one."""
+
     round: int
     when: Literal["past", "live", "next"]
     priced: Literal["live", "replay"] | None
@@ -22,11 +24,15 @@ class RoundButton(Part):
 
 
 class Outlook(Part):
+    """A team and its likely next opponents."""
+
     team: str
     opponents: list[Prospect]
 
 
 class Boards(Document):
+    """One round's matches and games."""
+
     round: int
     rounds: list[RoundButton]
     predicted: bool

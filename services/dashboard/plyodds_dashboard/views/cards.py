@@ -16,6 +16,8 @@ _KEY_LEVERAGE = 0.005
 
 
 class Seat(Part):
+    """One side of a board: its player and clock."""
+
     name: str
     title: str | None
     rating: int | None
@@ -26,6 +28,8 @@ class Seat(Part):
 
 
 class Card(Part):
+    """One game in brief: its players, position, clocks and odds."""
+
     game: str
     board: int | None
     white: Seat
@@ -48,7 +52,7 @@ class Card(Part):
 
 
 class CardBuilder:
-    """Makes the cards of one round."""
+    """The builder of one round's cards."""
 
     def __init__(self, event_state: EventState, number: int) -> None:
         self._event_state, self._query = event_state, event_state.query
@@ -69,8 +73,8 @@ class CardBuilder:
         if (players := relayed or board) is None:
             return None
         position, moved_at = BoardPosition(), None
-        if row and row.gist:
-            *fields, moved_at = json.loads(row.gist)
+        if row and row.chart_values:
+            *fields, moved_at = json.loads(row.chart_values)
             position = BoardPosition(*fields)
         price = query.latest(topics.PRICES, query.stream(topics.PRICES, self.run, game))
         # The arbiters' word is the last.

@@ -14,7 +14,7 @@ SILENT_SECONDS = 15  # with no heartbeat for this long, the updater counts as st
 
 
 class MissingError(InputError):
-    """The journal does not hold what was asked for."""
+    """The error for something that the journal does not hold."""
 
 
 def latest_runs(query: JournalQuery) -> dict[str, Run]:
@@ -40,6 +40,8 @@ def default_run(query: JournalQuery) -> Run:
 
 
 class EventState:
+    """An event's rounds, forecast and status as the journal had them at one time."""
+
     def __init__(self, query: JournalQuery, event: str | None = None, state: str = "live") -> None:
         self.query = query
         runs = latest_runs(query)

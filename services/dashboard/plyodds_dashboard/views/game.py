@@ -35,6 +35,8 @@ _WIDEST_GAP = 1000  # centipawns, so that a mate does not flatten the rest of a 
 
 
 class Pricing(Part):
+    """One ply's odds, with their anchor, tier and reasons."""
+
     odds: Wdl
     anchor: Wdl
     lc0: Wdl | None
@@ -60,6 +62,8 @@ class Verdict(Part):
 
 
 class Ply(Part):
+    """One position of a game, with the move that led to it and its price."""
+
     move: str | None
     """The one that led here, numbered, as 23... Nf6."""
     uci: str | None
@@ -73,6 +77,8 @@ class Ply(Part):
 
 
 class GameReport(Document):
+    """One game with all its plies, its market quotes and its likely next moves."""
+
     round: int
     priced_origin: Origin | None
     """Of the prices: a live event's earlier rounds may have been replayed."""

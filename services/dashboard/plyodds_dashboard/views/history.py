@@ -22,17 +22,23 @@ _LINES = 8  # in a chart: as many as there are colours that everyone can tell ap
 
 
 class Line(Part):
+    """One team's title odds over time."""
+
     team: str
     number: int
     p_win: list[float]
 
 
 class Focused(Line):
+    """The chosen team's line, with the market's bid and ask."""
+
     bid: list[float | None]
     ask: list[float | None]
 
 
 class History(Document):
+    """The lines of a chart of title odds."""
+
     window: Window
     axis: Literal["time", "round"]
     x: list[float]
@@ -45,7 +51,7 @@ class History(Document):
 
 @dataclass(frozen=True)
 class _Stretch:
-    """Part of a chart: when to look, and at which run's forecasts."""
+    """Part of a chart: the times to sample, and whose forecasts."""
 
     run: Run
     streams: list[Stream]
@@ -62,7 +68,7 @@ def history(event_state: EventState, window: Window, focus: str | None) -> Histo
     whole = window == "tournament"
     stretches = _by_round(event_state, state) if whole else _by_time(event_state, state, window)
     odds: list[dict[str, float]] = [
-        gist or {} for s in stretches for gist in event_state.query.values_at(s.streams, s.times)
+        each or {} for s in stretches for each in event_state.query.values_at(s.streams, s.times)
     ]
 
     def line(team: str) -> Line:

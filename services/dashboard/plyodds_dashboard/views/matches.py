@@ -15,6 +15,8 @@ Conditional = tuple[float | None, float | None, float | None]
 
 
 class Side(Part):
+    """One team in a match: its rating, score and title odds."""
+
     team: str
     federation: str | None
     rating: int | None
@@ -29,6 +31,8 @@ class Side(Part):
 
 
 class MatchCard(Part):
+    """One match in brief: its teams, odds and boards."""
+
     table: int
     top: Side
     """The higher-rated team."""
@@ -41,7 +45,7 @@ class MatchCard(Part):
 
 
 class RoundReader:
-    """Makes the match cards of one round."""
+    """The builder of one round's match cards."""
 
     def __init__(self, event_state: EventState, number: int) -> None:
         self._event_state, self._number = event_state, number

@@ -13,11 +13,15 @@ _WORTH_TELLING = 0.005
 
 
 class Change(Part):
+    """A change in one team's title odds."""
+
     team: str
     change: float
 
 
 class Move(Part):
+    """A move or a result that changed the title odds."""
+
     time: float
     game: str
     ply: int
@@ -32,6 +36,8 @@ class Move(Part):
 
 
 class Movers(Document):
+    """The latest moves that changed the title odds."""
+
     moves: list[Move]
     """Newest first."""
 

@@ -11,6 +11,8 @@ from plyodds_dashboard.views.summary import Pulse, pulse
 
 
 class Runner(Part):
+    """A team in the overlay's list of favourites."""
+
     team: str
     p_win: float
     p_before: float | None
@@ -18,7 +20,7 @@ class Runner(Part):
 
 
 class Overlay(Document):
-    """One of `board`, `match` and `race` is set."""
+    """The contents of a stream overlay. One of `board`, `match` and `race` is set."""
 
     round: int
     pulse: Pulse

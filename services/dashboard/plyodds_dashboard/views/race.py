@@ -7,6 +7,8 @@ from plyodds_dashboard.views.quotes import Quote, WinnerMarket, quote
 
 
 class FinalPoints(Part):
+    """A summary of the distribution of a team's final points."""
+
     mean: float
     median: float
     low: float
@@ -16,6 +18,8 @@ class FinalPoints(Part):
 
 
 class Standing(Part):
+    """One team's row in the title race."""
+
     team: str
     federation: str | None
     number: int
@@ -30,6 +34,8 @@ class Standing(Part):
 
 
 class Race(Document):
+    """Every team's title odds, beside the market's."""
+
     state: str
     time: float
     runs: int

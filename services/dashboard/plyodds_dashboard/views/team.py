@@ -12,6 +12,8 @@ _OPPONENTS = 10
 
 
 class Prospect(Part):
+    """A possible next opponent."""
+
     team: str
     chance: float
     """Of being paired with them."""
@@ -20,6 +22,8 @@ class Prospect(Part):
 
 
 class Meeting(Part):
+    """One round of a team's event: its opponent and the score."""
+
     round: int
     opponent: str | None
     """Null for a bye."""
@@ -29,12 +33,16 @@ class Meeting(Part):
 
 
 class Leader(Part):
+    """A leading team and the distribution of its final points."""
+
     team: str
     p_win: float
     p_mp: tuple[float, ...]
 
 
 class TeamReport(Document):
+    """One team's squad, results and prospects."""
+
     state: str
     standing: Standing
     squad: tuple[Player, ...]

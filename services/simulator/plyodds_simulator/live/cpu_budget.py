@@ -9,6 +9,8 @@ _URGENT_PRICE = 0.5  # so they can take a fifth of two cores
 
 
 class CpuBudget:
+    """The CPU time that fresh runs may still use."""
+
     def __init__(self, now: float) -> None:
         self._balance, self._at = 0.0, now
 

@@ -21,6 +21,8 @@ from plyodds_simulator.monte_carlo.simulate import Simulation, simulate
 
 @dataclass(frozen=True)
 class FreshRun:
+    """A new simulation, and the messages that are made from it."""
+
     simulation: Simulation
     projection: Projection
     focus: Focus

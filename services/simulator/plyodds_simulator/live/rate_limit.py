@@ -7,6 +7,8 @@ _BORROWED = 2  # forecasts that moves may take early, and that are paid back by 
 
 
 class ForecastRateLimit:
+    """The rule for how long the next forecast must wait."""
+
     def __init__(self) -> None:
         self._due_at = -math.inf
 

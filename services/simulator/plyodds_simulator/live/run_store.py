@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class SavedRuns:
+    """An event's runs as they are stored, with what they were drawn from."""
+
     feed: int
     revision: int  # of the latest round that they knew
     fingerprint: str

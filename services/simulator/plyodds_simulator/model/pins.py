@@ -19,6 +19,8 @@ _FOR_WHITE: dict[int, Result] = {1: "1-0", 0: "1/2-1/2", -1: "0-1"}
 
 @dataclass
 class Pins:
+    """The results that a what-if supposes: a team's possible scores, and games' results."""
+
     scores: dict[tuple[int, str], set[int]] = field(default_factory=dict)  # by round and team
     games: dict[str, Result] = field(default_factory=dict)
 

@@ -28,6 +28,8 @@ from plyodds_simulator.model.pins import Pins, read_pins
 
 @dataclass(frozen=True)
 class RoundOdds:
+    """The odds of every board and match in the current round."""
+
     boards: Floats  # [match, board, the white team's halves]
     scores: Floats  # [match, score]
     totals: Ints  # [match]: the halves that its teams share, fewer after a double forfeit
@@ -35,6 +37,8 @@ class RoundOdds:
 
 @dataclass(frozen=True)
 class Scenario:
+    """An event's results so far, with the strengths and pins from which to play the rest."""
+
     tournament: Tournament  # with the likeliest score for any result that is missing
     published: Tournament
     model: RatingsModel

@@ -13,7 +13,7 @@ from plyodds_simulator.monte_carlo.reweight import MEDAL, TOP_SHARED, WIN, WIN_S
 
 @dataclass(frozen=True)
 class Estimate:
-    """Each array but `weights` has one entry per team."""
+    """Each team's title odds from a set of runs. `weights` has one entry per run."""
 
     p_win: Floats
     p_win_se: Floats
@@ -25,7 +25,10 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Runs:
-    """Only the key matches are re-weighted: weights from all of them leave one effective run."""
+    """Simulated ends of an event, each with its weight and its key matches' scores.
+
+    Only those matches are re-weighted: weights from all of them leave one effective run.
+    """
 
     key_matches: Ints
     odds: Floats  # [key match, score] when the runs were drawn

@@ -25,6 +25,8 @@ _MEDAL_WORTH = 0.1  # beside the title, when choosing key matches
 
 @dataclass(frozen=True)
 class Simulation:
+    """A set of runs, and the distributions that were counted while drawing them."""
+
     scenario: Scenario
     odds: RoundOdds
     runs: Runs

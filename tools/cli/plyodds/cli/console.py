@@ -15,12 +15,12 @@ log = logging.getLogger("plyodds")
 stderr = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
 _PLAIN_PROGRESS_SECONDS = 10
-_LOOKS = {logging.WARNING: ("warning: ", "yellow"), logging.ERROR: ("error: ", "red")}
+_PREFIX_AND_STYLE = {logging.WARNING: ("warning: ", "yellow"), logging.ERROR: ("error: ", "red")}
 
 
 class _Handler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        prefix, style = _LOOKS.get(record.levelno, ("", None))
+        prefix, style = _PREFIX_AND_STYLE.get(record.levelno, ("", None))
         stderr.print(prefix + self.format(record), style=style, soft_wrap=True)
 
 

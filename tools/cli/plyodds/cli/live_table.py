@@ -28,6 +28,8 @@ _LABELS = {
 
 
 class LiveTable(Service):
+    """The terminal's display of a running event."""
+
     def __init__(self, bus: Bus, source: Source, address: str | None) -> None:
         self._source, self._address = source, address
         self._forecast: Forecast | None = None

@@ -21,6 +21,8 @@ from plyodds_ingest.source import Source
 
 @dataclass(frozen=True)
 class PastRound:
+    """A finished round that is ready to replay."""
+
     script: Script
     file: EventFile
     speed: float | None
@@ -35,6 +37,8 @@ class PastRound:
 
 @dataclass(frozen=True)
 class RunningEvent:
+    """A live event that is ready to follow."""
+
     path: Path | None  # of its event file, which may be edited while it runs
     file: EventFile
     event: str

@@ -30,7 +30,7 @@ _SETTLE_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class Wiring:
-    """Each service is imported when it is built, so that a process loads only its own."""
+    """The builder of services. Each is imported when built, so a process loads only its own."""
 
     bus: Bus
     store: Store

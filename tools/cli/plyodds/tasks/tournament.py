@@ -26,6 +26,8 @@ _DIFFERENCES_SHOWN = 4
 
 @dataclass(frozen=True)
 class RoundCheck:
+    """One round's row of `plyodds check`: our pairings and ranks against the published."""
+
     round: int
     matches: int
     same_opponents: int

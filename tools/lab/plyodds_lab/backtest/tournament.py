@@ -26,6 +26,8 @@ Peers = dict[tuple[str, int], dict[str, dict[str, float]]]
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """How good the forecast from after one round turned out to be."""
+
     event: str
     after_round: int
     winner: str

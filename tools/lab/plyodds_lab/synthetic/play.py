@@ -20,6 +20,8 @@ _LONGEST = 150  # plies
 
 @dataclass(frozen=True)
 class SyntheticGame:
+    """A generated game, with its result and the engine's scores."""
+
     play: Play
     result: Result
     scores: list[int]  # for White, before each move

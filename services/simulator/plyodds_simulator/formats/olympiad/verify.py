@@ -10,6 +10,8 @@ from plyodds_simulator.formats.standings import standings
 
 @dataclass(frozen=True)
 class PairingCheck:
+    """How many of one round's published pairings our rules give."""
+
     matches: int
     same_opponents: int
     same_colours: int

@@ -60,6 +60,8 @@ def tournament(
 
 
 class Table(StrEnum):
+    """A table that `backtest market` can print."""
+
     SCORES = "scores"
     PROFIT = "profit"
     TRADES = "trades"
@@ -68,7 +70,7 @@ class Table(StrEnum):
 def market(
     played: Annotated[
         Path | None,
-        Argument(metavar="[EVENT|PGN]", help="Replay this first. Default: the record in --data."),
+        Argument(metavar="[EVENT|PGN]", help="Replay this first. Default: the journal in --data."),
     ] = None,
     books: options.Books = None,
     number: options.RoundNumber = None,

@@ -13,6 +13,8 @@ _RATINGS = (100, 4000)
 
 
 class Colour(StrEnum):
+    """The colour that the player has."""
+
     WHITE = "white"
     BLACK = "black"
 

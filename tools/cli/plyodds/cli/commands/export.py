@@ -20,6 +20,8 @@ _TOPICS = {topic.short_name: topic for topic in topics.ALL}
 
 
 class ExportFormat(StrEnum):
+    """A file format that `export` can write."""
+
     TABLE = "table"
     CSV = "csv"
     JSON = "json"

@@ -19,6 +19,8 @@ Serve = Annotated[bool, Option(help="Serve the dashboard, and go on when play is
 
 
 class ServiceName(StrEnum):
+    """A service that can run as its own process."""
+
     INGEST = "ingest"
     ENGINE = "engine"
     PRICER = "pricer"
@@ -63,8 +65,8 @@ def replay(
     from plyodds.runtime.embedded import run_embedded
     from plyodds.runtime.sources import past_round
 
-    pace, settings = read_speed(speed), _settings(data)
-    plan = past_round(event, number, pace, tables, ratings, birth_years)
+    replay_speed, settings = read_speed(speed), _settings(data)
+    plan = past_round(event, number, replay_speed, tables, ratings, birth_years)
     run_embedded(plan, books, settings, serve, port)
 
 

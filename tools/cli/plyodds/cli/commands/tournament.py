@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 
 class View(StrEnum):
+    """A table that `simulate --show` can print."""
+
     TEAMS = "teams"
     POINTS = "points"
     RANKS = "ranks"

@@ -15,6 +15,8 @@ from plyodds_lab.data.games import OUTCOMES, plausibly_rated
 
 @dataclass(frozen=True)
 class Results:
+    """Finished classical games, as arrays of ratings, ages and outcomes."""
+
     ratings: Floats  # [game, white or black], on today's scale
     ages: Floats  # NaN where unknown
     outcomes: Any  # [game]

@@ -37,6 +37,8 @@ _POINTS_PER_EDGE = 235  # rating points, at 2400
 
 @dataclass(frozen=True)
 class EffectEstimate:
+    """One measured effect in the ratings model, with its standard error."""
+
     question: str
     event: str
     value: float

@@ -79,8 +79,9 @@ def _reason(ending: Ending, verdict: Verdict, human: Wdl, exact: bool) -> str:
     source = "by the tablebase" if exact else "in theory"
     what = "This ending" if ending.family == OTHER else f"With {ending.family}, this"
     if verdict.winner is None:
-        return f"{what} is a draw {source}, and such players hold it {human.draw:.0%} of the time"
-    side, converts = chess.COLOR_NAMES[verdict.winner].title(), human[0 if verdict.winner else 2]
-    return (
-        f"{what} is a win for {side} {source}, and such players win it {converts:.0%} of the time"
-    )
+        result, verb, share = "a draw", "hold", human.draw
+    else:
+        result, verb = f"a win for {chess.COLOR_NAMES[verdict.winner].title()}", "win"
+        share = human.white if verdict.winner else human.black
+    often = "nearly always" if share > 0.99 else f"{share:.0%} of the time"
+    return f"{what} is {result} {source}, and such players {verb} it {often}"

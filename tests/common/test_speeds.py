@@ -103,6 +103,14 @@ def test_an_event_of_two_speeds_says_so(tmp_path, caplog):
     assert "mixes rapid and blitz games" in caplog.text
 
 
+def test_an_event_without_clocks_goes_by_its_name_and_says_so(tmp_path, caplog):
+    match(tmp_path, ["0:00:00"] * 2)
+    games = tmp_path / "games.pgn"
+    games.write_text(games.read_text().replace("[Round", '[Event "Club Blitz"]\n[Round'))
+    assert load_event(tmp_path / "event.toml").tournament.rules.speed == "blitz"
+    assert "they get blitz odds" in caplog.text
+
+
 def test_the_fit_recovers_the_odds_that_made_the_games():
     dice, games = np.random.default_rng(0), []
     for kind in FAST_KINDS * 500:

@@ -1,5 +1,6 @@
 """The time control that an event's rules carry, so that fast events get fast odds."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +11,7 @@ from plyodds_ingest.pgn.game import PgnGame
 
 _SAMPLE = 40
 _STRAY_SHARE = 0.15  # damaged clocks and a play-off are no second speed
+_USUAL_CONTROLS = {"rapid": "15+10", "blitz": "3+2"}
 
 
 def with_time_control(
@@ -26,5 +28,18 @@ def with_time_control(
             f"those not yet begun all get {speeds[0][0]} odds",
         )
     controls = Counter(g.fast_control for g, clocks in known if clocks.speed == speeds[0][0])
-    control = given or (controls.most_common(1)[0][0] if controls else None)
+    control = given or (controls.most_common(1)[0][0] if controls else _by_name(sample, findings))
     return replace(tournament, rules=tournament.rules.model_copy(update={"time_control": control}))
+
+
+def _by_name(games: Sequence[PgnGame], findings: Findings) -> str | None:
+    """For games with no control and no clocks: the usual one of a speed that their Event names."""
+    titles = " ".join(game.tags.get("event", "") for game in games).lower()
+    named = [speed for speed in _USUAL_CONTROLS if re.search(rf"\b{speed}\b", titles)]
+    if not named:
+        return None
+    findings.add(
+        f"The event's name says {' and '.join(named)}, but no game has a time control or clocks",
+        f"they get {named[0]} odds, unless `time_control` in an event.toml says otherwise",
+    )
+    return _USUAL_CONTROLS[named[0]]

@@ -261,7 +261,7 @@ def test_a_bad_event_file_gives_one_message(tmp_path, settings, cause):
 
 def test_an_event_file_is_read_as_it_is_typed(tmp_path):
     settings = (
-        'format = "Round Robin"\ntiebreaks = "Sonneborn Berger"\n'
+        'format =\u00a0\u201cRound Robin\u201d\ntiebreaks = "Sonneborn Berger"\n'
         '[starts]\n1 = 2031-03-01\n2 = "2031-03-02"\n3 = 2031-03-03T00:00:00Z\n'
         '[overrides]\n"1.1.1" = "-/+"'
     )

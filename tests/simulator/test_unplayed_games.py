@@ -7,6 +7,8 @@ from plyodds.tasks import tournament
 from plyodds_common.tournament.model import Rules
 from plyodds_ingest.event.loader import load_event
 from plyodds_ingest.replay.script import write_script
+from plyodds_lab.synthetic.files import write_tables
+from tests.support.builders import swiss
 from tests.support.pgn_events import (
     FOUR,
     FOUR_POINTS,
@@ -118,6 +120,16 @@ def test_a_withdrawal_is_unknown_until_it_shows(tmp_path):
     assert forecast(path, after_round=2)["F"] > 0.3
     replayed = [write_script(load_event(path), number).before for number in (3, 5)]
     assert [each.annulled for each in replayed] == [set(), {NAMES["F"]}]
+
+
+def test_a_team_that_has_withdrawn_is_paired_no_more(tmp_path):
+    before = swiss(teams=24, played=2)
+    write_tables(tmp_path, before)
+    leaver = before.teams[0].name
+    (tmp_path / "event.toml").write_text(f'withdrawn = "{leaver}"')
+    assert leaver not in tournament.pair(tmp_path, 3, [], None).present
+    assert leaver in tournament.pair(tmp_path, 2, [], None).present
+    assert forecast(tmp_path, "mean_mp")[leaver] == pytest.approx(points(tmp_path)[leaver])
 
 
 def test_games_that_are_listed_ahead_are_the_schedule(tmp_path):

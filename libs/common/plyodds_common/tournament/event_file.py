@@ -26,6 +26,8 @@ _MAX_DEPTH = 16
 _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*){{{_MAX_DEPTH}}}""")
 
 _Pays = Annotated[str, Field(pattern=r"^(game|win|win:.+)$")]
+_AS_TYPED = str.maketrans("\u00a0\u201c\u201d", ' ""')  # before a word processor changed them
+
 _OneOrSeveral = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 _Addresses = Annotated[tuple[str, ...], _OneOrSeveral]
 
@@ -139,7 +141,9 @@ def _parsed(path: Path, text: str) -> dict[str, Any]:
     if _DEEP_KEY.search(text):  # tomllib's work grows with the square of a key's parts
         raise too_deep
     try:
-        return tomllib.loads(text)
+        with suppress(tomllib.TOMLDecodeError):
+            return tomllib.loads(text)
+        return tomllib.loads(text.translate(_AS_TYPED))
     except RecursionError:
         raise too_deep from None
     except ValueError as error:

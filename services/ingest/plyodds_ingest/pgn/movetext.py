@@ -41,6 +41,10 @@ _TOKEN = re.compile(
     rf"|(?:\d+[.\s]*|T?N\s*|D\s*)(?=[{{(;$]|\Z|(?<=\s)\d+\.|(?<=\D)(?:{RESULT}))"
     r"|(?:\d+\.[.\s]*)?(?P<unknown>[^\s{(]+))"
 )
+# Nearly all of a broadcast: a standard move, with its number and a comment. It only saves time.
+_USUAL_PLY = re.compile(
+    r"\s*(?:(\d{1,3})\.(\.\.)? )?([KQRBN]?[a-h]?x?[a-h][1-8])\+?(?=\s)\s*(\{[^{}]*\})?"
+)
 _IN_VARIATION = re.compile(r"\{[^}]*\}?|;[^\n]*|[()\[\]]")
 _COMMENT = re.compile(r"\{[^}]*\}?|;[^\n]*")
 _NUMBERED_MOVE = re.compile(rf"(?<!\d)\d{{1,4}}\.[.\s]{{0,9}}(?:{_MOVE})")
@@ -80,7 +84,10 @@ def without_comments(text: str) -> str:
 def main_line(text: str, black_starts: bool = False) -> MainLine:
     text, line = _plain(text), MainLine()
     at = last_number = 0
-    while token := _TOKEN.match(text, at):
+    while True:
+        at, last_number = _read_usual_plies(text, at, last_number, black_starts, line)
+        if not (token := _TOKEN.match(text, at)):
+            break
         kind, at, fault = token.lastgroup, token.end(), None
         if kind == "move":
             if token["number"]:
@@ -114,6 +121,22 @@ def main_line(text: str, black_starts: bool = False) -> MainLine:
             line.fault, line.unread = fault, (token[0].strip(), *(() if broken_off else rest))
             break
     return line
+
+
+def _read_usual_plies(
+    text: str, at: int, last_number: int, black_starts: bool, line: MainLine
+) -> tuple[int, int]:
+    """Add them to `line`, and return where they end and the last move number."""
+    while ply := _USUAL_PLY.match(text, at):
+        number, ellipsis, san, comment = ply.groups("")
+        if number:
+            if bool(ellipsis) != (len(line.sans) % 2 != black_starts):
+                break
+            last_number = int(number)
+        line.sans.append(san)
+        line.comments.append(comment)
+        at = ply.end()
+    return at, last_number
 
 
 def _plain(text: str) -> str:

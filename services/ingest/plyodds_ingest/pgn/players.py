@@ -12,6 +12,7 @@ from plyodds_common.tournament.model import Player
 from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
 
+_MOST_COMPARED = 140  # spellings in a field or a squad; no real one has so many
 _RATING_DRIFT = 200  # names that are only alike are one person's if the ratings are this close
 
 
@@ -86,7 +87,9 @@ def with_one_name_each(
                 groups[player.team if in_teams else None].append(appearance)
     for appearances in groups.values():
         people = _first_sorting(appearances, findings)
-        people = _joined_by_name(people if in_teams else _without_slips(people, findings), findings)
+        if len(people) <= _MOST_COMPARED:
+            people = people if in_teams else _without_slips(people, findings)
+            people = _joined_by_name(people, findings)
         for person, name in _names(people, distinct=not in_teams).items():
             for each in person.appearances:
                 tags[each.game.number][each.side] = name
@@ -106,7 +109,8 @@ def _first_sorting(appearances: Sequence[_Appearance], findings: Findings) -> li
     ids = Counter(name for person in people for name in person.spellings)
     for name, own in _grouped(without_id, "name").items():
         parts = [_Person(part, None) for part in _grouped(own, "rating", "team").values()]
-        namesakes = ids[str(name)] > 1 or any(a.overlaps(b) for a, b in combinations(parts, 2))
+        pairs = combinations(parts[:_MOST_COMPARED], 2)
+        namesakes = ids[str(name)] > 1 or any(a.overlaps(b) for a, b in pairs)
         people += parts if namesakes else [_Person(own, None)]
     return people
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 from statistics import mean
 
 from plyodds_common.errors import InputError
@@ -21,15 +22,21 @@ from plyodds_common.tournament.model import (
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.regular_games import RegularGames
 
+_PAIRS_SAMPLED = 300
+
 Meeting = tuple[int, frozenset[str]]  # a round, and the two sides
 
 
 def why_not_an_olympiad(games: Sequence[PgnGame]) -> str | None:
     """Individual events often put a federation in the team tags, so look at the matches too."""
-    tagged = [game for game in games if game.white.team and game.black.team]
-    sizes = Counter(map(len, meetings(tagged, by_team=True).values()))
+    by_teams: defaultdict[frozenset[str], list[PgnGame]] = defaultdict(list)
+    for game in games:
+        if all(teams := (game.tags.get("whiteteam", ""), game.tags.get("blackteam", ""))):
+            by_teams[frozenset(teams)].append(game)
+    sample = chain.from_iterable(islice(by_teams.values(), _PAIRS_SAMPLED))
+    sizes = Counter(map(len, meetings(sample, by_team=True).values()))
     usual = max(sizes, key=lambda size: size * sizes[size], default=1)
-    if len(tagged) < len(games) / 2 or usual == 1:
+    if sum(map(len, by_teams.values())) < len(games) / 2 or usual == 1:
         return (
             "its games do not form team matches; for a round robin or a match, "
             "name the format in an event.toml"

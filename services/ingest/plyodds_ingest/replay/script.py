@@ -178,7 +178,7 @@ def _loose_games(event: Event, number: int | None, tables: int | None) -> tuple[
 def _mended(game: PgnGame) -> tuple[Play, list[Repair]]:
     parsed = game.parse()
     play, repairs = mend(parsed)
-    if play.flags:
+    if parsed.fault and Repair.KINGS_IN_CENTRE not in repairs:
         log.warning("%s: %s; its moves stop there", game.label, parsed.fault)
     return play, repairs
 

@@ -22,7 +22,7 @@ from plyodds_common.messages import Candidates, Price, Status, topics
 from plyodds_common.settings import load_settings
 from plyodds_common.store.memory import MemoryStore
 from plyodds_engine.scheduling.deepening import DEEP_ENOUGH_NODES
-from plyodds_ingest.pgn.game import read_pgn
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_ingest.replay.move_times import move_times
 from plyodds_lab.data.games import without_result_signal
 

@@ -13,7 +13,7 @@ import numpy as np
 from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.messages import Analysis, Game, Stamp
 from plyodds_common.ratings.model import shipped_ratings
-from plyodds_ingest.pgn.game import read_pgn
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_lab.data.probes import ProbeTable, searches_from
 from plyodds_pricer.game_pricer import GamePricer
 from plyodds_pricer.models.full import Models

@@ -23,7 +23,8 @@ from plyodds_engine.stockfish.engine import Stockfish
 from plyodds_engine.stockfish.locate import find_stockfish
 from plyodds_engine.uci.parse import read_one_line
 from plyodds_engine.uci.process import search_from_scratch
-from plyodds_ingest.pgn.game import Parsed, read_pgn
+from plyodds_ingest.pgn.game import Parsed
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_lab.data.games import pgn_files, without_result_signal
 
 LEAST_RATING = 2500

@@ -20,7 +20,7 @@ from plyodds_engine.stockfish.locate import NoEngineError, check_tables, find_st
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_engine.stockfish.worker import StockfishWorker
 from plyodds_engine.uci.parse import read_one_line, read_three_lines
-from plyodds_ingest.pgn.game import read_pgn
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_lab.data.probes import searches_from
 from plyodds_pricer.service import Pricer
 from tests.support.builders import MODEL, SEARCH, collect, game, heartbeat, started, uci, until

@@ -9,8 +9,9 @@ import pytest
 
 from plyodds_common.errors import InputError
 from plyodds_ingest.games.repairs import mend
-from plyodds_ingest.pgn.game import PgnGame, PgnStream, read_pgn
+from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.move_reader import MoveReader
+from plyodds_ingest.pgn.reader import PgnStream, read_pgn
 from tests.support.builders import uci
 
 CASTLES = "1. e4 d5 2. Nf3 Bg4 3. Bb5+ Nc6 4. O-O Qd7 5. Re1 O-O-O 6. Kh1 dxe4"

@@ -6,7 +6,7 @@ import pytest
 import zstandard
 
 from plyodds_common.errors import InputError
-from plyodds_ingest.pgn.game import read_pgn
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_lab.data.games import without_result_signal
 from tests.support.builders import SHORT_PGN, uci
 

@@ -14,7 +14,7 @@ from plyodds_ingest.event.seating import Roster
 from plyodds_ingest.games.repairs import mend, repairs_of
 from plyodds_ingest.games.tracker import KING_HOLD, GameObservation, GameTracker
 from plyodds_ingest.lichess.wire import Top, Tour, read_address, round_and_id
-from plyodds_ingest.pgn.game import PgnStream, read_pgn
+from plyodds_ingest.pgn.reader import PgnStream, read_pgn
 from plyodds_ingest.pgn.splitter import MAX_GAME_CHARACTERS
 from tests.support.builders import SHORT_PGN, START, rows_of, uci
 from tests.support.mocks.lichess import pgn

@@ -11,7 +11,7 @@ from plyodds_common.chess.board import certain_result
 from plyodds_common.messages import Play
 from plyodds_common.tournament.model import Player
 from plyodds_engine.stockfish.pool import Pool
-from plyodds_ingest.pgn.game import read_pgn
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_lab.data.probes import ProbeTable, searches_from
 from plyodds_pricer.game.matchup import draw_tendency, player_key
 from plyodds_pricer.game.timeline import GameTimeline

@@ -19,7 +19,7 @@ from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.messages import Analysis, Forecast, Game, Price, Round, Search, Status, TeamOdds
 from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.tournament.model import Board, Player, Rules, game_id
-from plyodds_ingest.pgn.game import read_pgn
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_lab.synthetic.field import synthetic_field, with_round_played
 from plyodds_pricer.models.light import Model
 from plyodds_simulator.model.scenario import Scenario

@@ -23,7 +23,8 @@ from plyodds_ingest.event.assemble import assemble
 from plyodds_ingest.event.downloads import broadcast_file, finished_games, official_record, round_at
 from plyodds_ingest.event.locate import address_in, event_file, own_name
 from plyodds_ingest.event.overrides import Overrides
-from plyodds_ingest.pgn.game import PgnGame, read_pgn
+from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 from plyodds_ingest.tables.squads import (
     PlayerList,

@@ -12,7 +12,8 @@ from plyodds_common.chess.clocks import CONTROL_MOVE, Clocks
 from plyodds_common.messages import Play
 from plyodds_common.tournament.model import Result
 from plyodds_ingest import metrics
-from plyodds_ingest.pgn.game import Parsed, PgnGame, read_pgn
+from plyodds_ingest.pgn.game import Parsed, PgnGame
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_ingest.pgn.tags import round_numbers
 from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 
@@ -21,6 +22,8 @@ _KING_TO_CENTRE = re.compile(r"K(?:[a-h][1-8])?[-x]?[de][45]")
 
 
 class Repair(StrEnum):
+    """A kind of fault in a relayed game that is made good or worked around."""
+
     CORRECTED_MOVE = auto()
     WITHDRAWN_MOVE = auto()
     KINGS_IN_CENTRE = auto()
@@ -47,8 +50,8 @@ class Repair(StrEnum):
     FEDERATION_AS_TEAM = auto()
 
 
-class Tally:
-    """Counts a kind of repair once for each game that needs it."""
+class RepairCounts:
+    """How many games have needed each kind of repair."""
 
     def __init__(self) -> None:
         self.counts: Counter[Repair] = Counter()

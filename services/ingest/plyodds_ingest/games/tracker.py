@@ -1,6 +1,6 @@
 """What to publish of each game, given all that has been said of it. Replays and live share it.
 
-A report is a snapshot, and may rewrite the game's past: it replaces what was known.
+An observation is a snapshot, and may rewrite the game's past: it replaces what was known.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ from plyodds_common.messages import Play
 from plyodds_common.tournament.model import Result
 from plyodds_ingest.games.repairs import (
     Repair,
-    Tally,
+    RepairCounts,
     clock_faults,
     ends_with_king_in_centre,
     ends_with_result_signal,
@@ -25,6 +25,8 @@ _DOUBT = timedelta(seconds=60)
 
 @dataclass(frozen=True)
 class GameObservation:
+    """All that the sources say of one game at one moment."""
+
     game: str
     round: int
     play: Play
@@ -49,6 +51,8 @@ class GameObservation:
 
 @dataclass(frozen=True)
 class GameUpdate:
+    """A game as it is to be published."""
+
     game: str
     round: int
     play: Play
@@ -57,10 +61,12 @@ class GameUpdate:
 
 
 class GameTracker:
+    """The latest observation of each game, and what has been published of it."""
+
     def __init__(self) -> None:
-        self.repairs = Tally()
+        self.repairs = RepairCounts()
         self.shown: dict[str, GameUpdate] = {}
-        self._reports: dict[str, GameObservation] = {}
+        self._observations: dict[str, GameObservation] = {}
         self._held: dict[str, datetime] = {}  # games whose last move waits, and until when
         self._doubted: dict[str, datetime | None] = {}  # until when, or else until the next news
         self._disputed: set[str] = set()
@@ -77,18 +83,18 @@ class GameTracker:
         doubted = self._doubted.items()
         return tuple(sorted(game for game, until in doubted if until is None or now < until))
 
-    def enter(self, report: GameObservation, now: datetime) -> list[GameUpdate]:
-        game, before = report.game, self._reports.get(report.game)
-        if report == before:
+    def enter(self, observed: GameObservation, now: datetime) -> list[GameUpdate]:
+        game, before = observed.game, self._observations.get(observed.game)
+        if observed == before:
             return []
-        old, new = before.play.moves if before else (), report.play.moves
+        old, new = before.play.moves if before else (), observed.play.moves
         answered = game in self._held and len(new) > len(old) and new[: len(old)] == old
-        updates = self._release(game) if answered and report.result == "*" else []
-        self._reports[game] = report
-        self.repairs.note(game, _faults(before, report))
-        (self._disputed.add if report.disputed else self._disputed.discard)(game)
-        if new != old or report.result != (before.result if before else "*"):
-            self._weigh_last_move(before, report, now)
+        updates = self._release(game) if answered and observed.result == "*" else []
+        self._observations[game] = observed
+        self.repairs.note(game, _faults(before, observed))
+        (self._disputed.add if observed.disputed else self._disputed.discard)(game)
+        if new != old or observed.result != (before.result if before else "*"):
+            self._check_last_move(before, observed, now)
         return updates + self._show(game)
 
     def release(self, now: datetime) -> list[GameUpdate]:
@@ -98,18 +104,18 @@ class GameTracker:
 
     def forget(self, gone: Callable[[GameUpdate], bool]) -> None:
         for game in [game for game, update in self.shown.items() if gone(update)]:
-            for kept in (self.shown, self._reports, self._held, self._doubted):
+            for kept in (self.shown, self._observations, self._held, self._doubted):
                 kept.pop(game, None)
             self._disputed.discard(game)
 
-    def _weigh_last_move(
-        self, before: GameObservation | None, report: GameObservation, now: datetime
+    def _check_last_move(
+        self, before: GameObservation | None, observed: GameObservation, now: datetime
     ) -> None:
-        game, play = report.game, report.play
+        game, play = observed.game, observed.play
         self._held.pop(game, None)
         self._doubted.pop(game, None)
-        if report.result != "*":
-            if report.provisional and before and _played_on(before, report):
+        if observed.result != "*":
+            if observed.provisional and before and _played_on(before, observed):
                 self._doubted[game] = now + _DOUBT
         elif _surely_a_signal(play):
             self._doubted[game] = None
@@ -121,12 +127,12 @@ class GameTracker:
         return self._show(game)
 
     def _show(self, game: str) -> list[GameUpdate]:
-        report = self._reports[game]
-        play, over = report.play, report.result != "*"
+        observed = self._observations[game]
+        play, over = observed.play, observed.result != "*"
         false_move = ends_with_result_signal(play) if over else _surely_a_signal(play)
         if false_move or game in self._held:
             play = first_plies(play, len(play.moves) - 1)
-        update = GameUpdate(game, report.round, play, report.result, report.provisional)
+        update = GameUpdate(game, observed.round, play, observed.result, observed.provisional)
         if update == self.shown.get(game):
             return []
         self.shown[game] = update
@@ -140,21 +146,21 @@ def _surely_a_signal(play: Play) -> bool:
     return any(play.clocks[-2:-1]) and ends_with_result_signal(play)
 
 
-def _played_on(before: GameObservation, report: GameObservation) -> bool:
-    return before.broadcast != "*" and len(report.play.moves) > len(before.play.moves)
+def _played_on(before: GameObservation, observed: GameObservation) -> bool:
+    return before.broadcast != "*" and len(observed.play.moves) > len(before.play.moves)
 
 
-def _faults(before: GameObservation | None, report: GameObservation) -> Iterator[Repair]:
-    if report.relayed:
-        yield from result_faults(report.play, report.result)
+def _faults(before: GameObservation | None, observed: GameObservation) -> Iterator[Repair]:
+    if observed.relayed:
+        yield from result_faults(observed.play, observed.result)
     if before is None:
         return
-    old, new = before.play.moves, report.play.moves
+    old, new = before.play.moves, observed.play.moves
     if new[: len(old)] != old:
         yield Repair.WITHDRAWN_MOVE if old[: len(new)] == new else Repair.CORRECTED_MOVE
-    if before.result not in ("*", report.result):
+    if before.result not in ("*", observed.result):
         yield Repair.CHANGED_RESULT
-    if report.broadcast != "*" and _played_on(before, report):
+    if observed.broadcast != "*" and _played_on(before, observed):
         yield Repair.RESULT_BEFORE_LAST_MOVES
-    if new and before.result == report.broadcast == "*" and report.official != "*":
+    if new and before.result == observed.broadcast == "*" and observed.official != "*":
         yield Repair.MISSING_RESULT

@@ -21,7 +21,8 @@ from plyodds_ingest.lichess.wire import (
     Tour,
     read_address,
 )
-from plyodds_ingest.pgn.game import PgnGame, PgnStream
+from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.pgn.reader import PgnStream
 from plyodds_ingest.settings import SourceSettings
 
 SOURCE = "Lichess"

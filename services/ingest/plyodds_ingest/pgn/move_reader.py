@@ -25,7 +25,7 @@ class LegalMoves(NamedTuple):
 
 
 class MoveReader:
-    """Turns written moves into UCI, working only on those that differ from the last call's."""
+    """One game's board, on which only the moves that are new since the last call are played."""
 
     def __init__(self) -> None:
         self._start_fen: str | None = None

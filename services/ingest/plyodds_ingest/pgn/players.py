@@ -86,9 +86,9 @@ def with_one_name_each(
                 appearance = _Appearance(game, side, player, aliases.ours(opponent.name))
                 groups[player.team if in_teams else None].append(appearance)
     for appearances in groups.values():
-        people = _first_sorting(appearances, findings)
+        people = _by_id_or_exact_name(appearances, findings)
         if len(people) <= _MOST_COMPARED:
-            people = people if in_teams else _without_slips(people, findings)
+            people = people if in_teams else _with_mistyped_ids_joined(people, findings)
             people = _joined_by_name(people, findings)
         for person, name in _names(people, distinct=not in_teams).items():
             for each in person.appearances:
@@ -98,8 +98,7 @@ def with_one_name_each(
     return [game.with_tags(tags[game.number]) for game in games]
 
 
-def _first_sorting(appearances: Sequence[_Appearance], findings: Findings) -> list[_Person]:
-    """By FIDE id, and the rest by their exact names."""
+def _by_id_or_exact_name(appearances: Sequence[_Appearance], findings: Findings) -> list[_Person]:
     people, without_id = [], []
     for fide_id, own in _grouped(appearances, "fide_id").items():
         holder = _holder_of_id(own, findings) if fide_id else []
@@ -132,11 +131,11 @@ def _holder_of_id(appearances: list[_Appearance], findings: Findings) -> list[_A
     return held
 
 
-def _without_slips(people: Sequence[_Person], findings: Findings) -> list[_Person]:
+def _with_mistyped_ids_joined(people: Sequence[_Person], findings: Findings) -> list[_Person]:
     """Namesakes in a round robin are in the same rounds. Two ids that never are hide a slip."""
     kept: list[_Person] = []
     for person in sorted(people, key=lambda each: -len(each.appearances)):
-        usual = next((each for each in kept if _is_slip(person, each)), None)
+        usual = next((each for each in kept if _has_mistyped_id(person, each)), None)
         if usual:
             case = f"{_usual_name(usual)} is {usual.fide_id}, and not {person.fide_id}"
             findings.add("One name has two FIDE ids, never in the same round", case)
@@ -148,7 +147,7 @@ def _without_slips(people: Sequence[_Person], findings: Findings) -> list[_Perso
     return kept
 
 
-def _is_slip(rare: _Person, usual: _Person) -> bool:
+def _has_mistyped_id(rare: _Person, usual: _Person) -> bool:
     return (
         bool(rare.fide_id and usual.fide_id and rare.spellings.keys() & usual.spellings.keys())
         and bool(rare.opponents and len(usual.opponents) > 1)

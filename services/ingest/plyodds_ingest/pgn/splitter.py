@@ -38,7 +38,7 @@ class GameText:
 
 
 class Splitter:
-    """Cuts lines into games. Tags after moves begin one, so blank lines do not matter."""
+    """A cutter of lines into games. Tags after moves begin one, so blank lines do not matter."""
 
     def __init__(self, source: str) -> None:
         self._source = source

@@ -26,6 +26,8 @@ _BETWEEN_ROUNDS = timedelta(minutes=10)
 
 @dataclass(frozen=True)
 class PastGame:
+    """A recorded game, with the id and round under which it is replayed."""
+
     game: str
     round: int
     play: Play
@@ -36,6 +38,8 @@ class PastGame:
 
 @dataclass(frozen=True)
 class GameStep:
+    """The moment at which a ply, or the result, of a game became known."""
+
     at: datetime
     past: PastGame
     ply: int
@@ -55,6 +59,8 @@ class GameStep:
 
 @dataclass(frozen=True)
 class MatchStep:
+    """The moment at which a match's score became known."""
+
     at: datetime
     match: Match  # with its result
 
@@ -64,6 +70,8 @@ Step = GameStep | MatchStep
 
 @dataclass(frozen=True)
 class Script:
+    """A round to replay: what was known before it, and its steps in order of time."""
+
     event: str
     name: str
     origin: Origin

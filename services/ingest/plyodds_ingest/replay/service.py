@@ -24,7 +24,10 @@ _BEHIND_SECONDS = 3  # a paced move that is later than this means that an outage
 
 
 class ReplaySource(Source):
-    """At no `speed` it goes as fast as prices come back, with one ply of a game under way."""
+    """The source that publishes a script.
+
+    At no `speed` it goes as fast as prices come back, with one ply of a game under way.
+    """
 
     def __init__(self, bus: Bus, store: Store, script: Script, speed: float | None) -> None:
         super().__init__(bus, store, script.event, script.name, script.origin, GameTracker())

@@ -19,7 +19,8 @@ from plyodds_common.settings import Settings
 from plyodds_engine.lc0.download import require_onnx_net
 from plyodds_engine.lc0.onnx_net import OnnxNet
 from plyodds_engine.stockfish.pool import Pool
-from plyodds_ingest.pgn.game import PgnGame, read_pgn
+from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_ingest.tables.squads import PlayerList
 from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.engine_scales import caveat

@@ -11,7 +11,8 @@ from plyodds_common.chess.time_control import SHORTEST_CLASSICAL_SECONDS
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Play
 from plyodds_common.tournament.model import Result
-from plyodds_ingest.pgn.game import Parsed, PgnGame, read_pgn
+from plyodds_ingest.pgn.game import Parsed, PgnGame
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_ingest.tables.reader import read_table
 from plyodds_ingest.tables.squads import PlayerList
 

@@ -17,7 +17,8 @@ from plyodds_common.chess.board import certain_result, start_board
 from plyodds_common.chess.clocks import Clocks
 from plyodds_common.errors import InputError
 from plyodds_common.ratings.model import Floats, shipped_ratings
-from plyodds_ingest.pgn.game import Parsed, read_pgn
+from plyodds_ingest.pgn.game import Parsed
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_lab.data.games import OUTCOMES, without_result_signal
 from plyodds_pricer.endings.rates import Circumstances, Rates, SlipKind, slips
 from plyodds_pricer.endings.tablebase import Tablebase

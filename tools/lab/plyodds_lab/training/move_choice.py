@@ -26,7 +26,7 @@ from plyodds_engine.stockfish.engine import RANKING_LINES, RANKING_NODES
 from plyodds_engine.stockfish.locate import find_stockfish
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_engine.uci.parse import RankedMove
-from plyodds_ingest.pgn.game import read_pgn
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_lab.data.games import pgn_files, without_result_signal
 from plyodds_lab.data.probes import write_whole
 

@@ -17,7 +17,7 @@ from plyodds_common.ratings.model import (
     SiteScale,
     has_site_ratings,
 )
-from plyodds_ingest.pgn.game import read_pgn
+from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_ingest.tables.squads import PlayerList
 from plyodds_lab.data.games import OUTCOMES
 

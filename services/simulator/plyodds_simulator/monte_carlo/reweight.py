@@ -9,7 +9,7 @@ WIN, WIN_SQUARED, TOP_SHARED, MEDAL = range(4)
 
 
 @compiled
-def weigh(
+def reweight(
     drawn: Any, scores: Any, ratios: Any, leaders: Any, shared: Any, weights: Any, sums: Any
 ) -> None:
     """Scale each run's weight by `ratios[match, its score]`, and add it to its leaders' `sums`."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from plyodds_common.ratings.model import Floats
 from plyodds_simulator.model.match_odds import SCORES, Ints
-from plyodds_simulator.monte_carlo.reweight import MEDAL, TOP_SHARED, WIN, WIN_SQUARED, weigh
+from plyodds_simulator.monte_carlo.reweight import MEDAL, TOP_SHARED, WIN, WIN_SQUARED, reweight
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Runs:
             return None
         ratios = np.divide(odds, self.odds, out=np.zeros_like(odds), where=drawn)
         weights, sums = np.empty_like(self.weights), np.zeros((4, teams))
-        weigh(self.weights, self.scores, ratios, self.leaders, self.shared, weights, sums)
+        reweight(self.weights, self.scores, ratios, self.leaders, self.shared, weights, sums)
         total, squares = sums[WIN].sum(), sums[WIN_SQUARED].sum()
         if squares == 0:
             return None

@@ -28,7 +28,7 @@ _FORM, _LOTS = 62, 63  # in place of a round number
 
 
 class Inputs(NamedTuple):
-    """The current round has known pairings and odds; later rounds are paired in each run."""
+    """What the compiled loop starts from. The current round has known pairings and odds."""
 
     start: Any  # the Swiss before the current round
     rounds: int
@@ -46,6 +46,8 @@ class Inputs(NamedTuple):
 
 
 class Outputs(NamedTuple):
+    """The arrays that a batch of runs fills in, in any format."""
+
     weight: Any  # [run]
     scores: Any  # [run, match]
     order: Any  # [run, rank]

@@ -1,16 +1,16 @@
 """Ways to spend a probe's time, each set against a file's %eval on the same plies.
 
 Scores are tanh(centipawns / 200). Error is the root mean square of the gap from %eval, and noise
-that of the gap's change from one ply to the next. The searches take turns, game by game, so that
-the machine's load affects their CPU times alike.
+that of the gap's change from one ply to the next. The searches take turns, ply by ply, so that
+the machine's load affects their CPU times alike. Those times are read from Linux's /proc.
 
 Usage: python -m benchmarks.searches GAMES PGN...
 """
 
 import asyncio
-import os
 import random
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -34,6 +34,16 @@ Moves = Sequence[str]
 
 class Experimental(Stockfish):
     """Searches of one line that the product does not make."""
+
+    async def start_game(self) -> None:
+        await self.start()
+        await self._ask("ucinewgame\nisready", "readyok")
+
+    def cpu_seconds(self) -> float:
+        """The engine's, and ours for talking to it."""
+        assert self._process
+        threads = Path(f"/proc/{self._process.pid}/task").glob("*/schedstat")
+        return sum(int(each.read_text().split()[0]) for each in threads) / 1e9 + time.process_time()
 
     async def one_line(self, *steps: tuple[Moves, int], keep_hash: bool = False) -> Search | None:
         """Each step is a position and its nodes. The hash is kept between steps."""
@@ -73,49 +83,37 @@ def evaluated_games(files: Sequence[Path], count: int) -> list[Parsed]:
     return [without_result_signal(game.parse()) for game in random.Random(0).sample(games, count)]
 
 
-async def search_game(program: str, name: str, moves: Moves) -> list[Search]:
-    """Every ply but the last, which may be mate."""
-    kind, recipe = RECIPES[name]
-    engine = Experimental(program, kind)
-    await engine.start()
-    found = [await recipe(engine, moves[:ply]) for ply in range(FIRST_PLY, len(moves))]
-    await engine.stop()
-    return [search for search in found if search]
-
-
-def cpu_seconds() -> float:
-    """Ours, and that of the engines that have been stopped."""
-    return sum(os.times()[:4])
-
-
 def figures(gaps: Sequence[Sequence[float]]) -> str:
     every = np.concatenate(gaps), np.concatenate([np.diff(game) for game in gaps])
     return "  ".join(f"{np.nanmean(each**2) ** 0.5:5.3f}" for each in every)
 
 
-def main(count: int, files: Sequence[Path]) -> None:
-    program, games = find_stockfish(load_settings()), evaluated_games(files, count)
+async def main(games: Sequence[Parsed]) -> None:
+    program = find_stockfish(load_settings())
+    engines = {name: Experimental(program, kind) for name, (kind, _) in RECIPES.items()}
     seconds: dict[str, float] = defaultdict(float)
-    gaps: dict[tuple[str, bool], list[list[float]]] = defaultdict(list)
-    for game in games:
-        deep = np.tanh(np.array(game.evals[FIRST_PLY - 1 : -1], float) / 200)
-        signs = (-1) ** np.arange(FIRST_PLY, len(game.evals))
-        for name in RECIPES:
-            began = cpu_seconds()
-            asyncio.run(search_game(program, name, ()))
-            started = cpu_seconds()
-            searches = asyncio.run(search_game(program, name, game.play.moves))
-            seconds[name] += cpu_seconds() - started - (started - began)
-            for whole in (False, True):
-                scores = [each.by_depth[-1] if whole else each.scores[0] for each in searches]
-                gaps[name, whole].append(np.tanh(signs * scores / 200) - deep)
-    plies = sum(map(len, gaps[ONE_LINE, False]))
+    gaps: dict[tuple[str, bool], dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for number, game in enumerate(games):
+        await asyncio.gather(*(engine.start_game() for engine in engines.values()))
+        for ply in range(FIRST_PLY, len(game.evals)):  # not the last, which may be mate
+            deep = np.array(game.evals[ply - 1], float)
+            for name, engine in engines.items():
+                began = engine.cpu_seconds()
+                search = await RECIPES[name][1](engine, game.play.moves[:ply])
+                seconds[name] += engine.cpu_seconds() - began
+                assert search
+                for whole, score in ((False, search.scores[0]), (True, search.by_depth[-1])):
+                    gap = np.tanh((-1) ** ply * score / 200) - np.tanh(deep / 200)
+                    gaps[name, whole][number].append(gap)
+    await asyncio.gather(*(engine.stop() for engine in engines.values()))
+    plies = sum(map(len, gaps[ONE_LINE, False].values()))
     print(f"{plies} plies of {len(games)} games")
     print(f"{'search':22}  CPU ms  error  noise  and from its last whole iteration")
     for name in RECIPES:
-        both = "  ".join(figures(gaps[name, whole]) for whole in (False, True))
+        both = "  ".join(figures([*gaps[name, whole].values()]) for whole in (False, True))
         print(f"{name:22}  {1000 * seconds[name] / plies:6.1f}  {both}")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), pgn_files([Path(each) for each in sys.argv[2:]]))
+    files = pgn_files([Path(each) for each in sys.argv[2:]])
+    asyncio.run(main(evaluated_games(files, int(sys.argv[1]))))

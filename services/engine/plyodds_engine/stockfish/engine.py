@@ -17,7 +17,7 @@ ANSWER_SECONDS = 10
 RANKING_NODES, RANKING_LINES = 50_000, 6
 
 _PROBE_HASH_MB, _DEEP_HASH_MB = 1, 16
-PROBE_STEPS = 8_300, 1_500  # nodes; together they cost what the three-line probe does
+PROBE_STEPS = 8_300, 1_500  # nodes; about the CPU of the three-line probe
 _RECHECK_SHARE, _MOST_RECHECK_NODES = 0.15, 15_000
 _SLOWEST_NODES_PER_SECOND = 5_000
 _BACKGROUND_TIMEOUT_FACTOR = 20  # it waits while probes have the cores

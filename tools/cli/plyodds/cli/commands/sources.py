@@ -2,9 +2,7 @@
 
 import logging
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +12,7 @@ from plyodds.cli import options
 from plyodds.cli.console import progress
 from plyodds.cli.output import Format, print_rows, to_json, writing
 from plyodds_common.errors import InputError
+from plyodds_common.runtime.processes import WorkerPool
 from plyodds_common.settings import usable_cores
 
 log = logging.getLogger(__name__)
@@ -50,7 +49,7 @@ def repairs(pgns: options.Pgns, form: options.FormatOption = Format.TABLE) -> No
     files, total, games = pgn_files(pgns), Counter[str](), 0
     with (
         progress("Reading files", len(files)) as advance,
-        ProcessPoolExecutor(min(usable_cores(), len(files)), get_context("spawn")) as pool,
+        WorkerPool(min(usable_cores(), len(files))) as pool,
     ):
         for read, counts in pool.map(count_repairs, files):
             games, total = games + read, total + counts

@@ -160,11 +160,16 @@ def test_a_running_clock_moves_the_price_without_a_move(thinking_desk):
 
 
 class CountingModel(Model):
-    runs = 0
+    """It stands in for its own ONNX session."""
+
+    def __init__(self):
+        super().__init__()
+        self.runs, self._real, self.session = 0, self.session, self
+        self.get_inputs = self._real.get_inputs
 
     def run(self, *arguments):
         self.runs += 1
-        return super().run(*arguments)
+        return self._real.run(*arguments)
 
 
 def test_boards_that_moved_together_are_each_looked_at_on_their_own_heartbeat():

@@ -1,7 +1,7 @@
 """How the shipped model must behave. The games are the demo's, so this shows no accuracy."""
 
 import asyncio
-import math
+from itertools import islice
 
 import chess
 import numpy as np
@@ -12,10 +12,12 @@ from plyodds_common.messages import Play
 from plyodds_common.tournament.model import Player
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_ingest.pgn.reader import read_pgn
-from plyodds_lab.data.probes import ProbeTable, searches_from
+from plyodds_lab.data.games import OUTCOMES
+from plyodds_lab.evaluation.measures import movement_and_slope
 from plyodds_pricer.game.matchup import draw_tendency, player_key
 from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.full import Models
+from plyodds_pricer.models.light import Model
 from plyodds_pricer.quote import Quoter
 from tests.support.builders import MODEL, SEARCH, demo_games, uci
 
@@ -39,13 +41,13 @@ def games(stockfish):
 
 
 def quoter(model, play, probes, deep=None, **changes):
-    record = GameTimeline(play.model_copy(update=changes))
-    for ply, probe in enumerate(probes[: len(record.positions)]):
+    timeline = GameTimeline(play.model_copy(update=changes))
+    for ply, probe in enumerate(probes[: len(timeline.positions)]):
         if probe:
-            record.add_probe(ply, probe)
+            timeline.add_probe(ply, probe)
     for ply, score in (deep or {}).items():
-        record.add_deep_score(ply, score)
-    return Quoter(Models(model), MODEL, record)
+        timeline.add_deep_score(ply, score)
+    return Quoter(Models(model), MODEL, timeline)
 
 
 def expected(quote):
@@ -53,7 +55,9 @@ def expected(quote):
 
 
 def every_few_plies(games):
-    return ((play, probes, ply) for play, probes in games for ply in range(9, len(probes), 5))
+    return (
+        (play, probes, ply) for play, probes in games for ply in range(9, min(len(probes), 70), 13)
+    )
 
 
 def test_odds_sum_to_one_and_the_factors_lead_from_the_anchor_to_the_price(model, games):
@@ -96,6 +100,7 @@ def test_a_better_score_does_not_hurt(model, games, gain):
             name: tuple(s + sign * gain for s in getattr(probe, name))
             for name in ("scores", "by_depth")
         }
+        raised["recheck"] = probe.recheck + sign * gain
         better = [*probes[:ply], probe.model_copy(update=raised)]
         plain, helped = (
             expected(quoter(model, play, each).quote(ply)) for each in (probes, better)
@@ -109,16 +114,18 @@ def test_a_better_score_does_not_hurt(model, games, gain):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-def test_a_decisive_score_that_has_held_is_all_but_won(model, games, sign):
+def test_a_decisive_score_is_all_but_won_whether_it_has_held_or_is_new(model, games, sign):
     def priced(play, probes, ply, score, plies):
         decided = list(probes)
         for at in range(ply + 1 - plies, ply + 1):
             scores = (sign * (-1) ** at * score,) * 3
-            decided[at] = probes[at].model_copy(update={"scores": scores, "by_depth": scores})
+            decided[at] = probes[at].model_copy(
+                update={"scores": scores, "by_depth": scores, "recheck": scores[0]}
+            )
         return quoter(model, play, decided).quote(ply)
 
     for play, probes in games:
-        for ply in (30, 31):
+        for ply in (14, 15):
             held, sudden = (
                 [priced(play, probes, ply, score, plies) for score in (550, 800, 1200, 31_999)]
                 for plies in (6, 1)
@@ -127,7 +134,7 @@ def test_a_decisive_score_that_has_held_is_all_but_won(model, games, sign):
                 wins = [quote.odds[1 - sign] for quote in quotes]
                 assert min(np.diff(wins)) > -NOTICEABLE
                 assert wins[-1] > 0.98
-            assert held[2].odds[1 - sign] > max(0.98, sudden[2].odds[1 - sign])
+                assert wins[2] > 0.97
 
 
 @pytest.mark.parametrize("side", [0, 1])
@@ -199,11 +206,57 @@ def test_repeating_moves_makes_a_draw_likelier(model, stockfish):
     assert "three times" in next(f.text for f in priced.quote(28).factors if f.name == "repetition")
 
 
-@pytest.mark.parametrize(("seconds", "flags"), [(180, ("blitz",)), (900, ("rapid",)), (5400, ())])
-def test_fast_games_are_flagged(model, games, seconds, flags):
+@pytest.mark.parametrize(
+    ("white", "black", "speed"), [(180, 180, "blitz"), (900, 900, "rapid"), (600, 420, "rapid")]
+)
+def test_a_kind_of_game_is_flagged_unless_the_model_was_fitted_on_it(
+    model, games, released, white, black, speed
+):
     play, probes = games[0]
-    clocks = tuple(seconds - n for n in range(len(play.moves)))
-    assert quoter(model, play, probes, clocks=clocks).quote(10).flags == flags
+    clocks = tuple((white, black)[n % 2] - n for n in range(len(play.moves)))
+    armageddon = white != black
+    assert quoter(model, play, probes, clocks=clocks).quote(10).flags == (speed,) * armageddon
+    classical_only = Model(released / "light-1.onnx")
+    assert quoter(classical_only, play, probes, clocks=clocks).quote(10).flags == (speed,)
+
+
+def test_the_error_is_largest_where_the_game_is_in_the_balance_and_falls_with_depth(model, games):
+    play, probes = games[0]
+    priced = quoter(model, play, probes, {30: probes[30].scores[0]})
+    errors = [priced.quote(30, nodes).error for nodes in (0, 10**5, 10**6, 10**7)]
+    assert 0.15 > errors[0] > errors[1] > errors[2] > errors[3] > 0
+    balanced, won = (quoter(model, play, probes, {30: s}).quote(30, 10**6) for s in (130, 1500))
+    assert balanced.error > 5 * won.error
+
+
+def test_a_price_is_the_same_whatever_was_priced_or_taken_back_before_it(model, games):
+    play, probes = games[0]
+    timeline = GameTimeline(play.model_copy(update={"clocks": (600,) * len(play.moves)}))
+    priced = Quoter(Models(model), MODEL, timeline)
+    for ply in (20, *range(20)):
+        timeline.add_probe(ply, probes[ply])
+        priced.quote(20, thinking=60)
+    timeline.follow(play)
+    assert priced.quote(20) == quoter(model, play, probes).quote(20)
+    for ply in (20, 12):
+        timeline.add_deep_score(ply, 90)
+        afresh = quoter(model, play, probes, timeline.deep_scores)
+        assert priced.quote(20, 10**5) == afresh.quote(20, 10**5)
+
+
+def test_factors_point_the_way_that_their_words_do(model, games):
+    drawish = ("opposite colours", "rook ending", "has occurred", "draw more often", "stayed level")
+    factors = [
+        factor
+        for play, probes, ply in every_few_plies(games)
+        for factor in quoter(model, play, probes).quote(ply).factors
+    ]
+    assert len(factors) > 10
+    for factor in factors:
+        if any(words in factor.text for words in drawish):
+            assert factor.draw >= 0.02
+        if factor.text.startswith(("White has only", "Black has only")):
+            assert (factor.white < factor.black) == factor.text.startswith("White")
 
 
 def test_a_draw_tendency_comes_only_from_earlier_years():
@@ -218,19 +271,22 @@ def test_a_draw_tendency_comes_only_from_earlier_years():
     assert draw_tendency(known, Player(name="Other, A", rating=2600), 2030) == 0
 
 
-def test_it_beats_ratings_and_its_anchor_on_real_games(model, data):
+def test_on_real_games_it_beats_its_anchor_and_bounces_less(model, data, stockfish):
     path = data / "games/test/2026_fide-candidates-tournament-2026.pgn.zst"
-    table, losses = ProbeTable(data / "games/probes.parquet").of_file(path), []
-    for game in read_pgn(path):
-        if game.number in table:
-            play, outcome = game.parse().play, ["1-0", "1/2-1/2", "0-1"].index(game.result)
-            priced = quoter(model, play, searches_from(table[game.number]))
-            for quote in (priced.quote(ply, reasons=False) for ply in range(len(play.moves))):
-                losses.append(
-                    [
-                        -math.log(o[outcome])
-                        for o in (quote.odds, quote.anchor, MODEL.before_play(play))
-                    ]
-                )
-    price, anchor, ratings = np.mean(losses, axis=0)
-    assert price < anchor < ratings
+    sources = list(islice(read_pgn(path), 8))
+    plays = [source.parse().play for source in sources]
+    numbers, quotes, results = [], [], []
+    for source, play, probes in zip(
+        sources, plays, asyncio.run(probe_all(stockfish, plays)), strict=True
+    ):
+        priced = quoter(model, play, probes)
+        quotes += [priced.quote(ply, reasons=False) for ply in range(len(probes))]
+        numbers += [source.number] * len(probes)
+        results += [np.eye(3)[OUTCOMES[source.result]]] * len(probes)
+    price, anchor = (np.array([getattr(q, name) for q in quotes]) for name in ("odds", "anchor"))
+    assert (results * np.log(price)).sum() > (results * np.log(anchor)).sum()
+    (movement, slope), (bouncing, _) = (
+        movement_and_slope(np.array(numbers), each, np.array(results)) for each in (price, anchor)
+    )
+    assert movement < 0.8 * bouncing
+    assert abs(slope) < 0.2

@@ -35,6 +35,7 @@ def quoter(models):
     [
         ("light-1.onnx", (0.5999, 0.3482), (0.5934, 0.3403)),
         ("light-1-decisive.onnx", (0.5999, 0.3482), (0.5934, 0.3403)),
+        ("light-2.onnx", (0.5582, 0.3684), (0.6149, 0.3217)),
     ],
 )
 def test_a_light_model(released, name, from_probe, deeper):
@@ -47,6 +48,7 @@ def test_a_light_model(released, name, from_probe, deeper):
 def test_a_full_model_of_the_first_release(released, tmp_path, light):
     (tmp_path / "full-mine.onnx").write_bytes((released / "full-1.onnx").read_bytes())
     models = load_models(Settings(models=tmp_path), released / light)
+    assert len(models.full) == 2  # the user's, and then the one that is still shipped
     signature, raw = models.full[0].card.signature, (0.5, 0.2, 0.3)
     view = NetView(anchor=raw, calibrated=False, raw=raw, policy={"a4b3": 0.6}, signature=signature)
     quote = quoter(models).quote(12, 100_000, view=view)

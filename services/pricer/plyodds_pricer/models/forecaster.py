@@ -2,12 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from plyodds_common.chess.time_control import GameKind
-from plyodds_common.messages import PROBE_NODES
+from plyodds_common.messages import PROBE_NODES, Search
 from plyodds_common.ratings.model import Floats, RatingsModel
 from plyodds_pricer.features import format_1
 from plyodds_pricer.features.ply import GROUPS, describe_board, describe_ply
@@ -31,8 +32,12 @@ from plyodds_pricer.models.light import (
 ALL_SHOWN = np.ones((1, len(GROUPS)), np.float32)
 
 _FULL_MATERIAL = 78  # in pawns, of which about one goes with each ply
+_DECISIVE_CENTIPAWNS = (500, 750)  # in training games, %eval always bore out the larger
 # Both are powers of the nodes searched, which `benchmarks.search_depth` checks.
 _PROBE_WEIGHT_POWER, _ERROR_POWER = -0.5, -0.2
+
+
+_board_row = lru_cache(maxsize=2048)(describe_board)  # a position is often priced several times
 
 
 class Forecast(NamedTuple):
@@ -114,6 +119,8 @@ class SequenceForecaster(Forecaster):
     def forecast(self, ply: int, nodes: int, thinking: float, shown: Any) -> Forecast:
         share = self.deep_share(ply, nodes)
         deep = share > 0
+        if deep:
+            self._share_the_start(min(self._timeline.deep_scores))
         for earlier in range(self._plies_remembered(deep, ply), ply):
             self._step(earlier, deep, float(deep), 0, ALL_SHOWN)
         engine, anchor, prices, score, error = self._step(ply, deep, share, thinking, shown)
@@ -126,6 +133,12 @@ class SequenceForecaster(Forecaster):
 
     def _weight(self, probes: float) -> float:
         return 1 - math.pow(probes, _PROBE_WEIGHT_POWER)
+
+    def _share_the_start(self, plies: int) -> None:
+        """Until a game's first deep score, the two memories are alike."""
+        light, deep = self._memories[False], self._memories[True]
+        for ply in range(self._plies_remembered(True, plies), self._plies_remembered(False, plies)):
+            deep[ply:] = [(self._timeline.history(ply, True), light[ply][1])]
 
     def _plies_remembered(self, deep: bool, at_most: int) -> int:
         """The timeline makes a ply's history anew whenever anything up to that ply changes."""
@@ -141,30 +154,42 @@ class SequenceForecaster(Forecaster):
         position = history.position
         # A position that is typed in often says move 1, whatever is left on the board.
         least_ply = _FULL_MATERIAL - position.material if timeline.play.start_fen else 0
+        # A decisive probe is too rare for the filter to have learnt, and stands as a deep score.
+        decisive = 0 if share and ply in timeline.deep_scores else _decisiveness(history.probe)
+        deep_score = timeline.deep_scores.get(ply) if deep else None
         described = describe_ply(
             *(max(position.ply, least_ply), position.placement, self.matchup(ply), history.clocks),
             probes=(timeline.probes.get(ply - 1), history.probe),
             move=timeline.play.moves[ply - 1] if ply else None,
-            deep_score=timeline.deep_scores.get(ply) if deep else None,
-            deep_share=share,
+            deep_score=history.score if decisive else deep_score,
+            deep_share=decisive or share,
             thinking=thinking,
         )
-        row = np.concatenate([described, describe_board(position.placement)], dtype=np.float32)
+        row = np.concatenate([described, _board_row(position.placement)], dtype=np.float32)
         inputs = {
             INPUT: row[None, self._model.columns],
             MEMORY: memories[ply - 1][1] if ply else self._blank,
             SHOWN: shown,
         }
         outputs = [ENGINE, ANCHOR, PRICE, SCORE, ERROR, NEXT_MEMORY]
-        *said, memory = self._model.session.run(outputs, inputs)
+        *said, error, memory = self._model.session.run(outputs, inputs)
         if ply == len(memories) or memories[ply][0] is not history:
             memories[ply:] = [(history, memory)]
-        return list(said)
+        return [*said, error * (1 - 0.8 * decisive)]
 
 
 def forecaster_for(model: Model, ratings: RatingsModel, timeline: GameTimeline) -> Forecaster:
     kind = RowForecaster if model.card.format == 1 else SequenceForecaster
     return kind(model, ratings, timeline)
+
+
+def _decisiveness(probe: Search | None) -> float:
+    """From 0 to 1, by the smaller of the leads that the probe's two searches give one side."""
+    if probe is None:
+        return 0
+    scores = probe.scores[0], probe.scores[0] if probe.recheck is None else probe.recheck
+    lead, (low, high) = max(min(scores), -max(scores)), _DECISIVE_CENTIPAWNS
+    return min(max((lead - low) / (high - low), 0), 1)
 
 
 def _logarithm(odds: Any) -> Floats:

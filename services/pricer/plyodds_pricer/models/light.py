@@ -39,6 +39,7 @@ class ModelCard(FrozenModel):
     kinds: tuple[GameKind, ...] = ("classical",)  # of game that it was fitted on enough of
     endings: bool = False  # whether known endings are priced on top of it
     fitted_on: str
+    rows: str | None = None  # a digest of the training rows: the same rows and seed give one file
 
 
 def open_model(path: Path, kind: type[Card], command: str) -> tuple[Any, Card]:

@@ -28,7 +28,7 @@ from plyodds_lab.evaluation.full import (
 from plyodds_lab.evaluation.priced import Priced
 from plyodds_lab.training.mlp import ResultNetwork, cross_entropy, optimise, seed_torch
 from plyodds_lab.training.onnx_export import onnx_bytes, version_of
-from plyodds_lab.training.targets import misrelayed, what_followed
+from plyodds_lab.training.targets import misreported, what_followed
 from plyodds_pricer.features.format_1 import NAMES
 from plyodds_pricer.features.full import FULL_NAMES, VIEW_NAMES, corrected, full_inputs
 from plyodds_pricer.models.full import CORRECTION, FullCard, FullModel, Models, net_weight
@@ -61,7 +61,7 @@ def try_net(
 ) -> Trial:
     seed_torch(seed)
     late = _latest_games(rows)
-    fitting = shown(rows) & ~late & ~misrelayed(rows, rows.score)
+    fitting = shown(rows) & ~late & ~misreported(rows, rows.score)
     train, held = rows.where(fitting), rows.where(shown(rows) & late & (rows.thinking == 0))
     if not (len(train) and len(held)):
         raise InputError(

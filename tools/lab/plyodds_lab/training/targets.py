@@ -6,9 +6,8 @@ import numpy as np
 
 from plyodds_lab.data.table import Table
 
-_FADE_PER_PLY = 0.95  # of a later ply's weight in the target
+_FADE_PER_PLY = 0.88  # of a later ply's weight in the target
 _DECISIVE, _OVERWHELMING = 2.3, 2.9  # scaled scores: five pawns and nine
-_WILD_SWING = 0.7  # of the score, from −1 to 1
 
 
 def rows_by_ply(plies: Any) -> list[Any]:
@@ -33,20 +32,14 @@ def what_followed(rows: Table, odds: Any) -> Any:
     return targets
 
 
-def misrelayed(rows: Table, scores: Any) -> Any:
-    """Whether each row is of a classical game whose result or moves are likely wrong.
+def misreported(rows: Table, scores: Any) -> Any:
+    """Whether each row is of a classical game whose last score contradicts its result.
 
-    Either the last score contradicts the result, or a piece hangs for three plies running. They
-    are few, but they are all that a network would have to go on where scores are extreme.
+    They are few, but they are all that a network would have to go on where scores are extreme.
     Evaluation keeps them.
     """
-    plain = (rows.thinking == 0) & (rows.kind == 0)
-    game, outcome, score = rows.game[plain], rows.outcome[plain], scores[plain]
-    goes_on = np.append((np.diff(game) == 0) & (np.diff(rows.ply[plain]) > 0), False)[: len(game)]
-    upside_down = (score * (outcome - 1) > _DECISIVE) | (outcome == 1) & (
-        abs(score) > _OVERWHELMING
-    )
-    advantage = np.tanh(np.sinh(score) / 2)
-    wild = goes_on & (abs(np.roll(advantage, -1) - advantage) > _WILD_SWING)
-    suspect = ~goes_on & upside_down | wild & np.roll(wild, 1) & np.roll(wild, 2)
-    return np.isin(rows.game, game[suspect])
+    last = np.append(np.diff(rows.game) != 0, True) & (rows.kind == 0)
+    outcome, score = rows.outcome[last], scores[last]
+    lost = score * (outcome - 1) > _DECISIVE
+    drawn = (outcome == 1) & (abs(score) > _OVERWHELMING)
+    return np.isin(rows.game, rows.game[last][lost | drawn])

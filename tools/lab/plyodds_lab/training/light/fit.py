@@ -20,14 +20,15 @@ from plyodds_lab.training.light.outcome import OutcomeNetwork
 from plyodds_lab.training.light.plies import Plies
 from plyodds_lab.training.light.score_filter import ScoreFilter, quantile_loss
 from plyodds_lab.training.mlp import cross_entropy, optimise, seed_torch
-from plyodds_lab.training.targets import misrelayed, what_followed
+from plyodds_lab.training.targets import misreported, what_followed
 from plyodds_pricer.features.ply import GROUPS, NAMES, PARTS
 
 # The outcome network's fits, in turn: hidden units, steps for each million rows, weight decay.
-_ROUNDS = ((32, 800, 0.3), (64, 1200, 0.05), (96, 2400, 0.02))
+# Longer fits, or larger networks, only learn the games by heart.
+_ROUNDS = ((32, 800, 0.3), (64, 1200, 0.1), (64, 1500, 0.1))
 FITS = 3 + len(_ROUNDS)
 
-_BATCHES = (80, 448)  # of rows from probes, and from %eval
+_BATCHES = (48, 464)  # of rows from probes, and from %eval
 _FEWEST_STEPS = 60
 _HIDDEN_GROUP = 0.05  # the chance that a group is shown as unknown
 _STRETCHES, _STRETCH_PLIES, _FILTER_EPOCHS = 192, 12, 12
@@ -43,7 +44,7 @@ def fit_network(
     seed_torch(seed)
     features = rows.features
     probe_scores = features[:, NAMES.index("best_line")] * features[:, NAMES.index("lead_to_move")]
-    trusted = ~misrelayed(rows, np.where(np.isnan(deep_scores), probe_scores, deep_scores))
+    trusted = ~misreported(rows, np.where(np.isnan(deep_scores), probe_scores, deep_scores))
     network = LightNetwork(_ROUNDS[-1][0])
     _fit_filter(network.filter, rows, deep_scores)
     progress(1)
@@ -69,7 +70,7 @@ def fit_network(
                 odds[each.at] = mean_odds(each.all_odds(network.outcome)).numpy()
             targets = what_followed(rows, odds)
         network.outcome = OutcomeNetwork(units)
-        fit(network.outcome, partial(_outcome_loss, network.outcome), targets, steps, 4e-3, decay)
+        fit(network.outcome, partial(_outcome_loss, network.outcome), targets, steps, 5e-3, decay)
     _fit_error(network, probed, evaluated)
     network.requires_grad_(False)
     return network
@@ -105,12 +106,12 @@ def _fit_filter(score_filter: ScoreFilter, rows: Rows, deep_scores: Any) -> None
 def _urn(rows: Rows, plies: Plies, trusted: Any) -> Tensor:
     """Each row as many times as it is worth drawing: strong games, and swings, matter most."""
     rating, classical = rows.least_rating[plies.at], rows.kind[plies.at] == 0
-    times = 1 + classical * (2 * (rating >= 2400) + 2 * (rating >= 2550))
+    times = 1 + (classical & (rating >= 2400))
     swing = (torch.tanh(plies.given[:, 0] / 1.4) - plies.memory[:, 1] / 2).abs().numpy()
-    times *= 1 + 2 * (swing > 0.3)
-    return torch.from_numpy(
-        np.repeat(np.arange(len(plies)), times * (trusted[plies.at] | ~trusted[plies.at].any()))
-    )
+    times *= 1 + (swing > 0.3)
+    if trusted[plies.at].any():
+        times *= trusted[plies.at]
+    return torch.from_numpy(np.repeat(np.arange(len(plies)), times))
 
 
 def _batch_loss(

@@ -1,5 +1,6 @@
 """`plyodds train`: from PGN files to an ONNX model."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -93,6 +94,7 @@ def fit_model(
             k for k, n in zip(KINDS, games, strict=True) if n >= min(_ENOUGH_GAMES, max(games))
         ),
         endings=True,
+        rows=hashlib.sha256(rows.features).hexdigest()[:8],
         fitted_on=f"{probed:,} games with probes and {evaluated:,} with %eval, to {rows.day.max()}",
     )
     return onnx_bytes(network, network.example_inputs(), network.OUTPUTS, card)

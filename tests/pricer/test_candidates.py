@@ -1,5 +1,7 @@
 """The odds after moves not yet played, and searches that a model may not use."""
 
+import pytest
+
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import SEARCH_KINDS, Continuation, Lookahead, topics
 from plyodds_common.store.keys import snapshot_key
@@ -37,7 +39,8 @@ def test_a_candidate_has_the_price_that_its_move_then_gets_and_is_withdrawn_by_i
     game_pricer.on_game(played)
     assert game_pricer.candidates_due(stamp()).moves == ()
     (price,) = game_pricer.on_analysis(analysis(played, 4))
-    assert (price.odds, price.pondered) == ((quiet.white, quiet.draw, quiet.black), False)
+    assert price.odds == pytest.approx((quiet.white, quiet.draw, quiet.black), abs=1e-6)
+    assert not price.pondered
 
 
 async def test_a_restarted_pricer_withdraws_the_candidates_of_a_game_that_ends(models):

@@ -8,8 +8,8 @@ import pytest
 
 from plyodds_common.messages import Signal
 from plyodds_lab.backtest.market.paper import account, paper_trades
+from plyodds_lab.backtest.market.record import ContractRecord, MarketRecord, ModelView, Offer
 from plyodds_lab.backtest.market.scores import scores
-from plyodds_lab.backtest.market.shadow import ContractRecord, ModelView, Offer, Shadow
 from plyodds_market.alerts.policy import Alerts
 from plyodds_market.model.contracts import Fee
 from plyodds_market.settings import MarketSettings
@@ -69,7 +69,7 @@ def generated(lag, games=60):
         for each, payout in zip(pair, (tenths / 10, 1 - tenths / 10), strict=True):
             each.payout, each.decided_at = payout, time
         contracts += pair
-    return Shadow(contracts, "synthetic")
+    return MarketRecord(contracts, "synthetic")
 
 
 def test_a_fair_market_yields_nothing_and_charges_for_lateness():

@@ -38,6 +38,8 @@ E = TypeVar("E", bound=Environment)
 
 
 class Settings(Environment):
+    """The settings that more than one service reads."""
+
     kafka: str = "127.0.0.1:9092"
     kafka_tls: bool = False
     kafka_ca: Path | None = None

@@ -249,21 +249,21 @@ class Simulator(Service):
             metrics.RULES_AGREEMENT.labels("ranks").set(agreement)
 
     async def _publish_forecasts(self) -> None:
-        pace = ForecastRateLimit()
+        rate_limit = ForecastRateLimit()
         while True:
             await self._odds_moved.wait()
             self._odds_moved.clear()
             moved = [each for each in self._events.values() if each.race.pressing]
             by_play = any(each.race.moved_by_play for each in moved)
-            if moved and (seconds := pace.wait(time.monotonic(), by_play)):
+            if moved and (seconds := rate_limit.wait(time.monotonic(), by_play)):
                 asyncio.get_running_loop().call_later(seconds, self._odds_moved.set)
             elif moved:
-                pace.note_forecast(time.monotonic())
+                rate_limit.note_forecast(time.monotonic())
                 self._working += 1
                 for followed, forecast in [(each, each.race.forecast()) for each in moved]:
                     await self._publish(followed, forecast)
                 self._working -= 1
-                await asyncio.sleep(pace.wait(time.monotonic(), for_a_move=True))
+                await asyncio.sleep(rate_limit.wait(time.monotonic(), for_a_move=True))
 
     async def _reassure(self) -> None:
         while True:

@@ -13,6 +13,8 @@ GAME_PARTITIONS = 12
 
 @dataclass(frozen=True)
 class Topic(Generic[M]):
+    """A named stream of one kind of message."""
+
     short_name: str
     message: type[M]
     partitions: int = 1

@@ -8,7 +8,7 @@ SnapshotName = Literal[
 ]
 
 
-class Kind(Enum):
+class KeyKind(Enum):
     """What a key holds."""
 
     SNAPSHOT = auto()  # the latest messages, which users read; written again if Redis loses them
@@ -20,20 +20,20 @@ class Key(NamedTuple):
     """A place in the store: its name in Redis, and what it holds."""
 
     name: str
-    kind: Kind
+    kind: KeyKind
 
 
 def snapshot_key(event: str, name: SnapshotName) -> Key:
-    return Key(_name(event, name), Kind.SNAPSHOT)
+    return Key(_name(event, name), KeyKind.SNAPSHOT)
 
 
 def saved_key(event: str, name: str) -> Key:
-    return Key(_name(event, name), Kind.SAVED)
+    return Key(_name(event, name), KeyKind.SAVED)
 
 
 def cache_key(event: str, name: str) -> Key:
     # Users are told that keys under `analyses:` are private and expire, whatever they hold.
-    return Key(_name(event, f"analyses:{name}"), Kind.CACHE)
+    return Key(_name(event, f"analyses:{name}"), KeyKind.CACHE)
 
 
 def _name(event: str, name: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 from plyodds_common.store.base import Store
-from plyodds_common.store.keys import Key, Kind
+from plyodds_common.store.keys import Key, KeyKind
 
 # These keep one process's memory flat from round to round; both are more than a round needs.
 _MOST_CACHES = 1200
@@ -47,7 +47,7 @@ class MemoryStore(Store):
     async def put_field(self, key: Key, field: str, value: bytes) -> None:
         fields = self._hashes.setdefault(key, {})
         fields[field] = value
-        if key.kind is Kind.CACHE:
+        if key.kind is KeyKind.CACHE:
             self._caches[key] = self._caches.pop(key, None)
             if len(self._caches) > _MOST_CACHES:
                 await self.delete(next(iter(self._caches)))

@@ -18,7 +18,7 @@ from redis.asyncio import Redis
 from plyodds_common.errors import InputError, UnreachableError
 from plyodds_common.runtime.retry import until_reachable
 from plyodds_common.store.base import Store
-from plyodds_common.store.keys import Key, Kind, cache_key
+from plyodds_common.store.keys import Key, KeyKind, cache_key
 
 log = logging.getLogger(__name__)
 
@@ -118,13 +118,15 @@ class RedisStore(Store):
             return False
 
     async def _remember_and_write(self, key: Key, field: str | None, value: bytes) -> None:
-        if key.kind is Kind.SNAPSHOT:
+        if key.kind is KeyKind.SNAPSHOT:
             self._snapshots[key, field] = value
         await self._write(key, field, value)
 
     async def _write(self, key: Key, field: str | None, value: bytes) -> None:
         write = ("set", key.name, value) if field is None else ("hset", key.name, field, value)
-        await self._send(write, *[("expire", key.name, _CACHE_SECONDS)] * (key.kind is Kind.CACHE))
+        await self._send(
+            write, *[("expire", key.name, _CACHE_SECONDS)] * (key.kind is KeyKind.CACHE)
+        )
 
     async def _refill(self) -> None:
         log.warning("Redis may have lost data; writing ours again")

@@ -18,7 +18,7 @@ from plyodds_common.errors import InputError
 from plyodds_common.settings import load_settings, usable_cores
 
 if TYPE_CHECKING:
-    from plyodds_lab.backtest.market.shadow import Shadow
+    from plyodds_lab.backtest.market.record import MarketRecord
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +44,7 @@ def tournament(
     loaded = [load_event(path, ratings, birth_years) for path in events]
     rows = []
     with progress(
-        "Forecasting", sum(e.required_tournament().rules.rounds for e in loaded)
+        "Forecasting", sum(e.required_tournament().settings.rounds for e in loaded)
     ) as advance:
         for event in loaded:
             beside = event.path.resolve().parent / "peer-forecasts.csv"
@@ -91,15 +91,15 @@ def market(
     if chart:
         with lab_extra():
             from plyodds_lab.evaluation.charts import plot_profit
-    rules, shadow = market_settings(), _shadow(played, books, number, tables, data, event)
-    if shadow.origin == "synthetic":
+    settings, record = market_settings(), _record(played, books, number, tables, data, event)
+    if record.origin == "synthetic":
         log.warning("SYNTHETIC: these books are generated, and show nothing about a real market")
-    if any(offer and offer.assumed for c in shadow.contracts for offer in c.offers.values):
+    if any(offer and offer.assumed for c in record.contracts for offer in c.offers.values):
         log.warning("Past prices have no spread or depth, so these are assumed")
-    booked = {late: paper.paper_trades(shadow, rules, latency, late) for late in scores.LATENESS}
-    accounts = (paper.account(own, late, shadow.origin, seed) for late, own in booked.items())
+    booked = {late: paper.paper_trades(record, settings, latency, late) for late in scores.LATENESS}
+    accounts = (paper.account(own, late, record.origin, seed) for late, own in booked.items())
     found: dict[Table, tuple[type, Iterable[object]]] = {
-        Table.SCORES: (scores.ForecasterScore, scores.scores(shadow, seed)),
+        Table.SCORES: (scores.ForecasterScore, scores.scores(record, seed)),
         Table.PROFIT: (paper.Account, accounts),
         Table.TRADES: (paper.Trade, (each.trade for each in booked[0])),
     }
@@ -111,33 +111,33 @@ def market(
         styles = dollars | interval | {"better_in": ".0%", "minus_market": "+.4f"}
         print_records(*found[table], form, styles)
     if chart:
-        plot_profit(chart, shadow.origin, {n: paper.profit_curve(b) for n, b in booked.items()})
+        plot_profit(chart, record.origin, {n: paper.profit_curve(b) for n, b in booked.items()})
 
 
-def _shadow(
+def _record(
     played: Path | None,
     books: Path | None,
     number: int | None,
     tables: int | None,
     data: Path | None,
     event: str | None,
-) -> "Shadow":
+) -> "MarketRecord":
     from plyodds.runtime.embedded import run_embedded
     from plyodds.runtime.sources import past_round
-    from plyodds_lab.backtest.market.shadow import read_shadow
+    from plyodds_lab.backtest.market.record import read_market_record
 
     settings = load_settings()
     if played is None:
         if books:
             raise InputError("--books needs an EVENT or PGN whose games they are set beside")
-        return read_shadow(data or settings.data, event)
+        return read_market_record(data or settings.data, event)
     plan = past_round(played, number, None, tables, None, None)
     if not (books or plan.file.books):
         raise InputError("give the market's prices with --books; `plyodds history` downloads them")
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
         folder = data or Path(scratch)
         run_embedded(plan, books, settings.model_copy(update={"data": folder}), False, None)
-        return read_shadow(folder, plan.event)
+        return read_market_record(folder, plan.event)
 
 
 COMMANDS = (tournament, market)

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from plyodds_lab.backtest.market.shadow import ContractRecord, ModelView, Offer, Shadow
+from plyodds_lab.backtest.market.record import ContractRecord, MarketRecord, ModelView, Offer
 from plyodds_lab.evaluation.measures import resampled_ratios
 from plyodds_market.model.order_book import Ladder
 from plyodds_market.settings import MarketSettings
@@ -22,6 +22,8 @@ _SMALLEST_STAKE = 1  # dollars
 
 @dataclass(frozen=True)
 class Trade:
+    """A paper order, as it was filled."""
+
     time: str
     outcome: str
     side: Side
@@ -36,7 +38,9 @@ class Trade:
 
 
 @dataclass(frozen=True)
-class Booked:
+class BookedTrade:
+    """A trade and what came of it."""
+
     trade: Trade
     contest: str
     stake: float
@@ -45,6 +49,8 @@ class Booked:
 
 @dataclass(frozen=True)
 class Account:
+    """The sums of a set of paper trades."""
+
     late_seconds: int
     trades: int
     open_trades: int
@@ -58,13 +64,15 @@ class Account:
 
 
 def paper_trades(
-    shadow: Shadow, rules: MarketSettings, latency: float, late: float
-) -> list[Booked]:
-    booked = (b for c in shadow.contracts for b in _Trader(shadow, c, rules).trades(latency, late))
+    record: MarketRecord, settings: MarketSettings, latency: float, late: float
+) -> list[BookedTrade]:
+    booked = (
+        b for c in record.contracts for b in _Trader(record, c, settings).trades(latency, late)
+    )
     return sorted(booked, key=lambda each: each.trade.time)
 
 
-def profit_curve(booked: Sequence[Booked]) -> tuple[list[float], list[float]]:
+def profit_curve(booked: Sequence[BookedTrade]) -> tuple[list[float], list[float]]:
     """When trades were settled, and the profit so far."""
     by_time: dict[float, float] = {}
     for each in sorted(booked, key=lambda each: each.closed_at):
@@ -72,7 +80,7 @@ def profit_curve(booked: Sequence[Booked]) -> tuple[list[float], list[float]]:
     return list(by_time), np.cumsum(list(by_time.values())).tolist()
 
 
-def account(booked: Sequence[Booked], late: int, origin: str, seed: int) -> Account:
+def account(booked: Sequence[BookedTrade], late: int, origin: str, seed: int) -> Account:
     curve = np.array([0, *profit_curve(booked)[1]])
     names, index = np.unique([each.contest for each in booked], return_inverse=True)
     low = high = None
@@ -97,21 +105,23 @@ def account(booked: Sequence[Booked], late: int, origin: str, seed: int) -> Acco
 class _Trader:
     """Of one contract, with one order under way at a time."""
 
-    def __init__(self, shadow: Shadow, contract: ContractRecord, rules: MarketSettings) -> None:
-        self._shadow, self._contract, self._rules = shadow, contract, rules
+    def __init__(
+        self, record: MarketRecord, contract: ContractRecord, settings: MarketSettings
+    ) -> None:
+        self._record, self._contract, self._settings = record, contract, settings
         self._held = Exposure()
         self._taken: tuple[dict[float, float], dict[float, float]] = {}, {}  # from bids, from asks
 
-    def trades(self, latency: float, late: float) -> Iterator[Booked]:
+    def trades(self, latency: float, late: float) -> Iterator[BookedTrade]:
         contract, free_at = self._contract, -math.inf
         news = {*(time + late for time in contract.views.times), *contract.offers.times}
         for time in sorted(t for t in news if t < (contract.decided_at or math.inf)):
             view, offer = contract.views.at(time - late), contract.offers.at(time)
-            if not (time >= free_at and view and offer and self._shadow.covers(time)):
+            if not (time >= free_at and view and offer and self._record.covers(time)):
                 continue
             order = best_order(
                 *(view.p, view.se, self._left(offer), offer.fee, offer.min_size),
-                *(self._rules, self._held),
+                *(self._settings, self._held),
             )
             if order and order.stake >= _SMALLEST_STAKE:
                 free_at = time + latency + offer.order_delay
@@ -130,9 +140,9 @@ class _Trader:
             )
         return sides[0], sides[1]
 
-    def _fill(self, order: Order, view: ModelView, time: float) -> Booked | None:
+    def _fill(self, order: Order, view: ModelView, time: float) -> BookedTrade | None:
         offer, buying = self._contract.offers.at(time), order.side == "buy"
-        if offer is None or not self._shadow.covers(time):
+        if offer is None or not self._record.covers(time):
             return None
         shares = paid = stake = 0.0
         for price, size in self._left(offer)[buying]:
@@ -151,7 +161,7 @@ class _Trader:
 
     def _booked(
         self, side: Side, view: ModelView, time: float, shares: float, price: float, stake: float
-    ) -> Booked:
+    ) -> BookedTrade:
         contract, buying = self._contract, side == "buy"
         value = contract.payout
         if value is None:
@@ -168,8 +178,8 @@ class _Trader:
             profit=shares * (value if buying else 1 - value) - stake,
             settled=contract.payout is not None,
             reason=f"Model {view.p:.1%} against {price:.1%}. {view.cause}".strip(),
-            origin=self._shadow.origin,
+            origin=self._record.origin,
         )
-        return Booked(
+        return BookedTrade(
             trade, contract.contest, stake, contract.decided_at or contract.offers.times[-1]
         )

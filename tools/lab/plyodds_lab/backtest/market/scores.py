@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from plyodds_lab.backtest.market.shadow import ContractRecord, Shadow
+from plyodds_lab.backtest.market.record import ContractRecord, MarketRecord
 from plyodds_lab.evaluation.measures import resampled_ratios
 
 LATENESS = (0, 3, 60, 900)  # seconds
@@ -20,6 +20,8 @@ _Forecaster = tuple[str, int]
 
 @dataclass(frozen=True)
 class ForecasterScore:
+    """One forecaster's log loss, beside the market's."""
+
     markets: str
     forecaster: str
     late_seconds: int
@@ -33,21 +35,21 @@ class ForecasterScore:
     origin: str
 
 
-def scores(shadow: Shadow, seed: int) -> Iterator[ForecasterScore]:
+def scores(record: MarketRecord, seed: int) -> Iterator[ForecasterScore]:
     contests = defaultdict(list)
-    for contract in shadow.contracts:
+    for contract in record.contracts:
         contests[contract.contest].append(contract)
     for kind, on_game in (("games", True), ("winner", False)):
         names = ("model", "anchor") if on_game else ("model",)
         forecasters = [_MARKET, *((name, late) for late in LATENESS for name in names)]
         own = (each for each in contests.values() if each[0].on_game == on_game)
-        losses = [found for each in own if len(found := _losses(shadow, each, forecasters))]
+        losses = [found for each in own if len(found := _losses(record, each, forecasters))]
         if losses:
-            yield from _summed(kind, forecasters, losses, shadow.origin, seed)
+            yield from _summed(kind, forecasters, losses, record.origin, seed)
 
 
 def _losses(
-    shadow: Shadow, contracts: Sequence[ContractRecord], forecasters: Sequence[_Forecaster]
+    record: MarketRecord, contracts: Sequence[ContractRecord], forecasters: Sequence[_Forecaster]
 ) -> np.ndarray:
     """A row for each instant at which every forecaster had a price."""
     winner = next((each for each in contracts if each.payout == 1), None)
@@ -56,7 +58,7 @@ def _losses(
     rows = []
     for time in np.arange(winner.views.times[0], winner.decided_at, _STEP_SECONDS):
         chances = [_chance(winner, contracts, name, time - late) for name, late in forecasters]
-        if None not in chances and shadow.covers(time) and shadow.covers(time - max(LATENESS)):
+        if None not in chances and record.covers(time) and record.covers(time - max(LATENESS)):
             rows.append([-math.log(max(chance or 0, _LEAST)) for chance in chances])
     return np.array(rows)
 

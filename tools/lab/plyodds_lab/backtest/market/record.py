@@ -1,4 +1,4 @@
-"""The shadow record: for each contract, what we said and what was on offer, and since when."""
+"""What a journal says of each contract: our odds and what was on offer, and since when."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ _LONGEST_SILENCE = 3 * HEARTBEAT.total_seconds()
 
 @dataclass
 class Timeline(Generic[T]):
-    """Times are seconds since 1970."""
+    """Values that each hold from a time, in seconds since 1970, until the next."""
 
     times: list[float] = field(default_factory=list)
     values: list[T] = field(default_factory=list)
@@ -42,6 +42,8 @@ class Timeline(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class ModelView:
+    """What the model said of a contract."""
+
     p: float
     se: float
     anchor: float | None = None
@@ -50,6 +52,8 @@ class ModelView:
 
 @dataclass(frozen=True, slots=True)
 class Offer:
+    """A book that could be traded on, with its terms."""
+
     ladders: tuple[Ladder, Ladder]  # bids and asks
     fee: Fee
     min_size: float = 0
@@ -63,7 +67,10 @@ class Offer:
 
 @dataclass
 class ContractRecord:
-    """A view is None while the model is in doubt, and an offer while the book is at fault."""
+    """One contract over time.
+
+    A view is None while the model is in doubt, and an offer while the book is at fault.
+    """
 
     name: str
     contest: str  # the game, or the winner market: exactly one of its contracts pays
@@ -75,7 +82,9 @@ class ContractRecord:
 
 
 @dataclass
-class Shadow:
+class MarketRecord:
+    """A journal's contracts, ready to be scored or traded on paper."""
+
     contracts: list[ContractRecord]
     origin: Origin
     heartbeats: list[float] | None = None  # of a live record, which has gaps where we were down
@@ -87,7 +96,7 @@ class Shadow:
         return place > 0 and time - self.heartbeats[place - 1] <= _LONGEST_SILENCE
 
 
-def read_shadow(folder: Path, event: str | None) -> Shadow:
+def read_market_record(folder: Path, event: str | None) -> MarketRecord:
     """Of a live event, every feed; of a replay, the last."""
     feeds = {(m["event"], m["feed"]) for m in read_journal(folder, topics.MARKETS)}
     events = sorted({name for name, _ in feeds})
@@ -111,12 +120,12 @@ def read_shadow(folder: Path, event: str | None) -> Shadow:
             "the books are not from the day of the games, so comparing them would mean nothing; "
             "give the round's real start under [starts] in the event file"
         )
-    return shadow_of(messages(topics.SIGNALS), messages(topics.BOOKS), states)
+    return record_of(messages(topics.SIGNALS), messages(topics.BOOKS), states)
 
 
-def shadow_of(
+def record_of(
     signals: Iterable[Signal], books: Iterable[Book], states: list[MarketState]
-) -> Shadow:
+) -> MarketRecord:
     contracts: dict[str, ContractRecord] = {}
     for signal in signals:
         contest = signal.market or "winner"
@@ -126,7 +135,7 @@ def shadow_of(
         if contract := contracts.get(book.outcome):
             contract.offers.add(_seconds(book), _offer(book))
     heartbeats = None if states[-1].recorded else sorted(map(_seconds, states))
-    return Shadow(list(contracts.values()), states[-1].origin, heartbeats)
+    return MarketRecord(list(contracts.values()), states[-1].origin, heartbeats)
 
 
 def _take_signal(contract: ContractRecord, signal: Signal) -> None:

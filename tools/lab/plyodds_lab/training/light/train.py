@@ -59,15 +59,17 @@ def train_model(
         rows = build_table(
             sources, Rows, Describer(ratings, tendencies), [Rows.__module__], advance
         )
+    eval_scales = fit_eval_scales(rows)  # they use no result, so held-out years have theirs too
     if before:
         rows = rows.where(rows.day < int(f"{before:%Y%m%d}"))
     with progress("Fitting networks", FITS) as advance:
-        return fit_model(rows, tendencies, prober, seed, advance)
+        return fit_model(rows, tendencies, eval_scales, prober, seed, advance)
 
 
 def fit_model(
     rows: Rows,
     tendencies: DrawTendencies,
+    eval_scales: EvalScales,
     prober: Prober,
     seed: int,
     advance: Callable[[int], None],
@@ -76,7 +78,6 @@ def fit_model(
     evaluated = len(np.unique(rows.game[~np.isnan(rows.evals)]))
     if not probed:
         raise InputError("no game has probes: give --probes, or a lower --probe-above")
-    eval_scales = fit_eval_scales(rows)
     network = fit_network(rows, _deep_scores(rows, eval_scales), seed, advance)
     games = [len(np.unique(rows.game[rows.kind == at])) for at in range(len(KINDS))]
     card = ModelCard(

@@ -11,7 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from plyodds.tasks.typed_clocks import ClockPair, read_clock, with_last_clocks
-from plyodds_common.errors import InputError, PlyoddsError
+from plyodds_common.errors import PlyoddsError
 from plyodds_common.messages import PROBE_NODES, NetView
 from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.runtime.processes import WorkerPool
@@ -188,8 +188,10 @@ def _tagged_clocks(game: PgnGame) -> tuple[ClockPair, str | None]:
 def _network_for(models: Models, settings: Settings) -> OnnxNet:
     network = OnnxNet(require_onnx_net(settings), settings.device)
     if not models.for_net(network.signature):
-        raise InputError(
-            f"no model of the full tier was fitted for {network.name}: run `plyodds train-full`"
+        log.warning(
+            "No model of the full tier was fitted for %s on this light model, so prices stay "
+            "light; `plyodds train-full` tries one",
+            network.name,
         )
     return network
 

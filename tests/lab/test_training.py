@@ -61,6 +61,7 @@ def test_a_target_is_a_fading_mean_of_later_prices_that_ends_in_the_result():
     assert 0.5 < targets[0, 0] == pytest.approx(1 - targets[0, 2]) != 1
 
 
+@pytest.mark.timeout(900)  # two exports, each of which takes PyTorch a quarter of a minute
 def test_train_gives_a_repeatable_model_that_price_and_evaluate_can_use(tmp_path, stockfish):
     pgn, log, counted = tmp_path / "games.pgn", tmp_path / "searches", tmp_path / "stockfish"
     counted.write_text(f"#!/bin/sh\necho >> {log}\nexec {stockfish}\n")

@@ -44,7 +44,7 @@ def tournament(
     loaded = [load_event(path, ratings, birth_years) for path in events]
     rows = []
     with progress(
-        "Forecasting", sum(e.required_tournament().settings.rounds for e in loaded)
+        "Forecasting", sum(e.required_tournament().rules.rounds for e in loaded)
     ) as advance:
         for event in loaded:
             beside = event.path.resolve().parent / "peer-forecasts.csv"

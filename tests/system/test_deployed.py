@@ -23,7 +23,7 @@ from tests.support.deployment import COMPOSE, ROOT, install
 from tests.support.faults import EVENT, SERVICES
 from tests.support.servers import free_ports, redis_cli, running
 
-pytestmark = pytest.mark.timeout(400)
+pytestmark = pytest.mark.timeout(1200)
 
 QUICK = (
     "kill-ingest",

@@ -73,9 +73,9 @@ async def test_the_titles_error_has_the_part_that_comes_from_prices():
     "news",
     [
         pytest.param([played("e4 c5", 2)], id="the last move is corrected"),
-        pytest.param([played("e4 e5 Nf3 Nc6", 2)], id="two more moves"),
+        pytest.param([played("e4 e5 Nf3 Nc6 Bb5 a6", 2)], id="four more plies"),
         pytest.param(
-            [played("e4 e5 Nf3 Nc6", 2), price_of(played("e4 e5", 2), WINNING, nodes=10**6)],
+            [played("e4 e5 Nf3 Nc6 Bb5 a6", 2), price_of(played("e4 e5", 2), WINNING, nodes=10**6)],
             id="a deep price of an earlier ply has the new revision",
         ),
     ],
@@ -124,7 +124,7 @@ async def test_a_restart_does_not_forget_a_move_that_was_never_priced_or_never_c
 async def test_a_board_that_cannot_matter_does_not_withhold_the_title():
     async with trading() as market:
         await market.tell(paired("East", "Far East"), *priced(played("e4", 1), flags=("blitz",)))
-        await market.tell(played("e4 e5 Nf3", 2))
+        await market.tell(played("d4", 2))
         await market.says(ALPHA, withheld="stale_model")
         await market.tell(forecast(ODDS | {"North": 0.61}))
         await market.says(model=0.61, actionable="buy")

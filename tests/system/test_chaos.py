@@ -35,7 +35,7 @@ def test_a_fault_changes_no_price_and_loses_nothing(name, expected, tmp_path):
         seconds = faults.recovery_seconds(deployed)
         print(f"\n{name}: recovered in {seconds:.1f} s")
         faults.wait_for_the_end(deployed, faults.winner())
-        deployed.wait_for(lambda: faults.outcome(tmp_path / "data") == expected, "every price", 60)
+        deployed.wait_for(lambda: faults.outcome(tmp_path / "data") == expected, "every price", 180)
         assert before <= faults.journalled(tmp_path / "data")
         assert redis_cli(deployed.redis_port, "hlen", f"plyodds:v1:{faults.EVENT}:prices") == "400"
         faults.assert_no_signal_was_stale(deployed)

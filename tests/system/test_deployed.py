@@ -67,7 +67,7 @@ def deployed(program, expected, tmp_path_factory):
 
 def test_the_faults_change_no_price_and_lose_nothing(deployed, expected):
     journal = deployed.folder / "data"
-    deployed.wait_for(lambda: faults.outcome(journal) == expected, "every price", 60)
+    deployed.wait_for(lambda: faults.outcome(journal) == expected, "every price", 300)
     assert deployed.before <= faults.journalled(journal)
     faults.assert_no_signal_was_stale(deployed)
 

@@ -17,7 +17,7 @@ from plyodds_pricer.features.ply import GROUPS
 from plyodds_pricer.game.history import advantage, probe_score
 from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.engine_scales import on_scale_of
-from plyodds_pricer.models.forecaster import ALL_SHOWN, Forecast, forecaster_for
+from plyodds_pricer.models.forecaster import ALL_SHOWN, PlyForecast, forecaster_for
 from plyodds_pricer.models.full import Models
 
 RATINGS_VERSION = "ratings-1"
@@ -146,7 +146,7 @@ class Quoter:
         searched = ply in timeline.probes or ply in timeline.deep_scores
         return searched and bool(ply or timeline.play.start_fen)
 
-    def _finished(self, ply: int, forecast: Forecast) -> tuple[Floats, float | None]:
+    def _finished(self, ply: int, forecast: PlyForecast) -> tuple[Floats, float | None]:
         """The anchor and then each of the forecast's prices, as odds; and the last one's error.
 
         They start from the ratings model's, so that title odds do not jump at move one. A lopsided

@@ -173,7 +173,7 @@ class FairValues:
         if self._teams_in and game not in self._undecided:
             return None
         lag = self.games.lag(game, self.forecast.positions.get(game) if self.forecast else None)
-        far = lag is not None and self.feed.paced and not lag.one_step
+        far = lag is not None and self.feed.paced and not lag.slight
         if far or (lag and self.feed.has_waited(lag.since, self._title_patience)):
             return "stale_model"
         price = self.games.prices.get(game)

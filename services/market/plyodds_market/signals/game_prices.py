@@ -8,6 +8,7 @@ from plyodds_common.messages import ORPHANED, Game, PositionId, Price
 from plyodds_common.messages.ordering import replaces
 
 _START = PositionId(ply=0, line="")
+_FEW_PLIES = 3  # as quick replies can come between one forecast and the next
 _LINES_KEPT = 8
 
 
@@ -16,13 +17,13 @@ class Lag:
     """How a price or a forecast trails a game."""
 
     since: datetime
-    one_step: bool  # by the last move or the result alone, and not by more or by a correction
+    slight: bool  # by the last few moves or the result, and not by more or by a correction
 
 
 @dataclass(frozen=True, slots=True)
 class _Board:
     position: PositionId
-    line_before: str
+    lines_before: tuple[str, ...]  # the few that led to it
     since: datetime
     left_at: dict[str, datetime]  # by line, for the last few positions
 
@@ -59,9 +60,9 @@ class GamePrices:
         self._stop_awaiting(name, game.revision)
         known = self._boards.pop(name, None)
         if ORPHANED not in game.flags:
-            *_, before, line = ["", *line_hashes(game.start_fen, game.moves)]
+            *before, line = line_hashes(game.start_fen, game.moves)[-_FEW_PLIES - 1 :]
             position = PositionId(ply=len(game.moves), line=line, result=game.result)
-            self._boards[name] = _moved(known, position, before, game.produced_at)
+            self._boards[name] = _moved(known, position, tuple(before), game.produced_at)
         self._note_if_unpriced(name)
         return True
 
@@ -91,10 +92,10 @@ class GamePrices:
         awaited = self._awaited.get(game, (0, None))[1]
         if board and not _same(seen, board.position):
             first_move = (seen.ply, board.position.ply) == (0, 1)
-            before = seen.line == board.line_before and seen.line in board.left_at
-            one_step = first_move or before or seen.line == board.position.line
+            before = seen.line in board.lines_before and seen.line in board.left_at
+            slight = first_move or before or seen.line == board.position.line
             since = board.left_at.get(seen.line, board.since)
-            return Lag(min(since, awaited or since), one_step)
+            return Lag(min(since, awaited or since), slight)
         return Lag(awaited, True) if awaited else None
 
     def _stop_awaiting(self, game: str, revision: int) -> None:
@@ -109,7 +110,9 @@ class GamePrices:
             self._unpriced.pop(game, None)
 
 
-def _moved(known: _Board | None, position: PositionId, before: str, at: datetime) -> _Board:
+def _moved(
+    known: _Board | None, position: PositionId, before: tuple[str, ...], at: datetime
+) -> _Board:
     if known and known.position == position:
         return known
     left = [*known.left_at.items(), (known.position.line, at)] if known else []

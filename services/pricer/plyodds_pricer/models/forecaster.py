@@ -40,7 +40,7 @@ _PROBE_WEIGHT_POWER, _ERROR_POWER = -0.5, -0.2
 _board_row = lru_cache(maxsize=2048)(describe_board)  # a position is often priced several times
 
 
-class Forecast(NamedTuple):
+class PlyForecast(NamedTuple):
     """What a light model says of one ply. Odds are given as logarithms."""
 
     engine: Floats  # from the score alone
@@ -67,7 +67,7 @@ class Forecaster(ABC):
         return self._matchups[kind]
 
     @abstractmethod
-    def forecast(self, ply: int, nodes: int, thinking: float, shown: Any) -> Forecast:
+    def forecast(self, ply: int, nodes: int, thinking: float, shown: Any) -> PlyForecast:
         """Each row of `shown` has a 1 for each of GROUPS that the model may see."""
 
     def deep_share(self, ply: int, nodes: int) -> float:
@@ -87,7 +87,7 @@ class RowForecaster(Forecaster):
 
     _GROUP_OF = np.array([0, *(GROUPS.index(group) + 1 for group in [*format_1.GROUPS][1:])])
 
-    def forecast(self, ply: int, nodes: int, thinking: float, shown: Any) -> Forecast:
+    def forecast(self, ply: int, nodes: int, thinking: float, shown: Any) -> PlyForecast:
         seen = np.insert(shown, 0, 1, axis=1)[:, self._GROUP_OF[[*format_1.GROUP_OF]]]
         deep_share, log_odds = self.deep_share(ply, nodes), np.zeros((len(shown) + 2, 3))
         for deep, share in ((False, 1 - deep_share), (True, deep_share)):
@@ -98,7 +98,7 @@ class RowForecaster(Forecaster):
                 inputs = {INPUT: (row * seen)[:, self._model.columns]}
                 engine, anchor, prices = self._model.session.run([ENGINE, ANCHOR, PRICE], inputs)
                 log_odds += share * _logarithm(np.vstack([engine[0], anchor[0], prices]))
-        return Forecast(log_odds[0], log_odds[1], log_odds[2:], history.score or 0, None)
+        return PlyForecast(log_odds[0], log_odds[1], log_odds[2:], history.score or 0, None)
 
     def _weight(self, probes: float) -> float:
         return math.log(probes)
@@ -116,7 +116,7 @@ class SequenceForecaster(Forecaster):
         self._blank = np.zeros(shape, np.float32)
         self._memories: dict[bool, list[tuple[GameHistory, Any]]] = {False: [], True: []}
 
-    def forecast(self, ply: int, nodes: int, thinking: float, shown: Any) -> Forecast:
+    def forecast(self, ply: int, nodes: int, thinking: float, shown: Any) -> PlyForecast:
         share = self.deep_share(ply, nodes)
         deep = share > 0
         if deep:
@@ -125,7 +125,7 @@ class SequenceForecaster(Forecaster):
             self._step(earlier, deep, float(deep), 0, ALL_SHOWN)
         engine, anchor, prices, score, error = self._step(ply, deep, share, thinking, shown)
         depth = max(nodes / PROBE_NODES, 1) ** _ERROR_POWER if deep else 1
-        return Forecast(
+        return PlyForecast(
             *(_logarithm(engine[0]), _logarithm(anchor[0]), _logarithm(prices)),
             score=in_centipawns(score.item()),
             error=error.item() * depth,

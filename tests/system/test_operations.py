@@ -105,7 +105,7 @@ async def test_snapshots_come_back_after_a_flush_and_only_caches_expire(redis_po
             True,
         ]
         redis_cli(redis_port, "flushall")
-        await until(lambda: redis_cli(redis_port, "hget", prices, "g") == "kept")
+        await until(lambda: redis_cli(redis_port, "hget", prices.name, "g") == "kept")
 
 
 async def test_caches_in_memory_are_bounded_but_snapshots_and_those_in_use_are_kept():

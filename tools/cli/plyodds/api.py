@@ -81,6 +81,7 @@ def simulate(
     show: str = "teams",
     ratings: str | PathLike[str] | None = None,
     birth_years: str | PathLike[str] | None = None,
+    preset: str | None = None,
 ) -> "pl.DataFrame":
     """The table that `plyodds simulate` prints. Bad input raises InputError."""
     import polars as pl
@@ -94,7 +95,7 @@ def simulate(
         raise InputError("runs must be at least 1, and seed at least 0")
     files = (Path(each) if each else None for each in (ratings, birth_years))
     simulation = tournament.simulate(
-        Path(event), after_round, runs, seed, threads, pins, next(files), next(files)
+        Path(event), after_round, runs, seed, threads, pins, next(files), next(files), preset=preset
     )
     columns, rows = VIEWS[show](simulation)
     return pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)

@@ -5,7 +5,7 @@ from typing import Literal, TypedDict
 
 from pydantic import AwareDatetime, Field
 
-from plyodds_common.tournament.model import FrozenModel
+from plyodds_common.tournament.base import FrozenModel
 
 Origin = Literal["live", "replay", "synthetic"]
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from plyodds_common.messages.base import Message
 from plyodds_common.messages.pricing import PositionId
-from plyodds_common.tournament.model import FrozenModel
+from plyodds_common.tournament.base import FrozenModel
 
 
 class State(NamedTuple):

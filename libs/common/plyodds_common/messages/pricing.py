@@ -7,7 +7,8 @@ from pydantic import Field
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages.base import AboutGame
 from plyodds_common.messages.sources import UciMove
-from plyodds_common.tournament.model import FrozenModel, Result
+from plyodds_common.tournament.base import FrozenModel
+from plyodds_common.tournament.model import Result
 
 Tier = Literal["full", "light", "ratings", "result"]
 Probability = Annotated[float, Field(ge=0, le=1)]

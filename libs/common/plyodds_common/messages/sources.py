@@ -6,7 +6,8 @@ from pydantic import AwareDatetime, Field, model_validator
 
 from plyodds_common.chess.time_control import TimeControl, parse_time_control
 from plyodds_common.messages.base import AboutGame, Message
-from plyodds_common.tournament.model import FrozenModel, Player, Result, RoundSheet, Rules, Team
+from plyodds_common.tournament.base import FrozenModel
+from plyodds_common.tournament.model import Player, Result, RoundSheet, Rules, Team
 
 UciMove = Annotated[str, Field(pattern=r"^[a-h][1-8][a-h][1-8][qrbn]?$")]
 

@@ -7,8 +7,10 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, Field
 
 from plyodds_common.messages.base import AboutOutcome, Message
-from plyodds_common.tournament.model import FrozenModel, Result
+from plyodds_common.tournament.base import FrozenModel
+from plyodds_common.tournament.model import Result
 
+POLYMARKET = "polymarket"  # the venue of a message that names none
 LAPSED = "lapsed"  # the reason for withholding a signal that nobody stands behind any more
 
 # The fields of a signal that is withheld.
@@ -54,6 +56,7 @@ class Book(AboutOutcome):
     min_size: float = 0
     order_delay: float = 0  # seconds for which the venue holds a taker's order
     assumed: bool = False  # made from a past price, with a spread and depth of our choosing
+    venue: str = POLYMARKET
 
 
 class Signal(Leased, AboutOutcome):
@@ -93,6 +96,7 @@ class Signal(Leased, AboutOutcome):
     anchor: float | None = None  # for a game, as is the ply
     ply: int | None = None
     payout: float | None = None  # once it is known
+    venue: str = POLYMARKET
 
     def withheld_for(self, reason: str) -> Self:
         cause = f"Withheld: {reason.replace('_', ' ')}"

@@ -17,7 +17,8 @@ from plyodds_common.chess.names import fold
 from plyodds_common.chess.time_control import GameKind
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import Play
-from plyodds_common.tournament.model import FrozenModel, Player, Tournament
+from plyodds_common.tournament.base import FrozenModel
+from plyodds_common.tournament.model import Player, Tournament
 
 Floats = NDArray[np.floating[Any]]
 

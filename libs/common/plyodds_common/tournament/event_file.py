@@ -76,6 +76,7 @@ class EventFile(BaseModel):
     name: str | None = None
     synthetic: bool = False
     format: Annotated[str | None, BeforeValidator(_hyphenated)] = None
+    preset: Annotated[str | None, BeforeValidator(_hyphenated)] = None
     rounds: int | None = Field(default=None, ge=1, le=MAX_ROUNDS)
     tiebreaks: Annotated[tuple[_Tiebreak, ...], _OneOrSeveral] = Field(default=(), max_length=32)
     playoff_winner: str | None = None
@@ -85,6 +86,7 @@ class EventFile(BaseModel):
     starts: dict[int, _Start] = Field(default_factory=dict)  # by round; UTC if it has no zone
     time_control: Annotated[str, AfterValidator(_readable_control)] | None = None
     tables: Path | None = None
+    trf: Path | None = None
     pgn: Path | None = None
     ratings: Path | None = None
     birth_years: Path | None = None
@@ -93,6 +95,7 @@ class EventFile(BaseModel):
     chess_results: int | str | None = None
     saved_pages: Path | None = None  # read in place of the site
     polymarket: _Addresses = ()  # events, by address or slug
+    kalshi: _Addresses = ()  # events, by address or ticker
     delay: float | None = Field(default=None, ge=0)  # seconds, in place of what Lichess declares
     aliases: dict[str, str] = Field(default_factory=dict)  # a source's name to ours
     contracts: dict[str, _Pays] = Field(default_factory=dict)  # by the venue's name for them

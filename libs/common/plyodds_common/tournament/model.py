@@ -1,17 +1,20 @@
 """An event as its arbiters publish it: rules, teams, pairings and results.
 
 Teams are keyed by name, because starting numbers change when squads do. In an individual
-event each player is a team of one, and each game a match on one board.
+event each player is a team of one, and each tie a match whose boards are its games, in order.
+Rounds are numbered right through the event, whatever their stage.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, Literal, Self, cast
+from typing import Literal, Self, cast
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
 from plyodds_common.chess.time_control import GameKind, Speed, parse_time_control
+from plyodds_common.tournament.base import FrozenModel, added
+from plyodds_common.tournament.stages import PLAYOFF, Series, Stage, TieGame, TieState
 
 Result = Literal["*", "1-0", "1/2-1/2", "0-1", "0-0", "1/2-0", "0-1/2"]
 FormatName = Literal["olympiad", "round-robin", "double-round-robin", "match"]
@@ -30,25 +33,17 @@ OLYMPIAD_ROUNDS = 11
 MAX_TEAMS = 512
 MAX_ROUNDS = 32
 
-
-def added(default: Any, **limits: Any) -> Any:
-    """The default of a field that the first release lacked.
-
-    While it has that value the field stays out of the model's repr, by which saved runs are keyed.
-    """
-    return Field(default=default, repr=False, **limits)
-
-
-class FrozenModel(BaseModel):
-    """An immutable record with no NaN or infinity in it."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
-        fields = type(self).model_fields
-        for name, value in self:
-            if fields[name].repr or value != fields[name].default:
-                yield name, value
+# For an event that has a play-off, and does not say how it is played.
+_USUAL_PLAYOFF = Stage(
+    kind="knock-out",
+    name="Play-off",
+    entrants="level",
+    tie=(
+        Series(games=2, time_control="15+10"),
+        Series(games=2, time_control="3+2"),
+        Series(time_control="3+2", until_decided=True),
+    ),
+)
 
 
 class Player(FrozenModel):
@@ -134,6 +129,17 @@ class Match(FrozenModel):
                 points[player.team == self.white] += gained
         return points[True], points[False]
 
+    def tie_states(self, tie: Sequence[Series]) -> list[TieState]:
+        """An individual tie before each of its games, as far as their results reach."""
+        states = [TieState()]
+        for board in self.boards:
+            if board.result == "*" or states[-1].series is None:
+                break
+            as_white = board.white.team == self.white
+            own, other = POINTS[board.result if as_white else mirrored(board.result)]
+            states.append(states[-1].after(tie, TieGame(own, other, as_white)))
+        return states
+
     def decided(self, boards: int) -> bool:
         return sum(board.result != "*" for board in self.boards) == boards
 
@@ -145,6 +151,10 @@ class RoundSheet(FrozenModel):
     byes: tuple[str, ...] = ()
     unpaired: tuple[str, ...] = ()  # those that the source says so of
     ranks: dict[str, int] = Field(default_factory=dict)  # after the round, where published
+    stage: int = added(0, ge=0)  # its place in `Rules.plan`
+    # In a Swiss of individuals. `byes` are the pairer's, and `unpaired` score nothing.
+    half_point_byes: tuple[str, ...] = added(())
+    full_point_byes: tuple[str, ...] = added(())
 
     @property
     def finished(self) -> bool:
@@ -168,7 +178,11 @@ class Withdrawal(FrozenModel):
 
 
 class Rules(FrozenModel):
-    """How an event is played: its format, length, tie-breaks and time control."""
+    """How an event is played: its stages, length, tie-breaks and time control.
+
+    `format` names the usual cases. Where `stages` are given they decide, and `format` says only
+    that individuals play. `rounds` leaves out play-offs.
+    """
 
     format: FormatName = "olympiad"
     rounds: int = Field(default=OLYMPIAD_ROUNDS, ge=1, le=MAX_ROUNDS)
@@ -179,6 +193,22 @@ class Rules(FrozenModel):
     # By round, the pairings that a round robin or a match has published beyond the current round.
     schedule: tuple[tuple[Match, ...], ...] = added(())
     withdrawals: tuple[Withdrawal, ...] = added(())
+    stages: tuple[Stage, ...] = added(())
+
+    @property
+    def plan(self) -> tuple[Stage, ...]:
+        """The event's stages, whether they are given or follow from its format."""
+        if self.stages:
+            return self.stages
+        if self.has_teams:
+            return (Stage(kind="swiss", rounds=self.rounds),)
+        main = Stage(
+            kind="round-robin",
+            meetings=self.meetings or self.rounds,
+            ends_when_decided=self.format == "match",
+            tiebreaks=self.tiebreaks,
+        )
+        return (main, _USUAL_PLAYOFF) if PLAYOFF in self.tiebreaks else (main,)
 
     @property
     def speed(self) -> Speed:
@@ -193,7 +223,7 @@ class Rules(FrozenModel):
     @property
     def is_swiss(self) -> bool:
         """Whether each round's pairings depend on the results so far."""
-        return self.format == "olympiad"
+        return self.plan[0].kind == "swiss"
 
     @property
     def boards(self) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 
 from plyodds_common.chess.board import start_board
 from plyodds_common.messages import Play
-from plyodds_common.tournament.model import FrozenModel
+from plyodds_common.tournament.base import FrozenModel
 from plyodds_engine.uci.parse import RankedMove
 
 Values = dict[str, float]

@@ -86,6 +86,7 @@ def load_event(
     ratings: Path | None = None,
     birth_years: Path | None = None,
     replayed: int | Literal["last"] | None = None,
+    preset: str | None = None,
 ) -> Event:
     """A broadcast's games are fetched only for a round to be `replayed`, or for want of others."""
     number = replayed if isinstance(replayed, int) else None
@@ -95,7 +96,7 @@ def load_event(
     else:
         file = event_file(path)
     given = {"ratings": ratings or file.ratings, "birth_years": birth_years or file.birth_years}
-    file = file.model_copy(update=given)
+    file = file.model_copy(update=given | {"preset": preset or file.preset})
     record = official_record(file)
     games = _read_games(file.pgn) if file.pgn else []
     official = bool(record or file.tables)

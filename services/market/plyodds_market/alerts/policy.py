@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import AwareDatetime
 
 from plyodds_common.messages import Signal
-from plyodds_common.tournament.model import FrozenModel
+from plyodds_common.tournament.base import FrozenModel
 from plyodds_market.settings import MarketSettings
 
 

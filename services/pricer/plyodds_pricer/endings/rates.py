@@ -14,7 +14,7 @@ import chess
 
 from plyodds_common.chess.clocks import Clocks
 from plyodds_common.chess.wdl import Wdl
-from plyodds_common.tournament.model import FrozenModel
+from plyodds_common.tournament.base import FrozenModel
 from plyodds_pricer.endings.theory import EFFORTLESS, LEVEL_PIECES, Ending, Verdict
 
 SlipKind = Literal["draws_a_win", "loses_a_win", "loses_a_draw"]

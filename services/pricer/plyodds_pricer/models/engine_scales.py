@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from plyodds_common.messages import Search
-from plyodds_common.tournament.model import FrozenModel
+from plyodds_common.tournament.base import FrozenModel
 
 MATERIAL = (25, 65)  # of both sides, in pawns, at which the two tables hold
 _MATE_SCORES = 30_000

@@ -12,7 +12,7 @@ import numpy as np
 from plyodds_common.errors import InputError
 from plyodds_common.ratings.model import Floats
 from plyodds_common.settings import Settings
-from plyodds_common.tournament.model import FrozenModel
+from plyodds_common.tournament.base import FrozenModel
 from plyodds_pricer.endings.tablebase import Tablebase
 from plyodds_pricer.features.format_1 import NAMES
 from plyodds_pricer.features.full import FULL_NAMES, corrected, full_inputs

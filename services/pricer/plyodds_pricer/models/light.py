@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from plyodds_common.chess.time_control import GameKind
 from plyodds_common.errors import InputError
 from plyodds_common.messages import SEARCH_KINDS, THREE_LINES
-from plyodds_common.tournament.model import FrozenModel
+from plyodds_common.tournament.base import FrozenModel
 from plyodds_pricer.features import format_1, ply
 
 CARD_KEY = "plyodds"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 if TYPE_CHECKING:  # a scenario asks its format for pairings
     from plyodds_common.ratings.model import Floats
     from plyodds_common.tournament.model import RoundSheet, Tournament
-    from plyodds_simulator.formats.olympiad.kernel import Outputs
+    from plyodds_simulator.formats.outputs import Outputs
     from plyodds_simulator.model.scenario import RoundOdds, Scenario
 
     # Fills `Outputs` with runs, given the seed and the first run's number. Threads share it.

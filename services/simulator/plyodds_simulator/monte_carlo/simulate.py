@@ -10,7 +10,7 @@ import numpy as np
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Price
 from plyodds_common.ratings.model import Floats
-from plyodds_simulator.formats.olympiad.kernel import Outputs
+from plyodds_simulator.formats.outputs import Outputs
 from plyodds_simulator.formats.registry import format_of
 from plyodds_simulator.model.match_odds import Ints, add_boards
 from plyodds_simulator.model.scenario import RoundOdds, Scenario
@@ -139,6 +139,10 @@ def _blank(runs: int, matches: int, teams: int, rounds: int) -> Outputs:
         path=np.zeros((rounds, teams, 2 * rounds + 1)),
         ranks=np.zeros((teams, teams)),
         opponents=np.zeros((teams, teams)),
+        points=np.zeros((runs, teams), np.uint16),
+        place=np.zeros((runs, teams), np.uint16),
+        reached=np.zeros((runs, teams), np.uint16),
+        playoff=np.zeros(runs, bool),
     )
 
 

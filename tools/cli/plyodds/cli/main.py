@@ -13,7 +13,8 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import typer
 
 from plyodds.cli.commands import (
-    backtest,
+    backtest_market,
+    backtest_tournament,
     doctor,
     elo,
     endings,
@@ -53,7 +54,7 @@ for command in (
 ):
     app.command()(command)
 backtests = _group("Score past forecasts against what happened.")
-for kind in backtest.COMMANDS:
+for kind in (backtest_tournament.tournament, backtest_market.market):
     backtests.command()(kind)
 app.add_typer(backtests, name="backtest")
 

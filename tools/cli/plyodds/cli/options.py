@@ -10,8 +10,13 @@ from plyodds.cli.output import Format
 from plyodds_common.errors import InputError
 
 EventPath = Annotated[
-    Path, Argument(metavar="EVENT", help="An event.toml, a team PGN, or a folder of tables.")
+    Path,
+    Argument(
+        metavar="EVENT",
+        help="An event.toml, a PGN, a TRF, a folder of tables, or a table of players.",
+    ),
 ]
+Preset = Annotated[str | None, Option(help="The rules of a known event, such as candidates.")]
 PgnPath = Annotated[Path, Argument(metavar="PGN", help="It may be .zst, .gz or .zip.")]
 Pgns = Annotated[list[Path], Argument(metavar="PGN...", help="PGN files, or folders of them.")]
 Output = Annotated[Path, Option("--output", "-o", help="The file to write.")]
@@ -32,7 +37,7 @@ RoundNumber = Annotated[int | None, Option("--round", help="Default: an event's 
 Tables = Annotated[
     int | None, Option(min=0, help="Relay the moves of only this many top matches, or games.")
 ]
-Books = Annotated[Path | None, Option(help="Polymarket's order books, or its past prices.")]
+Books = Annotated[Path | None, Option(help="A venue's order books, or its past prices.")]
 Port = Annotated[int | None, Option(min=0, max=65535, help="For pages, /metrics and /healthz.")]
 Data = Annotated[Path | None, Option(help="The journal's folder. Default: plyodds-data.")]
 

@@ -54,17 +54,20 @@ def past_round(
     tables: int | None,
     ratings: Path | None,
     birth_years: Path | None,
+    preset: str | None = None,
 ) -> PastRound:
-    event = load_event(path, ratings, birth_years, replayed=number or "last")
+    event = load_event(path, ratings, birth_years, replayed=number or "last", preset=preset)
     return PastRound(write_script(event, event.named_round, tables), event.file, speed)
 
 
-def replayed_event(path: Path, number: int | None) -> tuple[EventFile, str]:
+def replayed_event(
+    path: Path, number: int | None, preset: str | None = None
+) -> tuple[EventFile, str]:
     """An event's file, and the id under which ingest replays it."""
     file = EventFile() if address_in(path) else event_file(path)
     if file.id:
         return file, replay_id(file.id, file)
-    event = load_event(path, replayed=number or "last")
+    event = load_event(path, replayed=number or "last", preset=preset)
     return event.file, replay_id(event.id, event.file)
 
 
@@ -72,9 +75,10 @@ def names_a_broadcast(path: Path) -> bool:
     return bool(address_in(path) or event_file(path).lichess)
 
 
-def running_event(path: Path) -> RunningEvent:
+def running_event(path: Path, preset: str | None = None) -> RunningEvent:
     address = address_in(path)
     file = broadcast_file([address])[0] if address else event_file(path)
+    file = file.model_copy(update={"preset": preset or file.preset})
     if not file.lichess:
         raise InputError(
             f"{path} names no broadcast: set `lichess` in an event file, which `plyodds init` "

@@ -39,9 +39,9 @@ class RoundCheck:
 
 
 def standings(
-    path: Path, after_round: int | None, ratings: Path | None
+    path: Path, after_round: int | None, ratings: Path | None, preset: str | None = None
 ) -> list[ranking.RankedTeam]:
-    tournament = load_event(path, ratings).required_tournament()
+    tournament = load_event(path, ratings, preset=preset).required_tournament()
     if after_round is not None:
         return ranking.standings(_played(path, tournament, after_round))
     # In a fixed schedule, a round that lacks a result does not hold up the later ones.
@@ -56,8 +56,10 @@ def standings(
     return ranking.standings(tournament.after_round(number))
 
 
-def pair(path: Path, number: int, without: Sequence[str], ratings: Path | None) -> RoundSheet:
-    event = load_event(path, ratings)
+def pair(
+    path: Path, number: int, without: Sequence[str], ratings: Path | None, preset: str | None = None
+) -> RoundSheet:
+    event = load_event(path, ratings, preset=preset)
     tournament = _seeded_swiss(event)
     last = min(len(tournament.rounds) + 1, tournament.rules.rounds)
     if not 1 <= number <= last:
@@ -89,9 +91,10 @@ def simulate(
     ratings: Path | None,
     birth_years: Path | None,
     progress: Callable[[int], None] = lambda _: None,
+    preset: str | None = None,
 ) -> simulator.Simulation:
     """From `after_round`, or else from all that is known, a round under way included."""
-    tournament = load_event(path, ratings, birth_years).required_tournament()
+    tournament = load_event(path, ratings, birth_years, preset=preset).required_tournament()
     if after_round is not None:
         played = _played(path, tournament, after_round)
         # A round that is paired but not begun is part of what is known now, not of the future.
@@ -101,8 +104,8 @@ def simulate(
     return simulator.simulate(scenario, runs, seed, threads or usable_cores(), progress=progress)
 
 
-def check(path: Path, ratings: Path | None) -> list[RoundCheck]:
-    tournament = _seeded_swiss(load_event(path, ratings))
+def check(path: Path, ratings: Path | None, preset: str | None = None) -> list[RoundCheck]:
+    tournament = _seeded_swiss(load_event(path, ratings, preset=preset))
     rows = []
     for number, sheet in enumerate(tournament.rounds[: tournament.completed + 1], start=1):
         if not sheet.matches:

@@ -11,8 +11,8 @@ from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Match, RoundSheet, Tournament
 from plyodds_simulator.formats.fixed.crosstable import Crosstable
 from plyodds_simulator.formats.fixed.schedule import unlisted_games, whole_schedule
-from plyodds_simulator.formats.olympiad.kernel import Outputs
 from plyodds_simulator.formats.olympiad.state import team_index
+from plyodds_simulator.formats.outputs import Outputs
 from plyodds_simulator.model.match_odds import Ints
 
 if TYPE_CHECKING:

@@ -15,6 +15,7 @@ from plyodds_simulator.formats.olympiad import kernel
 from plyodds_simulator.formats.olympiad.pairing import pair_next_round
 from plyodds_simulator.formats.olympiad.state import BYE_POINTS, swiss_after, team_index
 from plyodds_simulator.formats.olympiad.tiebreaks import compute_tiebreaks
+from plyodds_simulator.formats.outputs import Outputs
 from plyodds_simulator.model.match_odds import SCORES, add_boards, board_odds, tilted
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ class Olympiad:
             pinned=(allowed != kernel.ANY_SCORE).any(axis=1),
         )
 
-        def play(seed: int, first_run: int, out: kernel.Outputs) -> None:
+        def play(seed: int, first_run: int, out: Outputs) -> None:
             if not kernel.play_out(start.copy(), inputs, seed, first_run, out):
                 raise InputError("a later round cannot be paired without two teams meeting again")
 

@@ -19,6 +19,7 @@ from plyodds_simulator.formats.olympiad.state import (
     record_match,
 )
 from plyodds_simulator.formats.olympiad.tiebreaks import write_final_order
+from plyodds_simulator.formats.outputs import Outputs
 from plyodds_simulator.model.match_odds import SCORES
 from plyodds_simulator.monte_carlo.jit import ZERO, compiled, inner, small
 
@@ -43,18 +44,6 @@ class Inputs(NamedTuple):
     score_odds: Any  # [white team, black team, score], before form
     allowed: Any  # [round, team]: a bit for each of its scores that no pin rules out
     pinned: Any  # [round]
-
-
-class Outputs(NamedTuple):
-    """The arrays that a batch of runs fills in, in any format."""
-
-    weight: Any  # [run]
-    scores: Any  # [run, match]
-    order: Any  # [run, rank]
-    shared: Any  # [run]: how many teams have the most match points
-    path: Any  # [round, team, match points], weighted, as are the next two
-    ranks: Any  # [team, rank]
-    opponents: Any  # [team, opponent] in the round after the current
 
 
 @compiled

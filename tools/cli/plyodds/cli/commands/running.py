@@ -60,13 +60,14 @@ def replay(
     data: options.Data = None,
     ratings: options.Ratings = None,
     birth_years: options.BirthYears = None,
+    preset: options.Preset = None,
 ) -> None:
     """Run a past round through everything, as it was played."""
     from plyodds.runtime.embedded import run_embedded
     from plyodds.runtime.sources import past_round
 
     replay_speed, settings = read_speed(speed), _settings(data)
-    plan = past_round(event, number, replay_speed, tables, ratings, birth_years)
+    plan = past_round(event, number, replay_speed, tables, ratings, birth_years, preset)
     run_embedded(plan, books, settings, serve, port)
 
 
@@ -77,13 +78,14 @@ def live(
     serve: Serve = True,
     port: options.Port = None,
     data: options.Data = None,
+    preset: options.Preset = None,
 ) -> None:
     """Follow a running event, from round to round."""
     from plyodds.runtime.embedded import run_embedded
     from plyodds.runtime.sources import running_event
 
     settings = _settings(data)
-    run_embedded(running_event(event), None, settings, serve, port)
+    run_embedded(running_event(event, preset), None, settings, serve, port)
 
 
 def service(
@@ -103,6 +105,7 @@ def service(
     data: options.Data = None,
     ratings: options.Ratings = None,
     birth_years: options.BirthYears = None,
+    preset: options.Preset = None,
 ) -> None:
     """Run one service on the Kafka at PLYODDS_KAFKA and the Redis at PLYODDS_REDIS."""
     from plyodds.runtime.wiring import DEMO, Wiring, run_until_stopped
@@ -124,9 +127,9 @@ def service(
             from plyodds.runtime import sources
 
             if event and number is None and sources.names_a_broadcast(event):
-                built = sources.running_event(event).source(wiring.bus, wiring.store)
+                built = sources.running_event(event, preset).source(wiring.bus, wiring.store)
             else:
-                given = (number, read_speed(speed), tables, ratings, birth_years)
+                given = (number, read_speed(speed), tables, ratings, birth_years, preset)
                 built = sources.past_round(event or DEMO, *given).source(wiring.bus, wiring.store)
         case ServiceName.ENGINE:
             built = wiring.engine()
@@ -138,10 +141,10 @@ def service(
             from plyodds.runtime import sources
 
             if number is None and sources.names_a_broadcast(event):
-                running = sources.running_event(event)
+                running = sources.running_event(event, preset)
                 built = wiring.market(running.file, books, True, running.event)
             else:
-                file, replayed = sources.replayed_event(event, number)
+                file, replayed = sources.replayed_event(event, number, preset)
                 built = wiring.market(file, books, False, replayed)
         case ServiceName.MARKET:
             built = wiring.default_market(books)

@@ -31,12 +31,14 @@ def standings(
     after_round: options.AfterRound = None,
     ratings: options.Ratings = None,
     form: options.FormatOption = Format.TABLE,
+    preset: options.Preset = None,
 ) -> None:
     """The official ranking, after the last finished round."""
     from plyodds.tasks import tournament
     from plyodds_simulator.formats.standings import RankedTeam
 
-    print_records(RankedTeam, tournament.standings(event, after_round, ratings), form, {"sb": "g"})
+    rows = tournament.standings(event, after_round, ratings, preset)
+    print_records(RankedTeam, rows, form, {"sb": "g"})
 
 
 def pair(
@@ -45,11 +47,12 @@ def pair(
     without: Annotated[list[str] | None, Option(help="Leave out a team; repeatable.")] = None,
     ratings: options.Ratings = None,
     form: options.FormatOption = Format.TABLE,
+    preset: options.Preset = None,
 ) -> None:
     """Pair a round from the earlier ones, ignoring any published pairing."""
     from plyodds.tasks import tournament
 
-    sheet = tournament.pair(event, number, without or [], ratings)
+    sheet = tournament.pair(event, number, without or [], ratings, preset)
     print_rows(["white", "black"], [(match.white, match.black) for match in sheet.matches], form)
     for team in sheet.byes:
         log.info("%s has the bye", team)
@@ -69,6 +72,7 @@ def simulate(
     ratings: options.Ratings = None,
     birth_years: options.BirthYears = None,
     form: options.FormatOption = Format.TABLE,
+    preset: options.Preset = None,
 ) -> None:
     """Forecast the event by playing it out under the official rules."""
     from plyodds.cli import tables
@@ -76,7 +80,16 @@ def simulate(
 
     with progress("Simulating", runs) as advance:
         simulation = tournament.simulate(
-            event, after_round, runs, seed, threads, pin or [], ratings, birth_years, advance
+            event,
+            after_round,
+            runs,
+            seed,
+            threads,
+            pin or [],
+            ratings,
+            birth_years,
+            advance,
+            preset,
         )
     columns, rows = tables.VIEWS[show](simulation)
     styles = {name: ".2%" for name in columns if name.startswith("p")}
@@ -87,8 +100,9 @@ def check(
     event: options.EventPath,
     ratings: options.Ratings = None,
     form: options.FormatOption = Format.TABLE,
+    preset: options.Preset = None,
 ) -> None:
     """Compare our pairings and ranks with the published ones, round by round."""
     from plyodds.tasks import tournament
 
-    print_records(tournament.RoundCheck, tournament.check(event, ratings), form)
+    print_records(tournament.RoundCheck, tournament.check(event, ratings, preset), form)

@@ -1,4 +1,4 @@
-"""Commands that score past forecasts against what happened."""
+"""The command `backtest market`."""
 
 import logging
 import sys
@@ -12,51 +12,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from plyodds.cli import options
-from plyodds.cli.console import progress
 from plyodds.cli.output import Format, print_records
 from plyodds_common.errors import InputError
-from plyodds_common.settings import load_settings, usable_cores
+from plyodds_common.settings import load_settings
 
 if TYPE_CHECKING:
     from plyodds_lab.backtest.market.record import MarketRecord
 
 log = logging.getLogger(__name__)
-
-
-def tournament(
-    events: Annotated[list[Path], Argument(metavar="EVENT...", help="Finished events.")],
-    peers: Annotated[
-        Path | None,
-        Option(help="Others' forecasts. Default: a peer-forecasts.csv beside the event."),
-    ] = None,
-    runs: options.Runs = 20_000,
-    seed: options.Seed = 0,
-    threads: options.Threads = None,
-    ratings: options.Ratings = None,
-    birth_years: options.BirthYears = None,
-    form: options.FormatOption = Format.TABLE,
-) -> None:
-    """Forecast past events from before each round, with a model that never saw them."""
-    from plyodds_common.ratings.model import shipped_ratings
-    from plyodds_ingest.event.loader import load_event
-    from plyodds_lab.backtest import tournament as lab
-
-    loaded = [load_event(path, ratings, birth_years) for path in events]
-    rows = []
-    with progress(
-        "Forecasting", sum(e.required_tournament().rules.rounds for e in loaded)
-    ) as advance:
-        for event in loaded:
-            beside = event.path.resolve().parent / "peer-forecasts.csv"
-            others = lab.read_peers(peers or beside) if peers or beside.exists() else {}
-            for row in lab.backtest(
-                event, shipped_ratings(), others, runs, seed, threads or usable_cores()
-            ):
-                rows.append(row)
-                advance(1)
-    styles = dict.fromkeys(("p_winner", "coverage", "band_mass"), ".1%")
-    styles |= {"mae": ".2f", "mae_top20": ".2f", "bias": "+.2f", "bias_top20": "+.2f"}
-    print_records(lab.Checkpoint, rows, form, styles)
 
 
 class Table(StrEnum):
@@ -82,6 +45,7 @@ def market(
     chart: Annotated[Path | None, Option(help="Also draw the profit, as PNG or SVG.")] = None,
     seed: options.Seed = 0,
     form: options.FormatOption = Format.TABLE,
+    preset: options.Preset = None,
 ) -> None:
     """Score our prices against the market's, and trade on paper, knowing only what was known."""
     from plyodds.cli.extras import lab_extra
@@ -91,7 +55,10 @@ def market(
     if chart:
         with lab_extra():
             from plyodds_lab.evaluation.charts import plot_profit
-    settings, record = market_settings(), _record(played, books, number, tables, data, event)
+    settings, record = (
+        market_settings(),
+        _record(played, books, number, tables, data, event, preset),
+    )
     if record.origin == "synthetic":
         log.warning("SYNTHETIC: these books are generated, and show nothing about a real market")
     if any(offer and offer.assumed for c in record.contracts for offer in c.offers.values):
@@ -121,6 +88,7 @@ def _record(
     tables: int | None,
     data: Path | None,
     event: str | None,
+    preset: str | None,
 ) -> "MarketRecord":
     from plyodds.runtime.embedded import run_embedded
     from plyodds.runtime.sources import past_round
@@ -131,13 +99,10 @@ def _record(
         if books:
             raise InputError("--books needs an EVENT or PGN whose games they are set beside")
         return read_market_record(data or settings.data, event)
-    plan = past_round(played, number, None, tables, None, None)
+    plan = past_round(played, number, None, tables, None, None, preset)
     if not (books or plan.file.books):
         raise InputError("give the market's prices with --books; `plyodds history` downloads them")
     with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
         folder = data or Path(scratch)
         run_embedded(plan, books, settings.model_copy(update={"data": folder}), False, None)
         return read_market_record(folder, plan.event)
-
-
-COMMANDS = (tournament, market)

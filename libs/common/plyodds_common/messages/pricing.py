@@ -132,6 +132,9 @@ class PositionId(FrozenModel):
     result: Result = "*"
 
 
+START = PositionId(ply=0, line="")  # of a game that has no move, or no price yet
+
+
 class Price(AboutGame):
     """One ply's odds. Tier `result` settles a finished game, and repeats its last ply."""
 

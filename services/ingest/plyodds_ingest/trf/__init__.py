@@ -1,0 +1,1 @@
+"""FIDE's Tournament Report File, and the crosstable that it holds."""

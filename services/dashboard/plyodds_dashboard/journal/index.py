@@ -41,6 +41,8 @@ class JournalIndex:
     def __init__(self, path: Path, wall_clock: Callable[[], float]) -> None:
         self.db = open_to_read(path)
         self.wall_clock = wall_clock
+        self.own_run: Run | None = None  # the one that this process was started for
+        self.hears_leases = True  # false with no bus, where nothing is known to be current
         self.last_row = 0
         self.reshaped_at = 0  # nothing read before this row still holds
         self.grown_at: dict[int, int] = {}  # by stream: its last row, if since `reshaped_at`
@@ -82,12 +84,11 @@ class JournalIndex:
 
     def row_at(self, wall_time: float) -> int:
         """The last row that had been stored by then."""
+        return bisect_right(range(1, self.last_row + 1), wall_time, key=self.stored_at)
 
-        def stored_at(row: int) -> float:
-            found = self.db.execute("SELECT stored_at FROM messages WHERE id = ?", (row,))
-            return float(found.fetchone()[0])
-
-        return bisect_right(range(1, self.last_row + 1), wall_time, key=stored_at)
+    def stored_at(self, row: int) -> float:
+        found = self.db.execute("SELECT stored_at FROM messages WHERE id = ?", (row,))
+        return float(found.fetchone()[0])
 
     def message(self, topic: Topic[M], row: int, whole: bool = False) -> M:
         """A game has only the moves that were new in that row, unless asked for `whole`."""

@@ -3,10 +3,14 @@ until one of them grows."""
 
 import json
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from plyodds_common.messages import Leased, topics
 from plyodds_common.messages.topics import M, Topic
 from plyodds_dashboard.journal.index import JournalIndex, Run, Stream
+
+SILENT_SECONDS = 15  # with no heartbeat for this long, the updater counts as stopped
 
 _RECENT_MOVERS = 600
 
@@ -59,6 +63,32 @@ class JournalQuery:
 
     def runs(self) -> list[Run]:
         return [run for run, stream in self.index.runs.items() if stream.first <= self.cut]
+
+    def candidates(self, event: str | None = None, number: int | None = None) -> list[Run]:
+        """The runs that may answer for an event: the chosen one, then those of its other rounds.
+
+        A run that is named, or is seen with a delay, answers alone. The choice ignores the delay,
+        or a new run would be stood in for by the ending of an old one.
+        """
+        chosen = JournalQuery(self.index)._choose(event, number)
+        self.timed |= self.index.own_run is None and event is None
+        if chosen not in (runs := self.runs()):
+            return []
+        if number is not None or self._delay:
+            return [chosen]
+        ours = self.games(chosen).keys()
+        others = (run for run in sorted(runs, reverse=True) if run.event == chosen.event)
+        return [chosen, *(run for run in others if ours and not ours & self.games(run).keys())]
+
+    def heartbeat(self, run: Run) -> JournalRow | None:
+        """The last that any of its sources gave."""
+        rows = map(self.last_row, self.streams(topics.STATUS, run))
+        return max(filter(None, rows), default=None)
+
+    def holds(self, message: Leased) -> bool:
+        """Whether its lease, or a later one on the same subject, is still running."""
+        wall = datetime.fromtimestamp(self.wall_time(), UTC)
+        return self.index.hears_leases and self.index.renewed(message).holds_at(wall)
 
     def games(self, run: Run) -> dict[int, list[Stream]]:
         """By round."""
@@ -119,6 +149,24 @@ class JournalQuery:
             " WHERE stream = ? AND message <= ? ORDER BY message DESC LIMIT ?"
         )
         return [MoverRow(*row) for row in self._select(stream, query, _RECENT_MOVERS)]
+
+    def _choose(self, event: str | None, number: int | None) -> Run | None:
+        """This process's own run, or a live event that is being followed, or the latest."""
+
+        def fits(run: Run) -> bool:
+            return event in (None, run.event) and number in (None, run.number)
+
+        def precedence(run: Run) -> tuple[bool, int]:
+            if (beat := self.heartbeat(run)) is None:
+                return False, run.number
+            status = self.index.message(topics.STATUS, beat.id)
+            heard = self.wall_time() - beat.stored_at < SILENT_SECONDS
+            return status.origin == "live" and heard, status.feed
+
+        if (own := self.index.own_run) and fits(own):
+            return own
+        latest = {run.event: run for run in sorted(filter(fits, self.runs()))}
+        return max(latest.values(), key=precedence, default=None)
 
     def _select(self, stream: Stream | None, query: str, *more: object) -> list[Any]:
         if stream is None:

@@ -10,7 +10,7 @@ from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.journal.stream_keys import EARLIER
 
-SILENT_SECONDS = 15  # with no heartbeat for this long, the updater counts as stopped
+SILENT_SECONDS = 15
 
 
 class MissingError(InputError):
@@ -22,35 +22,49 @@ def latest_runs(query: JournalQuery) -> dict[str, Run]:
     return {run.event: run for run in sorted(query.runs())}
 
 
-def default_run(query: JournalQuery) -> Run:
-    """A live event that is being followed, or else whatever was started last."""
-    now = query.wall_time()
-
-    def precedence(run: Run) -> tuple[bool, int]:
-        rows = map(query.last_row, query.streams(topics.STATUS, run))
-        beat = max(filter(None, rows), default=None)
-        if beat is None:
-            return False, run.number
-        status = query.index.message(topics.STATUS, beat.id)
-        return status.origin == "live" and now - beat.stored_at < SILENT_SECONDS, status.feed
-
-    if runs := latest_runs(query):
-        return max(runs.values(), key=precedence)
-    raise MissingError("nothing has been published yet")
+def _no_run(query: JournalQuery, event: str | None, run: int | None) -> MissingError:
+    events = {each.event for each in query.index.runs}
+    if events and event is not None and event not in events:
+        return MissingError(f"there is no event {event!r}{suggestion(event, events)}")
+    if run is not None and not JournalQuery(query.index).candidates(event, run):
+        return MissingError(f"there is no run {run}")
+    return MissingError("nothing has been published yet")
 
 
 class EventState:
     """An event's rounds, forecast and status as the journal had them at one time."""
 
-    def __init__(self, query: JournalQuery, event: str | None = None, state: str = "live") -> None:
+    def __init__(
+        self,
+        query: JournalQuery,
+        event: str | None = None,
+        state: str = "live",
+        run: int | None = None,
+    ) -> None:
         self.query = query
-        runs = latest_runs(query)
-        if event is not None and event not in runs:
-            raise MissingError(f"there is no event {event!r}{suggestion(event, runs)}")
-        self.run = default_run(query) if event is None else runs[event]
+        self._candidates = query.candidates(event, run)
+        if not self._candidates:
+            raise _no_run(query, event, run)
         self.after = None if state == "live" else State.parse(state).round  # None is the present
-        if self.after is not None and not self.has_finished(self.after):
-            raise MissingError(f"{self.run.event} has not reached the state {state!r}")
+        for candidate in self._candidates:
+            self.run = candidate
+            if self.after is None or self.has_finished(self.after):
+                return
+        raise MissingError(f"{self.run.event} has not reached the state {state!r}")
+
+    def with_round(self, number: int | None) -> "EventState":
+        """This state or, if only another run of the event priced that round, that run's."""
+        if number is None or self.after is not None:
+            return self
+        other = next((run for run in self._candidates if number in self.query.games(run)), None)
+        if other is None or number in self.query.games(self.source(number)):
+            return self
+        return EventState(self.query, other.event, run=other.number)
+
+    def with_game(self, game: str) -> "EventState":
+        """Likewise for the round of a game."""
+        streams = (self.query.stream(topics.GAMES, run, game) for run in self._candidates)
+        return self.with_round(next((stream.round for stream in streams if stream), None))
 
     @property
     def origin(self) -> Origin:

@@ -8,6 +8,8 @@ from plyodds_common.messages.base import Message
 from plyodds_common.messages.pricing import PositionId
 from plyodds_common.tournament.base import FrozenModel
 
+ThreeWays = tuple[float, float, float]  # for a win, a draw and a loss
+
 
 class State(NamedTuple):
     """How far an event has got. Messages spell it `pre`, `after-N` or `live-N`."""
@@ -36,6 +38,7 @@ class TeamOdds(FrozenModel):
     p_medal: float
     points: float  # so far
     p_win_error: float = 0  # how far the errors of the running games' prices could move p_win
+    rank: int | None = None  # in the official standings so far; shared by those who are level
 
 
 class Mover(FrozenModel):
@@ -85,6 +88,7 @@ class TeamProjection(FrozenModel):
     p_rank: tuple[float, ...]  # from first place; trailing zeros are left off
     path: tuple[PathPoint, ...]
     next_opponents: dict[str, float]
+    p_reach: dict[int, float] = Field(default_factory=dict)  # by N: among a knock-out's last N
 
 
 class MatchProjection(FrozenModel):
@@ -97,6 +101,9 @@ class MatchProjection(FrozenModel):
     p_win_if: dict[str, tuple[float | None, float | None, float | None]] = Field(
         default_factory=dict
     )
+    p_result: ThreeWays | None = None  # of the whole match or tie, for its white side
+    # By game that is not over: `p_result` if that game's White wins, draws or loses it.
+    p_result_if: dict[str, tuple[ThreeWays, ThreeWays, ThreeWays]] = Field(default_factory=dict)
 
 
 class Projection(Message):
@@ -108,6 +115,9 @@ class Projection(Message):
     opponents_round: int | None  # of `next_opponents`
     teams: tuple[TeamProjection, ...]
     matches: tuple[MatchProjection, ...]
+    p_playoff: float = 0  # that first place is played off
+    # A knock-out's first round from top to bottom, once known. Neighbours meet; None is a bye.
+    bracket: tuple[str | None, ...] = ()
 
 
 class Leverage(FrozenModel):
@@ -115,6 +125,8 @@ class Leverage(FrozenModel):
 
     game: str
     leverage: float
+    # For the teams that it moves most: their P(win) if its White wins, draws or loses.
+    p_win_if: dict[str, ThreeWays] = Field(default_factory=dict)
 
 
 class Focus(Message):

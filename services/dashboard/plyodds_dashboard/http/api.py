@@ -25,6 +25,7 @@ from plyodds_dashboard.views.movers import Movers, movers
 from plyodds_dashboard.views.overlay import Overlay, overlay
 from plyodds_dashboard.views.quotes import WinnerMarket, game_signals
 from plyodds_dashboard.views.race import Race, no_odds, race, race_rows
+from plyodds_dashboard.views.runs import Runs, runs
 from plyodds_dashboard.views.summary import Summary, summary
 from plyodds_dashboard.views.team import TeamReport, team_report
 
@@ -62,7 +63,10 @@ async def _query(request: Request) -> JournalQuery:
 
 Queried = Annotated[JournalQuery, Depends(_query)]
 EventId = Annotated[
-    str | None, Query(description="Default: the live event, or else the one started last.")
+    str | None, Query(description="Default: this process's own, a live one, or the latest.")
+]
+RunNumber = Annotated[
+    int | None, Query(description="One run of the event, as `runs` lists them. Default: as above.")
 ]
 StateName = Annotated[
     str,
@@ -74,13 +78,13 @@ Rating = Annotated[float, Field(ge=100, le=4000)]
 
 
 async def _event_state(
-    query: Queried, event: EventId = None, state: StateName = "live"
+    query: Queried, event: EventId = None, state: StateName = "live", run: RunNumber = None
 ) -> EventState:
-    return EventState(query, event, state)
+    return EventState(query, event, state, run)
 
 
-async def _present(query: Queried, event: EventId = None) -> EventState:
-    return EventState(query, event)
+async def _present(query: Queried, event: EventId = None, run: RunNumber = None) -> EventState:
+    return EventState(query, event, run=run)
 
 
 Then = Annotated[EventState, Depends(_event_state)]
@@ -98,6 +102,12 @@ latest = APIRouter(prefix=PREFIX, tags=["latest"], responses=_PROBLEMS)
 async def get_event(event_state: Now) -> Summary:
     """The event, the states that it has been through, and whether it is being updated."""
     return summary(event_state)
+
+
+@pages.get("/runs")
+async def get_runs(query: Queried) -> Runs:
+    """Every event in the journal, and each run of it."""
+    return runs(query)
 
 
 @pages.get("/race")
@@ -138,13 +148,13 @@ async def get_boards(
     everything: Annotated[bool, Query(alias="all", description="Not only contenders.")] = False,
 ) -> Boards:
     """A round's matches, with each board's position, clocks and odds."""
-    return boards(event_state, number, everything)
+    return boards(event_state.with_round(number), number, everything)
 
 
 @pages.get("/game")
 async def get_game(event_state: Then, game: GameId) -> GameReport:
     """A game's every ply, with its price."""
-    return game_report(event_state, game)
+    return game_report(event_state.with_game(game), game)
 
 
 @pages.get("/team")
@@ -160,6 +170,7 @@ async def get_team(
 async def get_overlay(
     query: Queried,
     event: EventId = None,
+    run: RunNumber = None,
     game: Annotated[str | None, Query(description="Show this board.")] = None,
     team: Annotated[str | None, Query(description="Show this team's match.")] = None,
     top: Annotated[int, Query(ge=1, le=20, description="Teams, if it shows the race.")] = 5,
@@ -167,7 +178,7 @@ async def get_overlay(
 ) -> Overlay:
     """A board, a match or the race, as it was known `delay` ago, with no market prices."""
     query.go_back(delay)
-    return overlay(EventState(query, event), game, team, top)
+    return overlay(EventState(query, event, run=run), game, team, top)
 
 
 @pages.post(
@@ -177,8 +188,8 @@ async def get_overlay(
         504: {"model": Problem, "description": "The simulator did not answer"},
     },
 )
-async def post_what_if(request: Request, event_state: Now, question: Question) -> Answer:
-    """The title odds from now on, with some results pinned."""
+async def post_what_if(request: Request, event_state: Then, question: Question) -> Answer:
+    """The title odds at one moment, without and with some results pinned."""
     what_if: WhatIf = request.app.state.what_if
     return await what_if.ask(event_state, question)
 
@@ -219,6 +230,7 @@ async def get_status(event_state: Now) -> Status:
 @latest.get("/prices")
 async def get_prices(event_state: Now, number: RoundNumber = None) -> dict[str, Price]:
     """The current price of each game of a round, by game."""
+    event_state = event_state.with_round(number)
     number = number or event_state.round
     run = event_state.source(number)
     games = (each.subject for each in event_state.query.games(run).get(number, ()))
@@ -230,6 +242,7 @@ async def get_prices(event_state: Now, number: RoundNumber = None) -> dict[str, 
 @latest.get("/price")
 async def get_price(event_state: Now, game: GameId) -> Price:
     """One game's current price."""
+    event_state = event_state.with_game(game)
     stream = event_state.query.stream(
         topics.PRICES, event_state.source(locate(event_state, game)[0]), game
     )

@@ -1,6 +1,5 @@
 """The market's side of a page: the latest signal for each contract."""
 
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import Literal
 
@@ -42,9 +41,8 @@ def quote(signal: Signal) -> Quote:
 
 def as_of_now(query: JournalQuery, stored: Signal) -> Signal:
     """A contract's latest signal, withheld if its lease has run out."""
-    wall = datetime.fromtimestamp(query.wall_time(), UTC)
     signal = query.index.renewed(stored)
-    return signal if signal.withheld or signal.holds_at(wall) else signal.withheld_for(LAPSED)
+    return signal if signal.withheld or query.holds(signal) else signal.withheld_for(LAPSED)
 
 
 def _as_history(signal: Signal) -> Signal:

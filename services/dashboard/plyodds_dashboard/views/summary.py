@@ -1,12 +1,12 @@
 """What every page shows around itself: the event, its states, and the status line."""
 
-from datetime import UTC, datetime
 from typing import Literal
 
 from plyodds_common.messages import Origin, State, topics
 from plyodds_common.tournament.model import FormatName
+from plyodds_dashboard.journal.query import SILENT_SECONDS
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import SILENT_SECONDS, EventState, latest_runs
+from plyodds_dashboard.views.event_state import EventState, latest_runs
 
 
 class Listed(Part):
@@ -64,8 +64,7 @@ def summary(event_state: EventState) -> Summary:
     why_not = status.no_title_odds if status else None
     market = query.latest(topics.MARKETS, query.stream(topics.MARKETS, event_state.run))
     market = query.index.renewed(market) if market else None
-    wall = datetime.fromtimestamp(query.wall_time(), UTC)
-    connected = market is not None and market.connected and market.holds_at(wall)
+    connected = market is not None and market.connected and query.holds(market)
     events = [_listed(EventState(query, event)) for event in latest_runs(query)]
     return Summary(
         **heading(event_state),
@@ -90,8 +89,8 @@ def summary(event_state: EventState) -> Summary:
 
 def pulse(event_state: EventState) -> Pulse:
     query, status = event_state.query, event_state.status
-    beats = map(query.last_row, query.streams(topics.STATUS, event_state.run))
-    last_tick = max((row.stored_at for row in beats if row), default=None)
+    beat = query.heartbeat(event_state.run)
+    last_tick = beat.stored_at if beat else None
     silent = query.wall_time() - (last_tick or 0) > SILENT_SECONDS
     current = [each for each in event_state.statuses if status and each.feed == status.feed]
     return Pulse(

@@ -1,11 +1,16 @@
 """What is for sale, at any venue."""
 
+import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 
 from plyodds_common.chess.names import fold
+from plyodds_common.messages.trading import POLYMARKET
+
+KALSHI = "kalshi"
 
 _OTHER = re.compile(
     r"(any |all )?(an)?others?( (country|countries|nation|team|player)s?)?|(the )?field"
@@ -21,9 +26,19 @@ class Fee:
 
     rate: float
     exponent: float = 1
+    rounding: float = 0  # an order's cost, fee included, is rounded up to a multiple of this
 
     def per_share(self, price: float) -> float:
         return float(self.rate * (price * (1 - price)) ** self.exponent)
+
+    def outlay(self, fills: Iterable[tuple[float, float]], buying: bool) -> float:
+        """All that one order costs, from its prices and shares. To sell is to buy the opposite."""
+        total = math.fsum(
+            shares * ((price if buying else 1 - price) + self.per_share(price))
+            for price, shares in fills
+        )
+        step = self.rounding
+        return math.ceil(round(total / step, 6)) * step if step else total
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,7 @@ class Contract:
     payout: float | None = None
     min_size: float = 0
     order_delay: float = 0  # seconds for which a taker's order is held
+    rules: str = field(default="", hash=False)  # the small print, in the venue's words
 
     @property
     def draw(self) -> bool:
@@ -49,7 +65,7 @@ class Contract:
 
 @dataclass(frozen=True)
 class Listing:
-    """A venue's group of contracts on one question, of which exactly one pays."""
+    """A venue's group of contracts on one question."""
 
     slug: str
     title: str
@@ -57,6 +73,7 @@ class Listing:
     starts_at: datetime | None = None
     synthetic: bool = False
     chosen: bool = True  # by the user; false if we only came across it
+    venue: str = POLYMARKET
 
     @property
     def is_game(self) -> bool:

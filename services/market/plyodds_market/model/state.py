@@ -1,9 +1,10 @@
-"""All that we have heard from a venue: what is listed, the books, and what has paid out."""
+"""All that we have heard from the venues: what is listed, the books, and what has paid out."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from datetime import datetime
 
+from plyodds_common.messages.trading import POLYMARKET
 from plyodds_market.model.contracts import Contract, Listing
 from plyodds_market.model.order_book import OrderBook
 from plyodds_market.model.updates import (
@@ -21,7 +22,10 @@ News = Update | Listing
 
 
 class VenueState:
-    """A venue's listings, books and payouts, as its updates so far leave them."""
+    """The venues' listings, books and payouts, as their updates so far leave them.
+
+    Each book is sound or in doubt by itself, so one venue's outage leaves the others' alone.
+    """
 
     def __init__(self) -> None:
         self.listings: dict[str, Listing] = {}  # by slug
@@ -29,12 +33,17 @@ class VenueState:
         self.books: dict[str, OrderBook] = {}
         self.payouts: dict[str, float] = {}
         self.edition = 0  # rises with each change to the listings
-        self.connected = False
+        self.connections: dict[str, bool] = {}  # by venue
         self._changed: set[str] = set()
         # Changes to a book that awaits a snapshot, in case they are newer than it.
         self._missed: defaultdict[str, deque[tuple[int, LevelChange]]] = defaultdict(
             lambda: deque(maxlen=_MOST_MISSED)
         )
+
+    @property
+    def connected(self) -> bool:
+        """Whether every venue is."""
+        return bool(self.connections) and all(self.connections.values())
 
     def take_changed(self) -> set[str]:
         """The assets whose books have changed since this was last called."""
@@ -45,8 +54,13 @@ class VenueState:
         book = self.books.get(asset)
         return book is not None and book.in_sync
 
-    def trading(self) -> list[str]:
-        return [a for a, each in self.contracts.items() if each.open and a not in self.payouts]
+    def listed(self, venue: str) -> dict[str, Listing]:
+        return {slug: each for slug, each in self.listings.items() if each.venue == venue}
+
+    def trading(self, venue: str | None = None) -> list[str]:
+        listings = self.listed(venue) if venue else self.listings
+        contracts = (each for listing in listings.values() for each in listing.contracts)
+        return [c.asset for c in contracts if c.asset and c.open and c.asset not in self.payouts]
 
     def stalest(self, now: datetime) -> float:
         """The age of the book that has gone longest unconfirmed, in seconds."""
@@ -67,8 +81,11 @@ class VenueState:
             case Listing():
                 self.relist([*self.listings.values(), news])
 
-    def relist(self, listings: Iterable[Listing]) -> None:
-        by_slug = {listing.slug: listing for listing in listings}
+    def relist(self, listings: Iterable[Listing], venue: str | None = None) -> None:
+        """Replace one venue's listings, or everyone's."""
+        others = (each for each in self.listings.values() if venue not in (None, each.venue))
+        in_order = sorted((*others, *listings), key=lambda each: each.venue != POLYMARKET)
+        by_slug = {listing.slug: listing for listing in in_order}
         if by_slug == self.listings:
             return
         self.listings = by_slug
@@ -107,6 +124,14 @@ class VenueState:
         self._replace(asset, theirs)
         return was_in_sync
 
+    def observe(self, snapshot: BookSnapshot, asked_at: datetime, at: datetime) -> None:
+        """Take a book from a venue that is polled. An unchanged one is only confirmed."""
+        asset, theirs = snapshot.asset, OrderBook.of(snapshot, at)
+        if not (self.in_sync(asset) and self.books[asset].same_levels(theirs)):
+            self._replace(asset, theirs)
+        if book := self.books.get(asset):
+            book.confirmed_at = asked_at
+
     def _replace(self, asset: str, book: OrderBook) -> None:
         if asset in self.contracts:
             if book.tick is None and asset in self.books:
@@ -137,7 +162,7 @@ class VenueState:
         for asset in self.contracts.keys() & {*settlement.assets, winner}:
             assert asset
             if winner:
-                self.payouts[asset] = float(asset == winner)
+                self.payouts[asset] = settlement.payout * (asset == winner)
                 self.edition += 1
             else:
                 self.doubt([asset])

@@ -57,6 +57,7 @@ class Settlement:
     assets: tuple[str, ...]
     winner: str | None
     venue_time: int = 0
+    payout: float = 1  # of each of the winner's shares
 
 
 Update = BookSnapshot | BookDelta | TickChange | Settlement

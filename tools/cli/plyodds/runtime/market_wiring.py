@@ -1,5 +1,6 @@
 """Choosing where the market service gets its books."""
 
+from functools import partial
 from pathlib import Path
 
 from plyodds_common.bus.base import Bus
@@ -8,6 +9,7 @@ from plyodds_common.store.base import Store
 from plyodds_common.tournament.event_file import EventFile
 from plyodds_market.service import Market
 from plyodds_market.settings import market_settings
+from plyodds_market.venues.base import JoinedFeeds
 from plyodds_market.venues.polymarket.feed import PolymarketFeed
 from plyodds_market.venues.recorded.file import read_recording
 
@@ -29,6 +31,6 @@ def build_market(
     if path:
         return Market(bus, store, read_recording(path, settings), settings, file, event, group)
     if live and file.polymarket:
-        feed = PolymarketFeed(file.polymarket, settings)
+        feed = JoinedFeeds([partial(PolymarketFeed, file.polymarket, settings)])
         return Market(bus, store, feed, settings, file, event, group)
     return Service()

@@ -4,14 +4,14 @@ import asyncio
 import contextlib
 import json
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from pydantic import ValidationError
 
-from plyodds_common.errors import PlyoddsError
+from plyodds_common.messages.trading import POLYMARKET
 from plyodds_market import metrics
 from plyodds_market.model.contracts import Listing
 from plyodds_market.model.state import VenueState
@@ -24,6 +24,7 @@ from plyodds_market.model.updates import (
     assets_of,
 )
 from plyodds_market.settings import MarketSettings
+from plyodds_market.venues.base import Failures
 from plyodds_market.venues.polymarket.gamma import CHESS_TAG, event_slug
 from plyodds_market.venues.polymarket.rest import Polymarket
 from plyodds_market.venues.polymarket.socket import MOST_ASSETS, BookSocket
@@ -38,40 +39,46 @@ _NOTHING_LISTED = 0.1  # of a routine interval: the wait after a failure at the 
 class PolymarketFeed:
     """Polymarket as a venue: the events at `addresses`, and every game with its chess tag."""
 
-    def __init__(self, addresses: Sequence[str], settings: MarketSettings) -> None:
-        self.venue = VenueState()
-        self.news = asyncio.Event()
+    def __init__(
+        self,
+        addresses: Sequence[str],
+        settings: MarketSettings,
+        venue: VenueState | None = None,
+        news: asyncio.Event | None = None,
+    ) -> None:
+        self.venue, self.news = venue or VenueState(), news or asyncio.Event()
+        self.venue.connections[POLYMARKET] = False
         self._slugs = [s for s in dict.fromkeys(map(event_slug, addresses)) if s != CHESS_TAG]
         self._settings = settings
         self._sockets: list[BookSocket] = []
         self._relist_now, self._check_now = asyncio.Event(), asyncio.Event()
         self._unheard: dict[str, datetime] = {}  # by asset: when REST showed what no socket had
-        self._failing: set[str] = set()
+        self._failures = Failures()
         self._mentioned: set[str] = set()
 
     async def run(self) -> None:
-        metrics.BOOK_AGE.set_function(lambda: self.venue.stalest(datetime.now(UTC)))
         async with Polymarket(self._settings) as polymarket, asyncio.TaskGroup() as tasks:
             tasks.create_task(self._keep_checking(polymarket))
             while True:
                 self._relist_now.clear()
-                self.venue.relist(await self._listings(polymarket))
+                self.venue.relist(await self._listings(polymarket), POLYMARKET)
                 self._share_out(tasks)
                 self._check_now.set()
                 self.news.set()
-                hurry = 1 if self.venue.listings or not self._failing else _NOTHING_LISTED
+                nothing = self._failures.current and not self.venue.listed(POLYMARKET)
+                hurry = _NOTHING_LISTED if nothing else 1
                 await _rest(self._relist_now, hurry * self._settings.relist_seconds)
 
     async def _listings(self, polymarket: Polymarket) -> Iterable[Listing]:
         """What cannot be read just now stays as it was."""
-        listings = dict(self.venue.listings)
+        listings = self.venue.listed(POLYMARKET)
         tagged: list[Listing] = []
-        with self._trying("chess events"):
+        with self._failures.trying("chess events"):
             tagged = await polymarket.chess_events()
             listings = {slug: each for slug, each in listings.items() if each.chosen}
             listings |= {e.slug: e for e in tagged if e.is_game and e.slug not in self._slugs}
         for slug in self._slugs:
-            with self._trying(slug):
+            with self._failures.trying(slug):
                 listings[slug] = replace(await polymarket.event(slug), slug=slug)
         others = {e.slug for e in tagged if not e.is_game} - {*self._slugs, *self._mentioned}
         if others:
@@ -81,7 +88,7 @@ class PolymarketFeed:
         return [*chosen, *(each for each in listings.values() if not each.chosen)]
 
     def _share_out(self, tasks: asyncio.TaskGroup) -> None:
-        trading = set(self.venue.trading())
+        trading = set(self.venue.trading(POLYMARKET))
         new = sorted(trading.difference(*(socket.assets for socket in self._sockets)))
         while len(trading) > MOST_ASSETS * len(self._sockets):
             self._sockets.append(BookSocket(self._settings, self.hear, self._on_state))
@@ -151,8 +158,9 @@ class PolymarketFeed:
 
     def _note_connection(self) -> None:
         in_use = [socket for socket in self._sockets if socket.assets]
-        self.venue.connected = bool(in_use) and all(socket.open for socket in in_use)
-        metrics.CONNECTED.set(self.venue.connected)
+        connected = bool(in_use) and all(socket.open for socket in in_use)
+        self.venue.connections[POLYMARKET] = connected
+        metrics.CONNECTED.set(connected)
         self.news.set()
 
     def _resync(self, assets: Iterable[str], reason: str) -> None:
@@ -168,8 +176,8 @@ class PolymarketFeed:
             self._check_now.clear()
             self._drop_stalled_sockets()
             asked_at = datetime.now(UTC)
-            with self._trying("books"):
-                async for snapshot in polymarket.books(self.venue.trading()):
+            with self._failures.trying("books"):
+                async for snapshot in polymarket.books(self.venue.trading(POLYMARKET)):
                     if self.venue.check(snapshot, asked_at, datetime.now(UTC)):
                         self._unheard.setdefault(snapshot.asset, asked_at)
                         metrics.RESYNCS.labels("differs_from_rest").inc()
@@ -181,18 +189,6 @@ class PolymarketFeed:
         for socket in self._sockets:
             if socket.assets & late:
                 socket.reconnect("it has stalled: REST shows changes that it never sent")
-
-    @contextlib.contextmanager
-    def _trying(self, what: str) -> Iterator[None]:
-        """A failure is told once, and then put up with until it ends."""
-        try:
-            yield
-        except PlyoddsError as error:
-            if what not in self._failing:
-                log.warning("%s; trying again", error)
-            self._failing.add(what)
-        else:
-            self._failing.discard(what)
 
 
 async def _rest(hurry: asyncio.Event, seconds: float) -> None:

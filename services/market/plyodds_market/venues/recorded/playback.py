@@ -34,7 +34,8 @@ class RecordingPlayback:
             while self._next_time() == at:
                 self.venue.apply(self._news[self._played][1], at)
                 self._played += 1
-            self.venue.connected = self._played < len(self._news)
+            venues = (listing.venue for listing in self.venue.listings.values())
+            self.venue.connections = dict.fromkeys(venues, self._played < len(self._news))
             yield at
 
     def skip(self, until: datetime) -> None:

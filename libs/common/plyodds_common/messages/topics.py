@@ -39,6 +39,9 @@ FOCUS = Topic("focus", messages.Focus, compacted=True, latest_only=True)
 BOOKS = Topic("books", messages.Book)
 SIGNALS = Topic("signals", messages.Signal)
 MARKETS = Topic("markets", messages.MarketState)
+WATCHLISTS = Topic("watchlists", messages.Watchlist, compacted=True)
+OUTCOMES = Topic("outcomes", messages.JointOutcomes)
+PORTFOLIOS = Topic("portfolios", messages.Portfolio)
 REQUESTS = Topic("requests", messages.Request)
 REPLIES = Topic("replies", messages.Reply)
 DEAD_LETTERS = Topic("dead-letters", messages.DeadLetter)
@@ -57,6 +60,9 @@ ALL: tuple[Topic[Any], ...] = (
     BOOKS,
     SIGNALS,
     MARKETS,
+    WATCHLISTS,
+    OUTCOMES,
+    PORTFOLIOS,
     REQUESTS,
     REPLIES,
     DEAD_LETTERS,

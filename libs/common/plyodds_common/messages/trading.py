@@ -17,7 +17,9 @@ LAPSED = "lapsed"  # the reason for withholding a signal that nobody stands behi
 _NO_ADVICE = {
     **dict.fromkeys(("gap", "gap_points", "buy_edge", "sell_edge", "actionable"), None),
     **dict.fromkeys(("size", "stake", "shares", "limit"), None),
+    **dict.fromkeys(("at_risk", "expected_profit"), None),
     "moves_price": False,
+    "hedge": False,
 }
 
 
@@ -74,13 +76,13 @@ class Signal(Leased, AboutOutcome):
     gap: float | None
     withheld: str | None
     book_time: AwareDatetime | None
-    game: str | None = None  # for a single game's market; None for the title's
+    game: str | None = None  # for a single game's market; None for any other
     result: Result | None = None  # of that game, on which the contract pays
     buy_edge: float | None = None  # per share, from buying at the ask, after the fee
     sell_edge: float | None = None  # per share, from selling at the bid, after the fee
     actionable: Literal["buy", "sell"] | None = None  # past costs and the model's error
     size: float | None = None  # shares in the book at prices that leave an edge
-    stake: float | None = None  # a capped fractional-Kelly stake, in dollars
+    stake: float | None = None  # this contract's part of the portfolio's orders, in dollars
     moves_price: bool = False  # the stake is more than the best level holds
     delay_seconds: float = 0  # the broadcast's declared delay
     model_age: float | None = None  # seconds, as are the other ages
@@ -97,6 +99,11 @@ class Signal(Leased, AboutOutcome):
     ply: int | None = None
     payout: float | None = None  # once it is known
     venue: str = POLYMARKET
+    bet: str = ""  # what it pays on, as `plyodds fair` takes it
+    held: float = 0  # shares, by the positions file; below 0 for the opposite share
+    at_risk: float | None = None  # the dollars that the order and what is held here could lose
+    expected_profit: float | None = None  # of the order, in dollars after fees
+    hedge: bool = False  # the order narrows the spread of what is held
 
     def withheld_for(self, reason: str) -> Self:
         cause = f"Withheld: {reason.replace('_', ' ')}"

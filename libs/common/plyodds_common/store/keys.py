@@ -4,7 +4,7 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 SnapshotName = Literal[
-    "forecast", "projection", "status", "markets", "prices", "candidates", "signals"
+    "forecast", "projection", "status", "markets", "prices", "candidates", "signals", "portfolio"
 ]
 
 

@@ -41,6 +41,15 @@ class TeamOdds(FrozenModel):
     rank: int | None = None  # in the official standings so far; shared by those who are level
 
 
+class BetOdds(FrozenModel):
+    """What a share of one bet is worth."""
+
+    p: float
+    p_se: float  # the Monte Carlo error
+    p_error: float = 0  # how far the errors of the running games' prices could move it
+    outdated: bool = False  # games that the runs do not follow have moved it since they were drawn
+
+
 class Mover(FrozenModel):
     """How far one board has moved one team's P(win) since the forecast before."""
 
@@ -62,6 +71,7 @@ class Forecast(Message):
     movers: tuple[Mover, ...] = ()
     positions: dict[str, PositionId] = Field(default_factory=dict)  # of the games that it follows
     revision: int | None = None  # of the latest round that it knows
+    bets: dict[str, BetOdds] = Field(default_factory=dict)  # those on the market's watchlist
 
     @property
     def prompt(self) -> bool:

@@ -9,12 +9,12 @@ import pytest
 
 from plyodds_common.chess.board import certain_result
 from plyodds_common.messages import Play
+from plyodds_common.ratings.draws import draw_tendency, player_key
 from plyodds_common.tournament.model import Player
 from plyodds_engine.stockfish.pool import Pool
 from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_lab.data.games import OUTCOMES
 from plyodds_lab.evaluation.measures import movement_and_slope
-from plyodds_pricer.game.matchup import draw_tendency, player_key
 from plyodds_pricer.game.timeline import GameTimeline
 from plyodds_pricer.models.full import Models
 from plyodds_pricer.models.light import Model

@@ -17,6 +17,7 @@ from plyodds_common.chess.names import fold
 from plyodds_common.chess.time_control import GameKind
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import Play
+from plyodds_common.ratings.draws import DrawTendencies
 from plyodds_common.tournament.base import FrozenModel
 from plyodds_common.tournament.model import Player, Tournament
 
@@ -37,6 +38,11 @@ def modern_rating(rating: float, year: int | None) -> float:
 def has_site_ratings(play: Play) -> bool:
     highest = max(play.white.rating or 0, play.black.rating or 0)
     return play.site_ratings or highest >= _ABOVE_ANY_FIDE_RATING
+
+
+def level_of(rating: Floats) -> Floats:
+    """(rating − 2400) / 400, within the range that was fitted on."""
+    return np.clip((rating - REFERENCE_RATING) / 400, *_LEVELS)
 
 
 def age_terms(age: ArrayLike) -> tuple[Floats, Floats]:
@@ -63,7 +69,7 @@ class GameModel(FrozenModel):
 
     def logits(self, white: ArrayLike, black: ArrayLike) -> tuple[Floats, Floats]:
         gap = np.subtract(white, black) / 400
-        level = np.clip((np.add(white, black) / 2 - REFERENCE_RATING) / 400, *_LEVELS)
+        level = level_of(np.add(white, black) / 2)
         edge = _polynomial(self.first_move, level) + gap * _polynomial(self.slope, level)
         closeness = self.draw_by_gap * np.hypot(gap, 0.3) + self.draw_by_white_lead * gap
         return edge, _polynomial(self.draw, level) + closeness
@@ -91,6 +97,29 @@ class TeamModel(FrozenModel):
     resting: tuple[float, ...] = (0, 0, 0, 0, 1)  # how often each sits out, strongest first
 
 
+class PlayerModel(FrozenModel):
+    """The constants of title odds among individuals. Form is in units of `edge`.
+
+    `games` gives classical odds once form is known, so they are sharper than ratings' alone.
+    """
+
+    games: GameModel
+    youth_by_level: float = 0  # the change in the logarithm of `games.youth` per 400 points
+    unrated_lead: float = 0  # of a player with no rating over the field's mean, per 400 points
+    fast_sharpness: float = 0  # the logarithm of what multiplies a fast game's `edge`
+    # The logarithm of form's standard deviation, at 2400 and age 25, and what is added to it.
+    form: float = -9
+    form_by_level: float = 0
+    form_by_youth: float = 0
+    form_if_fast: float = 0
+    form_if_unrated: float = 0
+    # In the log odds of a draw: the weight of a player's record, and what an event may add.
+    draw_record: float = 0
+    draw_sd_player: float = 0
+    draw_sd_event: float = 0
+    draw_records: DrawTendencies = Field(default_factory=dict, exclude=True)
+
+
 class SiteScale(FrozenModel):
     """A straight line from a chess site's ratings to strengths."""
 
@@ -110,6 +139,8 @@ class RatingsModel(FrozenModel):
     fast: dict[GameKind, GameModel] = Field(default_factory=dict)
     site_scales: dict[GameKind, SiteScale] = Field(default_factory=dict)
     kind: GameKind = Field(default="classical", exclude=True)  # that of `games`
+    # Without it, individuals have the odds of single games and no form.
+    players: PlayerModel | None = Field(default=None, exclude=True, repr=False)
 
     def for_kind(self, kind: GameKind) -> Self:
         """The model of an event whose games are all of one kind."""

@@ -10,11 +10,12 @@ import numpy as np
 
 from plyodds_common.chess.board import certain_result
 from plyodds_common.chess.clocks import Clocks
+from plyodds_common.ratings.draws import DrawTendencies
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_lab.data.shards import LabGame, Shard
 from plyodds_lab.data.table import Table
 from plyodds_pricer.features.ply import describe_board, describe_ply
-from plyodds_pricer.game.matchup import DrawTendencies, Matchup
+from plyodds_pricer.game.matchup import Matchup
 from plyodds_pricer.game.position import Placement
 
 

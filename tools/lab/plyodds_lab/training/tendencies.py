@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from plyodds_common.messages import Play
+from plyodds_common.ratings.draws import TENDENCY_RATING, DrawTendencies, player_key
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.tournament.model import Player, Result
 from plyodds_ingest.tables.reader import read_table
 from plyodds_lab.data.games import OUTCOMES
-from plyodds_pricer.game.matchup import TENDENCY_RATING, DrawTendencies, player_key
 
 _PRIOR_SD = 0.3  # of the shift in log-odds
 _YEARLY_FADE = 0.85

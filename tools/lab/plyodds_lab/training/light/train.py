@@ -12,6 +12,7 @@ import numpy as np
 
 from plyodds_common.errors import InputError
 from plyodds_common.messages import PROBE_NODES
+from plyodds_common.ratings.draws import DrawTendencies
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_lab.data.dataset import Sources, build_table
 from plyodds_lab.data.games import heading, is_classical
@@ -22,7 +23,6 @@ from plyodds_lab.training.onnx_export import onnx_bytes, version_of
 from plyodds_lab.training.tendencies import Dated, fit_tendencies, read_results
 from plyodds_pricer.features.ply import NAMES
 from plyodds_pricer.features.search import scaled
-from plyodds_pricer.game.matchup import DrawTendencies
 from plyodds_pricer.models.light import ModelCard
 from plyodds_pricer.models.pgn_eval_scales import EvalScales, on_probe_scale
 

@@ -12,8 +12,6 @@ from plyodds_dashboard.journal.index import JournalIndex, Run, Stream
 
 SILENT_SECONDS = 15  # with no heartbeat for this long, the updater counts as stopped
 
-_RECENT_MOVERS = 600
-
 
 class JournalRow(NamedTuple):
     """A stored message without its body."""
@@ -22,6 +20,7 @@ class JournalRow(NamedTuple):
     event_time: float
     stored_at: float
     chart_values: str | None  # JSON; the column is named gist
+    ply: int | None  # of a price or an analysis
 
 
 class MoverRow(NamedTuple):
@@ -109,7 +108,7 @@ class JournalQuery:
     def last_row(self, stream: Stream | None, before: int | None = None) -> JournalRow | None:
         found = self._select(
             stream,
-            "SELECT id, event_time, stored_at, gist FROM messages"
+            "SELECT id, event_time, stored_at, gist, ply FROM messages"
             " WHERE stream = ? AND id <= ? AND id <= ? ORDER BY id DESC LIMIT 1",
             before or self.cut,
         )
@@ -142,13 +141,14 @@ class JournalQuery:
         parsed = {text: json.loads(text) for text in {text for _, _, text in best}}
         return [parsed[text] for _, _, text in best]
 
-    def movers(self, stream: Stream | None) -> list[MoverRow]:
-        """Newest first."""
+    def movers(self, stream: Stream | None, game: str | None = None) -> list[MoverRow]:
+        """Of one game or of all. A move that was priced several times comes once for each team."""
         query = (
-            "SELECT event_time, game, ply, team, change FROM movers"
-            " WHERE stream = ? AND message <= ? ORDER BY message DESC LIMIT ?"
+            "SELECT min(event_time), game, ply, team, sum(change) FROM movers"
+            " WHERE stream = ? AND message <= ? AND game = coalesce(?, game)"
+            " GROUP BY ply, game, team"
         )
-        return [MoverRow(*row) for row in self._select(stream, query, _RECENT_MOVERS)]
+        return [MoverRow(*row) for row in self._select(stream, query, game)]
 
     def _choose(self, event: str | None, number: int | None) -> Run | None:
         """This process's own run, or a live event that is being followed, or the latest."""

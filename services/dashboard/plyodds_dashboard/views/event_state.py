@@ -5,7 +5,7 @@ from functools import cached_property
 from plyodds_common.chess.names import suggestion
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Forecast, Origin, Projection, Round, State, Status, topics
-from plyodds_common.tournament.model import Team
+from plyodds_common.tournament.model import Rules, Team
 from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.journal.stream_keys import EARLIER
@@ -74,6 +74,11 @@ class EventState:
     def field(self) -> Round | None:
         """The rules and teams, which a loose set of games does not have."""
         return self.sheet(0)
+
+    @cached_property
+    def rules(self) -> Rules:
+        """A loose set of games counts as a round of individuals."""
+        return (self.field and self.field.rules) or Rules(format="round-robin", rounds=1)
 
     @cached_property
     def teams(self) -> dict[str, Team]:

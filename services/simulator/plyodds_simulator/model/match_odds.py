@@ -118,8 +118,16 @@ class Form:
 
     def given_each_score(self, pairs: Ints, odds: Floats) -> tuple[Floats, Floats]:
         """The mean and variance [match, white or black, score] that each result would leave."""
+        return self.given_each(pairs, tilted(odds, *self._lead(pairs))[0])
+
+    def leads(self, pairs: Ints) -> tuple[Floats, Floats]:
+        """A quadrature over white's lead in form: the nodes [match, node], and their weights."""
         lead, variance = self._lead(pairs)
-        joint, leads = tilted(odds, lead, variance)
+        return lead[:, None] + np.sqrt(variance)[:, None] * _NODES, _NODE_WEIGHTS
+
+    def given_each(self, pairs: Ints, joint: Floats) -> tuple[Floats, Floats]:
+        """As `given_each_score`, from the joint odds [match, node of `leads`, score]."""
+        (lead, variance), (leads, _) = self._lead(pairs), self.leads(pairs)
         belief = joint / np.maximum(joint.sum(axis=1, keepdims=True), 1e-300)
         surprise = np.einsum("mns,mn->ms", belief, leads - lead[:, None])
         spread = np.einsum("mns,mn->ms", belief, (leads - lead[:, None]) ** 2) - surprise**2

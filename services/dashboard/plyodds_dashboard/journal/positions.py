@@ -66,8 +66,16 @@ class PositionTracker:
         return None
 
 
+def move_number(start_fen: str | None, ply: int) -> int:
+    """The number of the move that led to a ply; 0 at the start of a game."""
+    return (_first_ply(start_fen) + ply + 1) // 2
+
+
 def numbered(start_fen: str | None, ply: int, san: str) -> str:
     """The move that led to a ply, as 23. Nf3 or 23... Nf6."""
-    first = PositionTracker(start_fen).board.ply() if start_fen else 0
-    number, by_black = divmod(first + ply - 1, 2)
-    return f"{number + 1}{'...' if by_black else '.'} {san}"
+    by_white = (_first_ply(start_fen) + ply) % 2
+    return f"{move_number(start_fen, ply)}{'.' if by_white else '...'} {san}"
+
+
+def _first_ply(start_fen: str | None) -> int:
+    return PositionTracker(start_fen).board.ply() if start_fen else 0

@@ -17,24 +17,20 @@ from plyodds_dashboard.http.security import OriginGuard
 from plyodds_dashboard.http.site import build_site
 from plyodds_dashboard.http.websocket import Push
 from plyodds_dashboard.http.what_if import WhatIf
-from plyodds_dashboard.journal.index import JournalIndex
-from plyodds_dashboard.journal.writer import Journal
+from plyodds_dashboard.journal.index import JournalIndex, Run
+from plyodds_dashboard.journal.writer import Journal, saved_journal
 from plyodds_dashboard.settings import DashboardSettings
 
 
-class Dashboard(Service):
-    """The journal's one writer, and the server of its pages."""
+class JournalViewer(Service):
+    """The server of a journal's pages."""
 
-    def __init__(self, bus: Bus, journal: Journal, settings: DashboardSettings) -> None:
-        self._journal = journal
-        self._index = JournalIndex(journal.path, journal.wall_clock)
-        subscription = bus.subscribe("dashboard")
-        for topic in topics.ALL:
-            subscription.on(topic, partial(self._record, topic))
+    def __init__(self, bus: Bus, index: JournalIndex, settings: DashboardSettings) -> None:
+        self._index = index
         api = build_api()
-        api.state.index = self._index
+        api.state.index = index
         api.state.what_if = WhatIf(bus, settings.what_if_seconds)
-        answers = ResponseCache(api, self._index)
+        answers = ResponseCache(api, index)
         self._push = Push(answers, settings.dashboard_viewers)
         self.pages = OriginGuard(build_site(api, answers, self._push), settings.dashboard_hosts)
 
@@ -43,6 +39,22 @@ class Dashboard(Service):
 
     def close(self) -> None:
         self._index.close()
+
+
+class Dashboard(JournalViewer):
+    """The journal's writer, and the server of its pages."""
+
+    def __init__(
+        self, bus: Bus, journal: Journal, settings: DashboardSettings, own_run: Run | None = None
+    ) -> None:
+        self._journal = journal
+        subscription = bus.subscribe("dashboard")
+        for topic in topics.ALL:
+            subscription.on(topic, partial(self._record, topic))
+        super().__init__(bus, JournalIndex(journal.path, journal.wall_clock, own_run), settings)
+
+    def close(self) -> None:
+        super().close()
         self._journal.close()
 
     async def _record(self, topic: Topic[Any], message: Message) -> None:
@@ -57,6 +69,13 @@ class Dashboard(Service):
         await until_reachable("The journal", write, lambda e: isinstance(e, UnreachableError))
 
 
-def build_dashboard(bus: Bus, data: Path) -> Dashboard:
+def build_dashboard(bus: Bus, data: Path, own_run: Run | None = None) -> Dashboard:
     settings = from_environment(DashboardSettings)
-    return Dashboard(bus, Journal(data), settings)
+    return Dashboard(bus, Journal(data), settings, own_run)
+
+
+def build_viewer(bus: Bus, data: Path, own_run: Run | None = None) -> JournalViewer:
+    """It only reads, so the journal may be one that another process is writing."""
+    settings = from_environment(DashboardSettings)
+    index = JournalIndex(saved_journal(data), own_run=own_run, hears_leases=False)
+    return JournalViewer(bus, index, settings)

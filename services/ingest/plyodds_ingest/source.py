@@ -2,12 +2,13 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 from plyodds_common.bus.base import Bus
-from plyodds_common.messages import Game, Origin, Round, Stamp, Status, topics
+from plyodds_common.messages import Game, Origin, Play, Round, Stamp, Status, topics
 from plyodds_common.runtime.service import Service
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import snapshot_key
@@ -16,6 +17,17 @@ from plyodds_ingest import metrics
 from plyodds_ingest.games.tracker import GameTracker, GameUpdate
 
 HEARTBEAT_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Published:
+    """What a feed had published when it was broken off."""
+
+    heartbeat: Status
+    rounds: Sequence[Round]
+    games: Mapping[str, Game]  # the last word on each
+    unpriced: Set[str]  # the games whose last word had no price yet
+    settled: Set[str]  # those that were over, with every ply priced
 
 
 class Source(Service, ABC):
@@ -31,7 +43,10 @@ class Source(Service, ABC):
         self.event, self.name, self.origin, self.tracker = event, name, origin, tracker
         self.now = datetime.now(UTC)  # in the event's time
         self._bus, self._store = bus, store
-        self._feed = time.time_ns() // 10**6
+        self.feed = time.time_ns() // 10**6
+        self.resumed = False
+        self._earlier: dict[str, Game] = {}  # the last words from before a restart
+        self._settled: Set[str] = frozenset()
         self._revision = 0
         self._disputed: tuple[str, ...] = ()
         self._revised: dict[str, int] = {}  # by game, since the last heartbeat
@@ -40,6 +55,11 @@ class Source(Service, ABC):
 
     @abstractmethod
     def status(self) -> Status: ...
+
+    def go_on_from(self, published: Published) -> None:
+        """Be that feed again. The other services must have been given back their state."""
+        self.feed, self.resumed = published.heartbeat.feed, True
+        self._earlier, self._settled = dict(published.games), published.settled
 
     def _status(self, **own: Any) -> Status:
         return Status(
@@ -59,18 +79,24 @@ class Source(Service, ABC):
         await self._bus.publish(topics.STATUS, status)
 
     def _games(self, updates: Iterable[GameUpdate], seen: datetime | None = None) -> list[Game]:
-        games = [
-            Game(
-                **self._stamp(self.now, seen),
-                **dict(update.play),
-                game=update.game,
-                round=update.round,
-                revision=self._next_revision(),
-                result=update.result,
-                provisional=update.provisional,
-            )
-            for update in updates
-        ]
+        """A game that a restart has not changed keeps its time, and needs no word if settled."""
+        games = []
+        for update in updates:
+            earlier = self._earlier.pop(update.game, None)
+            unchanged = earlier if earlier and _as_update(earlier) == update else None
+            if not (unchanged and update.game in self._settled):
+                stamp = self._stamp(unchanged.event_time if unchanged else self.now, seen)
+                games.append(
+                    Game(
+                        **stamp,
+                        **dict(update.play),
+                        game=update.game,
+                        round=update.round,
+                        revision=self._next_revision(),
+                        result=update.result,
+                        provisional=update.provisional,
+                    )
+                )
         self._revised |= {game.game: game.revision for game in games}
         return games
 
@@ -106,7 +132,7 @@ class Source(Service, ABC):
     def _stamp(self, at: datetime, seen: datetime | None = None) -> Stamp:
         return Stamp(
             event=self.event,
-            feed=self._feed,
+            feed=self.feed,
             origin=self.origin,
             event_time=at,
             observed_at=seen or datetime.now(UTC),
@@ -116,3 +142,8 @@ class Source(Service, ABC):
         # From the wall clock, so that revisions keep rising across a restart.
         self._revision = max(self._revision + 1, time.time_ns() // 1000)
         return self._revision
+
+
+def _as_update(game: Game) -> GameUpdate:
+    play = Play(**{name: getattr(game, name) for name in Play.model_fields})
+    return GameUpdate(game.game, game.round, play, game.result, game.provisional)

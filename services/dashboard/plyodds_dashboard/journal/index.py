@@ -1,5 +1,6 @@
 """The journal, opened for pages: which streams there are, and which have grown."""
 
+import time
 from bisect import bisect_right
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
@@ -9,7 +10,8 @@ from typing import NamedTuple, TypeVar, cast
 from plyodds_common.messages import Game, Leased, Message, Origin, is_replayed, topics
 from plyodds_common.messages.topics import M, Topic
 from plyodds_dashboard.journal.compression import Compressor
-from plyodds_dashboard.journal.writer import open_to_read, whole_message
+from plyodds_dashboard.journal.stream_keys import run_number
+from plyodds_dashboard.journal.writer import open_to_read, reading, whole_message
 
 L = TypeVar("L", bound=Leased)
 
@@ -22,6 +24,10 @@ class Run(NamedTuple):
 
     event: str
     number: int
+
+    @classmethod
+    def of(cls, event: str, feed: int) -> "Run":
+        return cls(event, run_number(event, feed))
 
 
 class Stream(NamedTuple):
@@ -38,11 +44,16 @@ class Stream(NamedTuple):
 class JournalIndex:
     """A read-only connection to the journal, and the list of its streams."""
 
-    def __init__(self, path: Path, wall_clock: Callable[[], float]) -> None:
-        self.db = open_to_read(path)
+    def __init__(
+        self,
+        path: Path,
+        wall_clock: Callable[[], float] = time.time,
+        own_run: Run | None = None,
+        hears_leases: bool = True,
+    ) -> None:
         self.wall_clock = wall_clock
-        self.own_run: Run | None = None  # the one that this process was started for
-        self.hears_leases = True  # false with no bus, where nothing is known to be current
+        self.own_run = own_run  # the one that this process was started for
+        self.hears_leases = hears_leases  # with no pipeline, nothing is known to be current
         self.last_row = 0
         self.reshaped_at = 0  # nothing read before this row still holds
         self.grown_at: dict[int, int] = {}  # by stream: its last row, if since `reshaped_at`
@@ -54,7 +65,9 @@ class JournalIndex:
         self._compressor = Compressor()
         self._parsed: OrderedDict[tuple[int, bool], tuple[Message, int]] = OrderedDict()
         self._parsed_bytes = 0
-        self.catch_up()
+        with reading(path):
+            self.db = open_to_read(path)
+            self.catch_up()
 
     def close(self) -> None:
         self.db.close()

@@ -33,8 +33,12 @@ class StreamKey(NamedTuple):
     part: str = ""
 
 
+def run_number(event: str, feed: int) -> int:
+    return feed if is_replayed(event) else 0
+
+
 def stream_key(topic: Topic[Any], message: Message) -> StreamKey:
-    run = message.feed if is_replayed(message.event) else 0
+    run = run_number(message.event, message.feed)
     return StreamKey(topic.short_name, message.event, run, *_subject_and_part(message))
 
 

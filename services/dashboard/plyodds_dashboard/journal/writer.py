@@ -198,6 +198,22 @@ def _continues(game: Game, last: Game) -> bool:
     return so_far == (last.start_fen, last.moves, last.clocks)
 
 
+def saved_journal(folder: Path) -> Path:
+    path = folder / FILE_NAME
+    if not path.is_file():
+        raise InputError(f"{folder} has no journal: give the --data folder of a replay")
+    return path
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn SQLite's complaints about a journal into ours."""
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise InputError(f"cannot read the journal {path}: {error}") from error
+
+
 def open_to_read(path: Path) -> sqlite3.Connection:
     db = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
     _check_format(db, path)
@@ -206,25 +222,20 @@ def open_to_read(path: Path) -> sqlite3.Connection:
 
 def read_journal(folder: Path, topic: Topic[Any]) -> Iterator[dict[str, Any]]:
     """A topic's messages: feed by feed, oldest first. It may be read while it is written."""
-    path = folder / FILE_NAME
-    if not path.is_file():
-        raise InputError(f"{folder} has no journal: give the --data folder of a replay")
-    try:
-        with closing(open_to_read(path)) as db:
-            rows = db.execute(
-                "SELECT id FROM messages WHERE stream IN (SELECT id FROM streams WHERE topic = ?)"
-                " ORDER BY feed, event_time, id",
-                (topic.short_name,),
-            )
-            compressor = Compressor()
-            recent: dict[int, dict[str, Any]] = {}
-            for (row,) in rows:
-                message = whole_message(db, compressor, row, recent)
-                if topic.message is Game:
-                    recent[row] = message
-                yield message
-    except sqlite3.Error as error:
-        raise InputError(f"cannot read the journal {path}: {error}") from error
+    path = saved_journal(folder)
+    with reading(path), closing(open_to_read(path)) as db:
+        rows = db.execute(
+            "SELECT id FROM messages WHERE stream IN (SELECT id FROM streams WHERE topic = ?)"
+            " ORDER BY feed, event_time, id",
+            (topic.short_name,),
+        )
+        compressor = Compressor()
+        recent: dict[int, dict[str, Any]] = {}
+        for (row,) in rows:
+            message = whole_message(db, compressor, row, recent)
+            if topic.message is Game:
+                recent[row] = message
+            yield message
 
 
 def whole_message(

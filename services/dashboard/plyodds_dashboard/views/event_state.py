@@ -10,8 +10,6 @@ from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.journal.stream_keys import EARLIER
 
-SILENT_SECONDS = 15
-
 
 class MissingError(InputError):
     """The error for something that the journal does not hold."""

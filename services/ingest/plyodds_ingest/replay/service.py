@@ -5,6 +5,7 @@ import contextlib
 import json
 import logging
 import time
+from collections.abc import Set
 from datetime import datetime, timedelta
 
 from plyodds_common.bus.base import Bus
@@ -13,8 +14,8 @@ from plyodds_common.store.base import Store
 from plyodds_common.store.keys import cache_key, snapshot_key
 from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest.games.tracker import GameTracker, GameUpdate
-from plyodds_ingest.replay.script import GameStep, MatchStep, Script
-from plyodds_ingest.source import HEARTBEAT_SECONDS, Source
+from plyodds_ingest.replay.script import GameStep, MatchStep, Script, Step
+from plyodds_ingest.source import HEARTBEAT_SECONDS, Published, Source
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +33,12 @@ class ReplaySource(Source):
     def __init__(self, bus: Bus, store: Store, script: Script, speed: float | None) -> None:
         super().__init__(bus, store, script.event, script.name, script.origin, GameTracker())
         self.script, self.plies = script, script.plies
-        self.start = self.now = script.start
+        self.start = self.now = self._next_at = script.start
         self.games_finished = 0
         self._speed = speed
         self._finished = self._done = False
-        self._began = 0.0
+        self._began, self._played = 0.0, 0
+        self._owed: Set[str] = frozenset()  # games whose price was awaited before a restart
         self._due: float | None = None  # of the step in hand, in a paced replay
         self._sheet = script.before.rounds[-1] if script.before else RoundSheet()
         self._unpriced: dict[str, int] = {}  # the revision awaited, by game
@@ -65,42 +67,67 @@ class ReplaySource(Source):
             no_title_odds=script.no_title_odds,
         )
 
+    def go_on_from(self, published: Published) -> None:
+        super().go_on_from(published)
+        steps = self.script.steps
+        shown = (count for count, step in enumerate(steps, 1) if self._is_in(published, step))
+        self._skip(max(shown, default=0))
+        heard = max(each.event_time for each in (published.heartbeat, *published.games.values()))
+        self.now = min([max(heard, self.now), *(step.at for step in steps[self._played :][:1])])
+        self.tracker.release(self.now)
+        self._owed = published.unpriced
+
     async def run(self) -> None:
-        played = await self._resume()
-        if not played:
+        await self._resume_from_store()
+        if not self.resumed:
             for snapshot in ("prices", "forecast", "projection", "signals"):  # of an earlier replay
                 await self._store.delete(snapshot_key(self.event, snapshot))
         await self._publish_status()
         if self.script.before:
             await self._publish_history(self.script.before)
-        await self._publish_every_game()
+        games = self._games(self.tracker.shown.values())
+        if self._speed is None:
+            self._unpriced = {each.game: each.revision for each in games if each.game in self._owed}
+        await self._publish_games(games)
         behind = (self.now - self.script.start).total_seconds() / (self._speed or 1)
         self._began = time.monotonic() - behind
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._play(played))
+            tasks.create_task(self._play())
             while True:
                 await asyncio.sleep(HEARTBEAT_SECONDS)
                 self._keep_time()
                 await self._publish_status()
 
-    async def _resume(self) -> int:
-        """Take up this same replay if it was broken off, and return the steps that it had begun."""
+    async def _resume_from_store(self) -> None:
+        """Take up this same replay, if the store says that it was broken off."""
         saved = json.loads(await self._store.get(self._progress_key) or "{}")
-        if saved.get("replay") != self._identity:
-            return 0
-        self._feed, steps = saved["feed"], self.script.steps[: saved["steps"]]
-        for step in steps:
+        if saved.get("replay") == self._identity:
+            self.feed, self.resumed = saved["feed"], True
+            self._skip(saved["steps"])
+            log.info("Going on with round %d from where it was broken off", self.script.round)
+
+    def _is_in(self, published: Published, step: Step) -> bool:
+        if isinstance(step, MatchStep):
+            sheets = (each for each in published.rounds if each.round == self.script.round)
+            return any(step.match in sheet.matches for sheet in sheets)
+        game = published.games.get(step.past.game)
+        if game is None or step.result != "*":
+            return game is not None and game.result != "*"
+        return len(game.moves) >= step.ply
+
+    def _skip(self, count: int) -> None:
+        """Take the first steps without publishing them."""
+        self._played = count
+        for step in self.script.steps[:count]:
             self.now = step.at
             self.tracker.release(step.at)
             self._enter(step) if isinstance(step, GameStep) else self._score(step)
-        log.info("Going on with round %d from where it was broken off", self.script.round)
-        return len(steps)
 
-    async def _play(self, played: int) -> None:
-        for count, step in enumerate(self.script.steps[played:], start=played + 1):
+    async def _play(self) -> None:
+        for count, step in enumerate(self.script.steps[self._played :], start=self._played + 1):
             await self._release_held_moves(before=step.at)
             await self._reach(step.at)
-            progress = {"replay": self._identity, "feed": self._feed, "steps": count}
+            progress = {"replay": self._identity, "feed": self.feed, "steps": count}
             await self._store.put(self._progress_key, json.dumps(progress).encode())
             await (
                 self._show(self._enter(step))
@@ -132,10 +159,8 @@ class ReplaySource(Source):
             self._sheet = self._sheet.model_copy(update={"ranks": self.script.ranks})
 
     async def _show(self, updates: list[GameUpdate]) -> None:
-        at = self.now
         for update in updates:
             await self._wait_until_priced(update.game, _UNPRICED_GAMES)
-            self.now = at
             (game,) = self._games([update])
             if self._speed is None:
                 self._unpriced[game.game] = game.revision
@@ -149,6 +174,7 @@ class ReplaySource(Source):
             await self._publish_round(self.script.round, self._sheet, self.script.round, step.at)
 
     async def _reach(self, moment: datetime) -> None:
+        self._next_at = moment
         if self._speed is not None:
             self._due = self._began + (moment - self.script.start).total_seconds() / self._speed
             await asyncio.sleep(max(self._due - time.monotonic(), 0))
@@ -178,8 +204,7 @@ class ReplaySource(Source):
             await self._publish_round(number, sheet, script.round, at)
 
     def _keep_time(self) -> None:
-        script = self.script
-        if self._speed is not None and not self._finished:
+        """Never past the step in hand, or time would run back when a late one is published."""
+        if self._speed is not None:
             elapsed = timedelta(seconds=(time.monotonic() - self._began) * self._speed)
-            end = script.steps[-1].at if script.steps else script.start
-            self.now = max(self.now, min(script.start + elapsed, end))
+            self.now = max(self.now, min(self.script.start + elapsed, self._next_at))

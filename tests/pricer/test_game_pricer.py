@@ -159,6 +159,15 @@ def test_a_running_clock_moves_the_price_without_a_move(thinking_desk):
     assert after.white + after.draw / 2 < before.white + before.draw / 2
 
 
+def test_a_history_that_is_whole_only_after_some_thought_still_mends_the_moves_own_price(models):
+    (prompt, in_order), late = thinking(models), GamePricer(models, MODEL, 1)
+    feed(late, [prompt.game, ANALYSES[-1]])
+    assert late.on_heartbeat(heartbeat(440))
+    *_, at_the_move, now = feed(late, ANALYSES[:-1])
+    assert (odds(at_the_move), at_the_move.ply, at_the_move.current) == (odds(in_order), 10, False)
+    assert (now.thinking, now.current, now.flags) == (440, True, in_order.flags)
+
+
 class CountingModel(Model):
     """It stands in for its own ONNX session."""
 

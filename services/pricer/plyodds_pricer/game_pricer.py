@@ -266,11 +266,13 @@ class GamePricer:
         for analysis in due:
             ply, stamp, current = analysis.ply, analysis.stamp(), self._current_for(analysis)
             newest = analysis is due[-1] and ply >= (self._current.ply if self._current else 0)
-            if not newest or game.result != "*":
+            running = newest and game.result == "*"
+            # Once the player has thought, the price of the move itself is history too.
+            if not running or (current and current.thinking):
                 prices.append(self._price(game, stamp, ply, self._quote(ply), current=False))
-            elif current:
+            if running and current:
                 prices += self._reprice(analysis, current)
-            else:
+            elif running:
                 prices.append(self._make_current(game, stamp, ply, self._quote(ply)))
         return prices
 

@@ -66,6 +66,7 @@ class ChessResults:
         self.tournament, self.requests = tournament, 0
         self.edit, self.spoil = lambda rows, art, number: rows, lambda html: html
         self.updated = None  # the hour of the last upload
+        self.pages = None  # of an individual event: rows, by `art`
 
     def routes(self):
         return [Route("/tnr{n:int}.aspx", self._redirect), Route("/s1/tnr{n:int}.aspx", self._page)]
@@ -79,5 +80,7 @@ class ChessResults:
         if "SNode" not in request.query_params:
             return RedirectResponse(f"{request.url.path}?{request.url.query}&SNode=S0", 302)
         art, number = (int(request.query_params.get(name, 0)) for name in ("art", "rd"))
+        if self.pages:
+            return HTMLResponse(html_of(self.pages.get(art, [])))
         rows = rows_of_page(self.tournament, art, number)
         return HTMLResponse(self.spoil(html_of(self.edit(rows, art, number), self.updated)))

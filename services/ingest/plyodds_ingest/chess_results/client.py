@@ -10,7 +10,7 @@ import httpx
 
 from plyodds_common.errors import InputError
 from plyodds_ingest.chess_results.grid import Grid, read_grid
-from plyodds_ingest.chess_results.model import PageId
+from plyodds_ingest.chess_results.model import ART, PageId
 from plyodds_ingest.chess_results.request_budget import RequestBudget
 from plyodds_ingest.http import SourceError, open_client, request, whole_body
 from plyodds_ingest.settings import SourceSettings, source_cache
@@ -51,9 +51,8 @@ class ChessResults:
     async def fetch(self, tournament: int, page: PageId) -> tuple[bytes, Grid]:
         kind, number = page
         # Without `zeilen` a list stops at 150 rows; `turdet` and `flag` fix the layout.
-        query = (
-            f"lan=1&art={kind:d}{f'&rd={number}' * bool(number)}&turdet=YES&flag=30&zeilen=99999"
-        )
+        which = f"art={ART[kind]}" + f"&rd={number}" * bool(number)
+        query = f"lan=1&{which}&turdet=YES&flag=30&zeilen=99999"
         url = self._mirror.join(f"tnr{tournament}.aspx?{query}")
         if node := self._mirror.params.get("SNode"):  # the mirror may redirect again without it
             url = url.copy_add_param("SNode", node)

@@ -13,6 +13,7 @@ from plyodds_ingest.tables.row import clean_cell
 from plyodds_ingest.tables.workbook import Sheet, WorkbookError, read_sheets
 
 _LAST_UPDATE = re.compile(r"Last update (\d\d\.\d\d\.\d{4} \d\d:\d\d:\d\d)")
+_ROUNDS = re.compile(r">Number of rounds</td><td[^>]*>(\d\d?)<|>Rd\.\d\d?/(\d\d?)<")
 _LIMIT = re.compile(r"exceeded|daily limit", re.I)
 _MOST_COLUMNS = 64
 _BUTTON = "cb_alleDetails"
@@ -40,6 +41,7 @@ class Grid:
     rows: Sequence[Sequence[Cell]]
     limit_reached: bool = False
     details_form: dict[str, str] | None = None  # what to post, if the table is behind the button
+    rounds: int | None = None  # that the event has in all
 
 
 def read_grid(body: bytes) -> Grid:
@@ -75,7 +77,9 @@ def _from_html(html: str) -> Grid:
         raise PageError("it is cut short")
     rows = (row for table in tables for part in table.iter() for row in part.iter())
     cells = (tuple(_cell(each) for each in row.iter() if each.tag in ("td", "th")) for row in rows)
-    return Grid(headings, updated, tuple(filter(None, cells)))
+    stated = _ROUNDS.search(html)
+    rounds = int(stated[1] or stated[2]) if stated else None
+    return Grid(headings, updated, tuple(filter(None, cells)), rounds=rounds)
 
 
 def _cell(node: LexborNode) -> Cell:

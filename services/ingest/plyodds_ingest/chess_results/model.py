@@ -1,27 +1,36 @@
-"""What the five pages of a team event say, once they have been read."""
+"""What the pages of an event say, once they have been read."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import IntEnum
+from enum import Enum, auto
 
 from plyodds_common.tournament.model import Player, Result
+from plyodds_ingest.trf.crosstable import PlayerRow
 
 Score = tuple[float, float]
 
 ROWS_SHOWN_AT_FIRST = 150  # where the site cuts a list, unless it is asked for all of it
 
 
-class Kind(IntEnum):
-    """The kinds of page, by their `art` in the address."""
+class Kind(Enum):
+    """The kinds of page: five of a team event, and three of an individual one."""
 
-    RANKS = 0
-    PAIRINGS = 2
-    BOARDS = 3
-    PLAYERS = 16
-    TEAMS = 32
+    RANKS = auto()
+    PAIRINGS = auto()
+    BOARDS = auto()
+    PLAYERS = auto()
+    TEAMS = auto()
+    STARTING_LIST = auto()
+    GAMES = auto()
+    CROSSTABLE = auto()
 
 
-PageId = tuple[Kind, int]  # with its round, which is 0 for teams and players
+# Each kind's `art` in the address. One number means another page in the other sort of event.
+INDIVIDUAL_KINDS = {Kind.STARTING_LIST: 0, Kind.GAMES: 2, Kind.CROSSTABLE: 5}
+TEAM_KINDS = {Kind.RANKS: 0, Kind.PAIRINGS: 2, Kind.BOARDS: 3, Kind.PLAYERS: 16, Kind.TEAMS: 32}
+ART = INDIVIDUAL_KINDS | TEAM_KINDS
+
+PageId = tuple[Kind, int]  # with its round, which is 0 for a page that is not of one round
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,18 @@ class Pairing:
     forfeit: bool = False  # the score is written as one
 
 
+@dataclass(frozen=True)
+class GameRow:
+    """A game of an individual event, or with no opponent a bye or an absence."""
+
+    round: int
+    table: int | None
+    white: Entrant
+    black: Entrant | None
+    points: Score | None  # None until it is over
+    forfeit: bool = False
+
+
 @dataclass
 class Page:
     """One list, or one round's pairings, boards or ranks. Its kind says which fields are filled."""
@@ -81,6 +102,9 @@ class Page:
     byes: list[PairedTeam] = field(default_factory=list)
     unpaired: list[PairedTeam] = field(default_factory=list)
     ranks: list[tuple[PairedTeam, int]] = field(default_factory=list)
+    players: list[PlayerRow] = field(default_factory=list)
+    games: list[GameRow] = field(default_factory=list)
+    rounds: int | None = None  # that the event has in all
     warnings: list[str] = field(default_factory=list)  # of cells that are taken as unknown
 
     @property
@@ -95,4 +119,4 @@ class Page:
 
 
 def page_name(page: PageId) -> str:
-    return page[0].name.lower() + f" of round {page[1]}" * bool(page[1])
+    return page[0].name.lower().replace("_", " ") + f" of round {page[1]}" * bool(page[1])

@@ -11,11 +11,12 @@ from plyodds_ingest.chess_results.client import SOURCE, ChessResults
 from plyodds_ingest.chess_results.grid import Grid, PageError
 from plyodds_ingest.chess_results.model import Kind, Page, PageId, page_name
 from plyodds_ingest.chess_results.page_store import PageStore
-from plyodds_ingest.chess_results.pages import read_pages
+from plyodds_ingest.chess_results.pages import UnknownPageError, read_pages
 from plyodds_ingest.chess_results.replacing import ShorterPageError, replacement
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.http import SourceError
 from plyodds_ingest.live.problems import Problems
+from plyodds_ingest.trf.crosstable import Crosstable
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,8 @@ _BACK_OFF = back_off(1, _LONGEST_BACKOFF)
 
 def lifetimes(record: OfficialRecord, rounds: int) -> dict[PageId, float]:
     """The pages that are wanted, most urgent first, and for how many cycles each stays fresh."""
+    if record.crosstable:
+        return _of_individuals(record.crosstable)
     last = record.paired
     playing = last > 0 and not record.finished(last)
     ended = last - playing
@@ -43,7 +46,16 @@ def lifetimes(record: OfficialRecord, rounds: int) -> dict[PageId, float]:
         wanted[Kind.RANKS, ended] = 12
     rosters = 144 if ended else 12  # squads and numbers change until round 1 is over
     rosters = 12 if record.names.unlisted else rosters
-    return {(Kind.TEAMS, 0): rosters, (Kind.PLAYERS, 0): rosters} | wanted
+    unknown = {(Kind.STARTING_LIST, 0): 12.0} if record.empty else {}  # it may be of individuals
+    return unknown | {(Kind.TEAMS, 0): rosters, (Kind.PLAYERS, 0): rosters} | wanted
+
+
+def _of_individuals(table: Crosstable) -> dict[PageId, float]:
+    """One page holds every round: a Swiss's crosstable, or a round robin's games."""
+    wanted: dict[PageId, float] = {(Kind.STARTING_LIST, 0): 144 if table.paired > 1 else 12}
+    if table.round_robin:
+        return wanted | {(Kind.GAMES, 0): 1, (Kind.CROSSTABLE, 0): 12}
+    return wanted | {(Kind.CROSSTABLE, 0): 1}
 
 
 class PagePoller:
@@ -114,7 +126,7 @@ class PagePoller:
         body, grid = await self._client.fetch(self._tournament, wanted)
         page, known = await asyncio.to_thread(_page_of, grid, wanted), self._pages.get(wanted)
         if page is None:
-            if known or not wanted[1]:
+            if known or wanted[0] in (Kind.TEAMS, Kind.PLAYERS):
                 raise PageError("it has no table")
             return False
         if known and known.newer_than(page):
@@ -134,7 +146,12 @@ class PagePoller:
 
 def _page_of(grid: Grid, wanted: PageId) -> Page | None:
     """None for a round that is not paired: the site then shows no table, or an earlier round."""
-    pages = read_pages(grid)
-    if pages and pages[0].kind != wanted[0] and wanted[0] != Kind.RANKS:
+    try:
+        pages = read_pages(grid)
+    except UnknownPageError:
+        if wanted[0] != Kind.STARTING_LIST:
+            raise
+        return None  # in a team event that address shows something else
+    if pages and pages[0].kind != wanted[0] and wanted[0] not in (Kind.RANKS, Kind.STARTING_LIST):
         raise PageError(f"it is a page of {pages[0].kind.name.lower()} instead")
     return next((page for page in pages if (page.kind, page.round) == wanted), None)

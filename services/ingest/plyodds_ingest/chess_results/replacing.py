@@ -57,9 +57,14 @@ def _rows(page: Page) -> list[Hashable]:
         *((each.player.name, each.player.team) for each in page.entrants),
         *(side.name for side, _ in page.ranks),
         *matches,
+        *(row.player.name for row in page.players),
+        *((game.round, game.white.player.name) for game in page.games if game.black),
     ]
 
 
 def _results(page: Page) -> int:
     boards = sum(row.result != "*" for each in page.pairings for row in each.boards)
-    return boards or sum(any(each.score or ()) for each in page.pairings)
+    games = sum(bool(game.black and game.points) for game in page.games)
+    entries = (each for row in page.players for each in row.entries if each.opponent)
+    games += sum(each.points is not None for each in entries) // 2
+    return games or boards or sum(any(each.score or ()) for each in page.pairings)

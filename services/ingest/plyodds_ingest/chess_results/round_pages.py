@@ -1,18 +1,18 @@
 """The two pages of a round: its team pairings, and its boards."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from plyodds_common.tournament.model import MAX_ROUNDS, OLYMPIAD_BOARDS, Result
+from plyodds_common.tournament.model import OLYMPIAD_BOARDS, Result
 from plyodds_common.tournament.notation import is_unknown, read_match_score, read_result
 from plyodds_ingest.chess_results.cells import (
     RATING_LABELS,
     Row,
+    by_round,
     check_once,
     check_width,
-    filled,
     labels_of,
     player,
     team_name,
@@ -30,14 +30,13 @@ from plyodds_ingest.chess_results.model import (
 )
 from plyodds_ingest.tables.teams import idle_status
 
-_ROUND = re.compile(r"Round (\d{1,3})\b(?: on (\d{4}))?", re.I)
 _BOARD = re.compile(r"(\d{1,4})[.,/](\d\d?)", re.A)
 
 
 def read_round_pages(heading: Page, rows: Sequence[Row]) -> list[Page]:
     """A page for each round that has matches, with the kind and title of `heading`."""
     pages = []
-    for number, year, own in _by_round(rows):
+    for number, year, own in by_round(rows):
         page = Page(heading.kind, number, heading.title, heading.updated, year)
         (_read_pairings if page.kind == Kind.PAIRINGS else _read_boards)(page, own)
         check_once(page.sides)
@@ -51,20 +50,6 @@ def heads_a_match(row: Row) -> bool:
     labels = labels_of(row)
     unlabelled = not labels[0] and any(":" in cell.text for cell in row)
     return (labels[0] == "bo" or unlabelled) and "-" in labels and "result" not in labels
-
-
-def _by_round(rows: Sequence[Row]) -> Iterator[tuple[int, int | None, list[Row]]]:
-    found, own = None, list[Row]()
-    for row in [*rows, None]:
-        title = _ROUND.match("".join(c.text for c in row)) if row and filled(row) == 1 else None
-        if (title or row is None) and own:
-            if not found or not 1 <= int(found[1]) <= MAX_ROUNDS:
-                raise PageError(f"it names no round from 1 to {MAX_ROUNDS}")
-            yield int(found[1]), int(found[2]) if found[2] else None, own
-            own = []
-        found = title or found
-        if row and filled(row) > 1:
-            own.append(row)
 
 
 def _read_pairings(page: Page, rows: Sequence[Row]) -> None:

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from plyodds_common.errors import InputError
 from plyodds_ingest.chess_results.grid import Grid, PageError, read_grid, read_workbook
-from plyodds_ingest.chess_results.model import ROWS_SHOWN_AT_FIRST, Kind, Page, PageId, page_name
+from plyodds_ingest.chess_results.model import (
+    INDIVIDUAL_KINDS,
+    ROWS_SHOWN_AT_FIRST,
+    TEAM_KINDS,
+    Kind,
+    Page,
+    PageId,
+    page_name,
+)
 from plyodds_ingest.chess_results.pages import UnknownPageError, read_pages
 from plyodds_ingest.chess_results.replacing import ShorterPageError, replacement
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
@@ -38,8 +46,14 @@ def read_saved_pages(folder: Path) -> OfficialRecord:
             pages[at] = replacement(pages[at], page) if at in pages else page
         except ShorterPageError:
             log.warning("%s is not read, as another copy of the %s has more", path, page_name(at))
-    if not {kind for kind, _ in pages} & {Kind.TEAMS, Kind.PAIRINGS, Kind.BOARDS}:
+    kinds = {kind for kind, _ in pages}
+    if kinds & INDIVIDUAL_KINDS.keys() and kinds & TEAM_KINDS.keys():
+        raise InputError(f"{folder} has pages of both a team event and an individual one")
+    if not kinds - {Kind.PLAYERS, Kind.RANKS}:
         raise InputError(f"{folder} has no Chess-Results page of teams or pairings")
+    crossed = pages.get((Kind.CROSSTABLE, 0))
+    if crossed and Kind.GAMES not in kinds and not any(row.entries for row in crossed.players):
+        raise InputError(f"{folder} has a crosstable with no rounds; add its games, art=2")
     return OfficialRecord(pages)
 
 
@@ -66,7 +80,8 @@ def _web_pages(body: bytes) -> list[Page]:
     if grid.limit_reached:
         raise PageError("it is the site's notice of too many requests")
     pages = read_pages(grid)
-    cut = any(ROWS_SHOWN_AT_FIRST in (len(page.teams), len(page.entrants)) for page in pages)
+    lists = (each for page in pages for each in (page.teams, page.entrants, page.players))
+    cut = ROWS_SHOWN_AT_FIRST in map(len, lists)
     if cut and b"zeilen=99999" in body:  # the link to the whole list
         raise PageError("its list stops at 150 rows; add &zeilen=99999 to its address")
     return pages

@@ -31,6 +31,7 @@ from plyodds_ingest.chess_results.model import (
     Score,
 )
 from plyodds_ingest.chess_results.team_names import TeamNames
+from plyodds_ingest.chess_results.to_crosstable import crosstable_of
 
 
 class OfficialRecord:
@@ -46,6 +47,7 @@ class OfficialRecord:
         )
         self.title = next((page.title for page in pages.values() if page.title), None)
         self.year = next((page.year for page in pages.values() if page.year), None)
+        self.crosstable = crosstable_of(pages)  # if individuals play
 
     def with_aliases(self, aliases: Mapping[str, str]) -> "OfficialRecord":
         return OfficialRecord(self._as_read, aliases) if aliases else self
@@ -59,6 +61,7 @@ class OfficialRecord:
             self.names.teams
         ):
             found.append("the list of players stops at 150 rows, so some squads are missing")
+        found += self.crosstable.warnings if self.crosstable else ()
         for number in range(1, self.paired + 1):
             found += self._absences(number)
         return [f"Chess-Results: {each}" for each in dict.fromkeys(found)]
@@ -83,7 +86,7 @@ class OfficialRecord:
 
     @property
     def empty(self) -> bool:
-        return not self.paired and (Kind.TEAMS, 0) not in self._pages
+        return not (self.paired or self.crosstable or (Kind.TEAMS, 0) in self._pages)
 
     @property
     def unsupported(self) -> str | None:
@@ -142,6 +145,8 @@ class OfficialRecord:
         return Kind.BOARDS if differ and teams.newer_than(boards) else None
 
     def tournament(self, rules: Rules) -> Tournament:
+        if self.crosstable:
+            return self.crosstable.tournament(rules)
         if self.names.ambiguity:
             raise InputError(f"Chess-Results: {self.names.ambiguity}")
         players = self._pages.get((Kind.PLAYERS, 0))

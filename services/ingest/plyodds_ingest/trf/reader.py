@@ -23,6 +23,7 @@ T = TypeVar("T")
 _MAX_BYTES = 4 * 2**20
 _CODE = re.compile(r"(\d{3}|[A-Z]{3})(?:\s|$)")
 _FIRST_ROUND_AT, _ROUND_WIDTH = 89, 10
+_GAPS = (8, 47, 52, 56, 68, 79, 84)  # between a player's columns, counted from 0
 _ROUND = re.compile(r"  ([ \d]{4}) ([wb\- ]) (.)", re.I)
 
 _GAMES = {"1": 1, "W": 1, "=": 0.5, "½": 0.5, "D": 0.5, "0": 0, "L": 0, " ": None, "*": None}
@@ -67,11 +68,14 @@ def read_trf(path: Path) -> Crosstable:
             raise InputError(f"{path} has more than the limit of {MAX_TEAMS} players")
     if not rows:
         raise InputError(f"{path} lists no players: no line begins with 001")
+    table = Crosstable(list(rows.values()))
+    paired = table.paired
+    if any(each.points for row in table.rows for each in row.entries[paired:]):
+        said["240"] = ""
     warnings += dict.fromkeys(text for code, text in _NOT_FOLLOWED.items() if code in said)
     if (count := said.get("062", "").partition(" ")[0]).isdecimal() and int(count) > len(rows):
         warnings.append(f"it lists {len(rows)} players, and says that there are {count}")
-    table = Crosstable(list(rows.values()), warnings=[f"{path}: {each}" for each in warnings])
-    return _with_details(table, said)
+    return _with_details(replace(table, warnings=[f"{path}: {each}" for each in warnings]), said)
 
 
 def _coded_lines(path: Path) -> Iterator[tuple[int, str, str]]:
@@ -104,8 +108,11 @@ def _with_details(table: Crosstable, said: Mapping[str, str]) -> Crosstable:
 def _player_row(line: str, warnings: list[str]) -> PlayerRow:
     if "\t" in line:
         raise ValueError("it has a tab, and a TRF's columns are set with spaces")
-    line = line.ljust(_FIRST_ROUND_AT)
-    if any(line[gap] != " " for gap in (8, 47, 52, 56, 68, 84)):
+    # Some programs pad a name to so many bytes of UTF-8, and not to so many letters.
+    short = len(line[:47].encode()) - len(line[:47])
+    fitting = (each.ljust(_FIRST_ROUND_AT) for each in (line, _padded(line, short)))
+    line = next((each for each in fitting if all(each[gap] == " " for gap in _GAPS)), "")
+    if not line:
         raise ValueError("its columns are out of place: the name is in 15-47, the rating in 49-52")
 
     def column(what: str, first: int, last: int, reader: Callable[[str], T]) -> T:
@@ -133,6 +140,10 @@ def _player_row(line: str, warnings: list[str]) -> PlayerRow:
         warnings.append(f"{name} has {stated:g} points, and the results give {sum(added):g}")
     rank = column("rank", 86, 89, read_whole) or None
     return PlayerRow(number, player, entries, line[53:56].strip() or None, rank)
+
+
+def _padded(line: str, spaces: int) -> str:
+    return line[: 47 - spaces] + " " * spaces + line[47 - spaces :]
 
 
 def _birth_year(text: str) -> int | None:

@@ -78,7 +78,7 @@ class Pricer(Service):
             if game_pricer.closed:
                 del self._game_pricers[lookahead.key]
             elif game_pricer.lookahead is lookahead:
-                await self._put(lookahead)
+                await save_input(self._store, lookahead)
 
     def _warn_once(self, analysis: Analysis) -> None:
         """Say once what stands between an engine's work and the prices."""
@@ -145,25 +145,18 @@ class Pricer(Service):
         return game_pricer
 
     async def _save(self, message: Game | Analysis, game_pricer: GamePricer) -> None:
-        await self._put(message)
+        await save_input(self._store, message)
         if game_pricer.closed:
             del self._game_pricers[message.key]
 
     async def _save_everything(self) -> None:
         for game_pricer in list(self._game_pricers.values()):
             for analysis in game_pricer.searches:
-                await self._put(analysis)
+                await save_input(self._store, analysis)
             if game_pricer.game:
-                await self._put(game_pricer.game)
+                await save_input(self._store, game_pricer.game)
             if game_pricer.lookahead:
-                await self._put(game_pricer.lookahead)
-
-    async def _put(self, message: Game | Analysis | Lookahead) -> None:
-        if isinstance(message, Analysis):
-            field = message.line + ":deep" * message.deep
-        else:
-            field = _GAME if isinstance(message, Game) else _LOOKAHEAD
-        await self._store.put_field(_inputs_key(message), field, message.model_dump_json().encode())
+                await save_input(self._store, game_pricer.lookahead)
 
     async def _publish(self, prices: list[Price]) -> None:
         for price in prices:
@@ -181,6 +174,15 @@ class Pricer(Service):
             else:
                 await self._store.delete_field(key, game)
             await self._bus.publish(topics.CANDIDATES, candidates)
+
+
+async def save_input(store: Store, message: Game | Analysis | Lookahead) -> None:
+    """Keep a message whose prices are out, for a pricer that takes its game over."""
+    if isinstance(message, Analysis):
+        field = message.line + ":deep" * message.deep
+    else:
+        field = _GAME if isinstance(message, Game) else _LOOKAHEAD
+    await store.put_field(_inputs_key(message), field, message.model_dump_json().encode())
 
 
 def _inputs_key(message: AboutGame) -> Key:

@@ -3,6 +3,7 @@
 from plyodds_common.tournament.model import Tournament
 
 _MOST_WAYS = 81  # in which missing results could have gone: two team matches, or four games
+_SWISS_SLACK = 3  # more players than rounds, or late rounds cannot be paired without a rematch
 
 
 def why_unrated(tournament: Tournament) -> str | None:
@@ -19,11 +20,23 @@ def why_unrated(tournament: Tournament) -> str | None:
     )
 
 
+def absent_ages(tournament: Tournament) -> str | None:
+    """A warning, if the odds rest on players whose ages are not known."""
+    players = [player for team in tournament.teams for player in team.squad]
+    if not (ageless := sum(player.birth_year is None for player in players)):
+        return None
+    return (
+        f"Ages are absent for {ageless} of {len(players)} players. The young outplay their "
+        "ratings, so title odds may be off by ten points; supply ages with --birth-years FILE"
+    )
+
+
 def why_no_title_odds(tournament: Tournament) -> str | None:
     rules, teams = tournament.rules, len(tournament.teams)
-    if rules.is_swiss and teams < 2 * rules.rounds:
+    rounds = rules.plan[0].rounds or 0
+    if rules.is_swiss and teams < (2 * rounds if rules.has_teams else rounds + _SWISS_SLACK):
         return (
-            f"{teams} teams are too few for a Swiss of {rules.rounds} rounds; "
+            f"{teams} {rules.entrant}s are too few for a Swiss of {rounds} rounds; "
             "if the event is shorter, set `rounds` in an event.toml"
         )
     ways = (2 * rules.boards + 1) ** len(tournament.missing)

@@ -11,11 +11,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from plyodds_common.chess.names import suggestion
-from plyodds_common.chess.time_control import parse_time_control
 from plyodds_common.errors import InputError
 from plyodds_common.files import read_text
-from plyodds_common.tournament.model import MAX_ROUNDS, OLYMPIAD_BOARDS, POINTS, Tiebreak
+from plyodds_common.tournament.model import MAX_ROUNDS, OLYMPIAD_BOARDS, POINTS
 from plyodds_common.tournament.notation import read_result, read_score
+from plyodds_common.tournament.plan import known_tiebreak, planned, readable_control, why_unplayable
+from plyodds_common.tournament.preset import hyphenated, over_preset
+from plyodds_common.tournament.stages import Series, Stage
 
 WithdrawalRule = Literal["fide", "forfeit", "annul"]
 
@@ -28,12 +30,8 @@ _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*){{{_
 _Pays = Annotated[str, Field(pattern=r"^(game|win|win:.+)$")]
 _AS_TYPED = str.maketrans("\u00a0\u201c\u201d", ' ""')  # before a word processor changed them
 
-_OneOrSeveral = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+_OneOrSeveral = BeforeValidator(lambda given: [given] if isinstance(given, str | Path) else given)
 _Addresses = Annotated[tuple[str, ...], _OneOrSeveral]
-
-
-def _hyphenated(word: Any) -> Any:
-    return re.sub(r"[ _]+", "-", word.strip().lower()) if isinstance(word, str) else word
 
 
 def _with_time(start: Any) -> Any:
@@ -57,13 +55,20 @@ def _undotted(table: Any, prefix: str = "") -> Any:
     return flat
 
 
-def _readable_control(text: str) -> str:
-    if parse_time_control(text) is None:
-        raise ValueError("write it like 3+2, 25+10 or 40/5400+30:1800+30")
-    return text
+def _as_typed(stage: Any) -> Any:
+    """A stage's words in any case, and one tie-break or one series without its brackets."""
+    if not isinstance(stage, dict):
+        return stage
+    typed = stage | {key: hyphenated(stage[key]) for key in ("kind", "entrants") if key in stage}
+    for key in ("tiebreaks", "tie"):
+        if key in stage:
+            given = stage[key] if isinstance(stage[key], list) else [stage[key]]
+            typed[key] = [hyphenated(each) for each in given]
+    return typed
 
 
-_Tiebreak = Annotated[Tiebreak, BeforeValidator(_hyphenated)]
+_Tiebreak = Annotated[str, BeforeValidator(hyphenated), AfterValidator(known_tiebreak)]
+_Stage = Annotated[Stage, BeforeValidator(_as_typed)]
 _Start = Annotated[datetime, BeforeValidator(_with_time)]
 
 
@@ -75,8 +80,9 @@ class EventFile(BaseModel):
     id: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")
     name: str | None = None
     synthetic: bool = False
-    format: Annotated[str | None, BeforeValidator(_hyphenated)] = None
-    preset: Annotated[str | None, BeforeValidator(_hyphenated)] = None
+    format: Annotated[str | None, BeforeValidator(hyphenated)] = None
+    preset: str | None = None
+    stages: tuple[_Stage, ...] = Field(default=(), max_length=16)
     rounds: int | None = Field(default=None, ge=1, le=MAX_ROUNDS)
     tiebreaks: Annotated[tuple[_Tiebreak, ...], _OneOrSeveral] = Field(default=(), max_length=32)
     playoff_winner: str | None = None
@@ -84,10 +90,11 @@ class EventFile(BaseModel):
     withdrawal_rule: WithdrawalRule = "fide"
     year: int | None = Field(default=None, ge=1000, le=3000)
     starts: dict[int, _Start] = Field(default_factory=dict)  # by round; UTC if it has no zone
-    time_control: Annotated[str, AfterValidator(_readable_control)] | None = None
+    time_control: Annotated[str, AfterValidator(readable_control)] | None = None
     tables: Path | None = None
     trf: Path | None = None
-    pgn: Path | None = None
+    pgn: Annotated[tuple[Path, ...], _OneOrSeveral] = ()  # in the order of play
+    players: Path | None = None  # the field
     ratings: Path | None = None
     birth_years: Path | None = None
     books: Path | None = None
@@ -101,6 +108,20 @@ class EventFile(BaseModel):
     contracts: dict[str, _Pays] = Field(default_factory=dict)  # by the venue's name for them
     overrides: Annotated[dict[str, str], BeforeValidator(_undotted)] = Field(default_factory=dict)
 
+    @property
+    def plan(self) -> tuple[Stage, ...]:
+        """Its stages, with what `format` and `tiebreaks` change. Empty if those two say it all."""
+        given = self.tiebreaks if "tiebreaks" in self.model_fields_set else None
+        return planned(self.stages, self.format, given)
+
+    @property
+    def states_rules(self) -> bool:
+        return bool(self.format or self.stages)
+
+    @property
+    def has_official_source(self) -> bool:
+        return bool(self.tables or self.trf or self.chess_results or self.saved_pages)
+
     def without_sources(self) -> Self:
         return self.model_copy(update={"chess_results": None, "overrides": {}})
 
@@ -112,31 +133,61 @@ def read_override(text: str) -> tuple[float, float]:
     return read_score(text)
 
 
-def read_event_file(path: Path) -> EventFile:
-    text = read_text(path, _MAX_BYTES)
+def preset_file(preset: str | None, **keys: Any) -> EventFile:
+    """For an event that has no file of its own."""
     try:
-        event = EventFile.model_validate(_parsed(path, text))
+        return EventFile.model_validate(keys if preset is None else over_preset(keys, preset))
+    except ValueError as error:
+        raise InputError(str(error)) from error
+
+
+def read_event_file(path: Path, preset: str | None = None) -> EventFile:
+    """With the keys of its preset, or of the `preset` that is given in place of that."""
+    text = read_text(path, _MAX_BYTES)
+    keys = _parsed(path, text)
+    try:
+        if name := preset or keys.get("preset"):
+            keys = over_preset(keys, name)
+        event = EventFile.model_validate(keys, extra="forbid")
     except ValidationError as error:
-        first = error.errors()[0]
-        key = str(first["loc"][0])
-        place = _place(path, text, key)
-        if first["type"] == "extra_forbidden":
-            hint = suggestion(key, EventFile.model_fields)
-            raise InputError(f"{place}: unknown key {key!r}{hint}") from error
-        cause = first["msg"].removeprefix("Value error, ")
-        raise InputError(f"{place}: {key} = {reprlib.repr(first['input'])}: {cause}") from error
+        raise _mistake(path, text, error) from error
+    except ValueError as error:
+        raise InputError(f"{_place(path, text, 'preset')}: {error}") from error
     for name, result in event.overrides.items():
         try:
             of_teams = name.count(".") == 1 and event.format in (None, "olympiad")
-            if sum(read_override(result)) > (OLYMPIAD_BOARDS if of_teams else 1):
+            most = OLYMPIAD_BOARDS if of_teams else 1
+            if sum(read_override(result)) > most and not (event.plan and name.count(".") == 1):
                 raise ValueError("is more points than there are")
         except ValueError as error:
             place = _place(path, text, name)
             raise InputError(f"{place}: {name} is {result!r}, which {error}") from error
     for key in event.aliases.keys() & EventFile.model_fields.keys():
         raise InputError(f"{_place(path, text, key)}: {key} must come before [aliases]")
+    if event.stages and event.format == "olympiad":
+        raise InputError(f"{path}: an Olympiad's rules are fixed, so it has no stages")
+    if fault := why_unplayable(event.stages) or why_unplayable(event.plan):
+        raise InputError(f"{path}: {fault}")
     paths = {key: path.parent / value for key, value in event if isinstance(value, Path)}
-    return event.model_copy(update=paths)
+    return event.model_copy(update=paths | {"pgn": tuple(path.parent / each for each in event.pgn)})
+
+
+def _mistake(path: Path, text: str, error: ValidationError) -> InputError:
+    first = error.errors()[0]
+    keys = [part for part in first["loc"] if isinstance(part, str)]
+    key, place = keys[0], _place(path, text, keys[0])
+    known: type[BaseModel] = EventFile
+    if key == "stages" and len(keys) > 1:
+        key, place = keys[-1], f"{path}, stage {int(first['loc'][1]) + 1}"
+        known = Series if len(keys) > 2 else Stage
+    if first["type"] == "missing":
+        return InputError(f"{place}: {key} is missing or incomplete")
+    if first["type"] == "extra_forbidden":
+        misplaced = "; it must come before [[stages]]" * (key in EventFile.model_fields)
+        hint = misplaced or suggestion(key, known.model_fields)
+        return InputError(f"{place}: unknown key {key!r}{hint}")
+    cause = first["msg"].removeprefix("Value error, ")
+    return InputError(f"{place}: {key} = {reprlib.repr(first['input'])}: {cause}")
 
 
 def _parsed(path: Path, text: str) -> dict[str, Any]:

@@ -34,7 +34,7 @@ MAX_TEAMS = 512
 MAX_ROUNDS = 32
 
 # For an event that has a play-off, and does not say how it is played.
-_USUAL_PLAYOFF = Stage(
+USUAL_PLAYOFF = Stage(
     kind="knock-out",
     name="Play-off",
     entrants="level",
@@ -113,9 +113,17 @@ class Match(FrozenModel):
     def finished(self) -> bool:
         return self.white_gp is not None
 
+    @property
+    def is_tie(self) -> bool:
+        """Whether its boards are the games of two players, one after another."""
+        return all(
+            b.white.name == b.white.team and b.black.name == b.black.team for b in self.boards
+        )
+
     def unplayed(self) -> Self:
-        """The match as it stood before the first move."""
-        boards = tuple(board.model_copy(update={"result": "*"}) for board in self.boards)
+        """The match as it stood before the first move, when a tie had only its first game."""
+        known = self.boards[:1] if self.is_tie else self.boards
+        boards = tuple(board.model_copy(update={"result": "*"}) for board in known)
         hidden = {"white_gp": None, "black_gp": None, "forfeit": False, "boards": boards}
         return self.model_copy(update=hidden | {"provisional": False})
 
@@ -142,6 +150,11 @@ class Match(FrozenModel):
 
     def decided(self, boards: int) -> bool:
         return sum(board.result != "*" for board in self.boards) == boards
+
+    def tie_points(self, tie: Sequence[Series]) -> tuple[float, float] | None:
+        """An individual tie's points, once its games have ended it."""
+        state = self.tie_states(tie)[-1]
+        return state.points if state.series is None else None
 
 
 class RoundSheet(FrozenModel):
@@ -208,7 +221,7 @@ class Rules(FrozenModel):
             ends_when_decided=self.format == "match",
             tiebreaks=self.tiebreaks,
         )
-        return (main, _USUAL_PLAYOFF) if PLAYOFF in self.tiebreaks else (main,)
+        return (main, USUAL_PLAYOFF) if PLAYOFF in self.tiebreaks else (main,)
 
     @property
     def speed(self) -> Speed:
@@ -231,8 +244,38 @@ class Rules(FrozenModel):
 
     @property
     def meetings(self) -> int | None:
-        """How often each two players meet, in a round robin."""
-        return {"round-robin": 1, "double-round-robin": 2}.get(self.format)
+        """How often each two players meet, in the round robins that open the event."""
+        if not self.stages:
+            return {"round-robin": 1, "double-round-robin": 2}.get(self.format)
+        if self.stages[0].kind != "round-robin" or self.is_match:
+            return None
+        return sum(stage.meetings for stage in self.stages if stage.entrants == "all")
+
+    @property
+    def is_match(self) -> bool:
+        return self.plan[0].ends_when_decided
+
+    @property
+    def entrant(self) -> str:
+        """What those who enter are called, in words for people."""
+        return "team" if self.has_teams else "player"
+
+    @property
+    def kind(self) -> str:
+        """What the event is, in words for people."""
+        if self.stages:
+            return "match" if self.is_match else self.stages[0].kind
+        return self.format
+
+    def score_of(self, match: Match, stage: int) -> tuple[float, float] | None:
+        """A match's score by its boards, if they settle it."""
+        if not self.has_teams:
+            return match.tie_points(self.plan[stage].tie)
+        return match.board_points() if match.decided(self.boards) else None
+
+    def is_fixed(self, stage: int) -> bool:
+        """Whether a stage's pairings were all drawn before the event."""
+        return self.plan[stage].kind == "round-robin" and self.plan[stage].entrants == "all"
 
     def all_play_all_rounds(self, players: int) -> int | None:
         return self.meetings and self.meetings * (players - 1 + players % 2)
@@ -280,9 +323,10 @@ class Tournament:
 
     def after_round(self, number: int) -> Self:
         """A fixed schedule was drawn before the event, so its later pairings stay known."""
-        if self.rules.is_swiss or number >= len(self.rounds):
+        fixed = [sheet.matches for sheet in self.rounds if self.rules.is_fixed(sheet.stage)]
+        if number >= len(fixed):
             return replace(self, rounds=self.rounds[:number])
-        listed = (*(s.matches for s in self.rounds), *self.rules.schedule[len(self.rounds) :])
+        listed = (*fixed, *self.rules.schedule[len(fixed) :])
         schedule = tuple(
             tuple(Match(table=m.table, white=m.white, black=m.black) for m in own if at >= number)
             for at, own in enumerate(listed)
@@ -291,9 +335,9 @@ class Tournament:
         return replace(self, rules=rules, rounds=self.rounds[:number])
 
 
-def forfeited_by(game: Match, absent: Collection[str]) -> Match:
+def forfeited_by(game: Match, absent: Collection[str], win: float = 1) -> Match:
     """A match on one board, lost by whichever of its players are absent."""
-    white, black = (float(name not in absent) for name in (game.white, game.black))
+    white, black = (win * float(name not in absent) for name in (game.white, game.black))
     return game.model_copy(update={"white_gp": white, "black_gp": black, "forfeit": True})
 
 

@@ -1,10 +1,10 @@
 """An event's tournament, from the best source that it has, checked against its format."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 from plyodds_common.chess.names import name_key, suggestion
 from plyodds_common.chess.person_names import Likeness
@@ -12,18 +12,14 @@ from plyodds_common.errors import InputError
 from plyodds_common.tournament.event_file import EventFile
 from plyodds_common.tournament.identity import Aliases, PlayerIndex
 from plyodds_common.tournament.model import (
-    MAX_ROUNDS,
-    MAX_TEAMS,
-    OLYMPIAD_ROUNDS,
-    FormatName,
     Match,
     Player,
-    Rules,
     Tournament,
 )
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.event import absences
 from plyodds_ingest.event.overrides import Overrides, with_results
+from plyodds_ingest.event.rules import fitted, stated_rules
 from plyodds_ingest.event.seating import Roster, Seating, seat
 from plyodds_ingest.event.seeding import seed_by_rating
 from plyodds_ingest.event.speed import with_time_control
@@ -32,8 +28,10 @@ from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.regular_games import regular_games
 from plyodds_ingest.pgn.to_tournament import tournament_from_games
+from plyodds_ingest.tables.field import read_field
 from plyodds_ingest.tables.squads import with_players, with_ratings
 from plyodds_ingest.tables.to_tournament import read_tables
+from plyodds_ingest.trf.crosstable import Crosstable
 
 
 @dataclass(frozen=True)
@@ -45,31 +43,50 @@ class Assembled:
     seats: Mapping[str, PgnGame]  # by the id of their boards
     swapped: Collection[str]  # boards whose colours are not the line-up's
     warnings: Sequence[str]
+    numbers_known: bool
 
 
 def assemble(
     path: Path,
     file: EventFile,
     games: Sequence[PgnGame],
-    record: OfficialRecord | None,
+    record: OfficialRecord | Crosstable | None,
     year: int | None,
     with_age: Callable[[Player], Player],
 ) -> Assembled:
     findings, official = Findings(), bool(record or file.tables)
-    rules = Rules(
-        format=cast(FormatName, file.format or "olympiad"), tiebreaks=file.tiebreaks, year=year
-    )
+    table = record if isinstance(record, Crosstable) else None
+    for warning in table.warnings if table else ():
+        findings.note(warning)
+    if table and not file.states_rules:
+        file = file.model_copy(update={"format": _format_of(table)})
+    by_source = table.rounds if table else games[0].number_tag("eventrounds") if games else None
+    with _about(path):
+        rules = stated_rules(file, year, by_source)
+    numbers_known = official
     if record or file.tables:
         tournament = record.tournament(rules) if record else read_tables(file.tables or path, rules)
         games = without_titled_extras(games, findings)
+    elif file.players and not games:
+        field = read_field(file.players, rules.has_teams)
+        tournament, numbers_known = Tournament(rules, field.teams, ()), field.numbered
     else:
-        tournament, games = _from_games(file.pgn or path, file, games, rules, findings)
+        with _about(file.pgn[0] if file.pgn else path):
+            regular = regular_games(games, rules, file, findings)
+            tournament, games = tournament_from_games(regular, rules), regular.games
+            if file.withdrawn is None:
+                absences.refuse_one_player_as_two(tournament)
     if file.ratings:
         tournament = with_ratings(tournament, file.ratings, file.aliases)
-    tournament = _with_checked_rules(path, file, tournament, games)
-    if not official:
+    with _about(path):
+        tournament = fitted(tournament, file.rounds, findings)
+    if file.playoff_winner:
+        winner = {"playoff_winner": _entrant(path, file, tournament, file.playoff_winner)}
+        tournament = replace(tournament, rules=tournament.rules.model_copy(update=winner))
+    control = file.time_control or (table.time_control if table else None)
+    tournament = with_time_control(tournament, control, games, findings)
+    if not numbers_known:
         tournament = seed_by_rating(tournament)
-    tournament = with_time_control(tournament, file.time_control, games, findings)
     seatings = _seatings(tournament, games, file.aliases if official else {}, findings)
     seats = {name: game for seating in seatings for name, game in seating.games.items()}
     tournament = with_players(_with_results_of_games(tournament, seatings), with_age)
@@ -81,56 +98,26 @@ def assemble(
     tournament = absences.with_withdrawals(
         tournament, withdrawn, file.withdrawal_rule, begun, findings
     )
-    if not (official and tournament.rules.has_teams):
+    if not (official and tournament.rules.is_swiss):
         absences.note_missing_games(tournament, findings)
     swapped = {name for seating in seatings for name in seating.swapped}
-    return Assembled(tournament, games, seats, swapped, findings.warnings())
+    return Assembled(tournament, games, seats, swapped, findings.warnings(), numbers_known)
 
 
-def _from_games(
-    path: Path, file: EventFile, games: Sequence[PgnGame], rules: Rules, findings: Findings
-) -> tuple[Tournament, Sequence[PgnGame]]:
+@contextmanager
+def _about(path: Path) -> Iterator[None]:
+    """Name the file in an error that does not."""
     try:
-        regular = regular_games(games, rules, file, findings)
-        tournament = tournament_from_games(regular, rules)
-        if file.withdrawn is None:
-            absences.refuse_one_player_as_two(tournament)
+        yield
     except InputError as error:
-        raise (error if str(path) in str(error) else InputError(f"{path}: {error}")) from None
-    return tournament, regular.games
+        raise (error if str(path) in str(error) else type(error)(f"{path}: {error}")) from None
 
 
-def _with_checked_rules(
-    path: Path, file: EventFile, tournament: Tournament, games: Sequence[PgnGame]
-) -> Tournament:
-    rules, size = tournament.rules, len(tournament.teams)
-    if not 2 <= size <= (2 if rules.format == "match" else MAX_TEAMS):
-        limit = f"; the limit is {MAX_TEAMS}" * (size > MAX_TEAMS)
-        raise InputError(f"{path}: a field of {size} does not fit the format {rules.format}{limit}")
-    if rules.has_teams and rules.tiebreaks:
-        raise InputError(f"{path}: an Olympiad's tie-breaks are fixed, so remove `tiebreaks`")
-    winner = file.playoff_winner and _entrant(path, file, tournament, file.playoff_winner)
-    known = {"rounds": _length(path, file, tournament, games), "playoff_winner": winner}
-    return replace(tournament, rules=Rules.model_validate(dict(rules) | known))
-
-
-def _length(path: Path, file: EventFile, tournament: Tournament, games: Sequence[PgnGame]) -> int:
-    rules, played = tournament.rules, len(tournament.rounds)
-    rounds = rules.all_play_all_rounds(len(tournament.teams))
-    if rounds and file.rounds not in (None, rounds):
-        raise InputError(
-            f"{path}: a {rules.format} of {len(tournament.teams)} has {rounds} rounds, "
-            f"not {file.rounds}"
-        )
-    rounds = rounds or file.rounds or (games[0].number_tag("eventrounds") if games else None)
-    if not rounds and rules.format == "match":
-        raise InputError(f"{path}: a match needs `rounds`, its number of games")
-    rounds = rounds or max(OLYMPIAD_ROUNDS, played)
-    if not played <= rounds <= MAX_ROUNDS:
-        raise InputError(
-            f"{path} has {played} rounds paired and {rounds} in all; the limit is {MAX_ROUNDS}"
-        )
-    return rounds
+def _format_of(table: Crosstable) -> str:
+    if not table.round_robin:
+        return "swiss"
+    single = max(table.rounds or 0, table.paired) <= len(table.rows)
+    return "round-robin" if single else "double-round-robin"
 
 
 def _entrant(path: Path, file: EventFile, tournament: Tournament, written: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from plyodds_common.chess.names import slug
 from plyodds_common.errors import InputError
-from plyodds_common.tournament.event_file import EventFile
+from plyodds_common.tournament.event_file import EventFile, preset_file
 from plyodds_ingest.chess_results.client import ChessResults, tournament_number
 from plyodds_ingest.chess_results.poller import PagePoller
 from plyodds_ingest.chess_results.saved import read_saved_pages
@@ -23,7 +23,9 @@ from plyodds_ingest.settings import source_settings
 log = logging.getLogger(__name__)
 
 
-def broadcast_file(addresses: Sequence[str]) -> tuple[EventFile, list[Tour]]:
+def broadcast_file(
+    addresses: Sequence[str], preset: str | None = None
+) -> tuple[EventFile, list[Tour]]:
     """An event file for some broadcasts, with every tour over which their rounds are spread."""
 
     async def fetch() -> list[Tour]:
@@ -34,7 +36,7 @@ def broadcast_file(addresses: Sequence[str]) -> tuple[EventFile, list[Tour]]:
     name = section_name(tours[0].tour.name)
     ids = tuple(tour.tour.id for tour in tours)
     event_id = slug(name).encode("ascii", "ignore").decode().strip("-") or ids[0]
-    return EventFile(id=event_id, name=name, lichess=ids), tours
+    return preset_file(preset, id=event_id, name=name, lichess=ids), tours
 
 
 def round_at(address: str, tours: Sequence[Tour]) -> int | None:

@@ -1,4 +1,4 @@
-"""Loading an EVENT: an event.toml, a PGN, or a folder of tables."""
+"""Loading an EVENT: an event.toml, a PGN, a TRF, a table of players, or a folder."""
 
 import logging
 import re
@@ -9,15 +9,15 @@ from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 from plyodds_common.chess.names import fold, slug
 from plyodds_common.errors import InputError
+from plyodds_common.tournament.checks import absent_ages
 from plyodds_common.tournament.event_file import USUAL_START, EventFile
-from plyodds_common.tournament.model import (
-    FormatName,
-    Tournament,
-)
+from plyodds_common.tournament.model import Tournament
+from plyodds_common.tournament.plan import FORMATS
+from plyodds_common.tournament.preset import PRESETS
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.event.assemble import assemble
 from plyodds_ingest.event.downloads import broadcast_file, finished_games, official_record, round_at
@@ -30,6 +30,7 @@ from plyodds_ingest.tables.squads import (
     PlayerList,
     read_player_list,
 )
+from plyodds_ingest.trf.reader import read_trf
 
 log = logging.getLogger(__name__)
 
@@ -53,12 +54,8 @@ class Event:
     seats: Mapping[str, PgnGame] = field(default_factory=dict)  # by the id of their boards
     swapped: Collection[str] = ()  # boards whose colours are not the line-up's
     warnings: Sequence[str] = ()  # what had to be assumed, or left out
+    numbers_known: bool = False  # starting numbers were given or shown, not worked out from ratings
     named_round: int | None = None  # by the address that it was loaded from
-
-    @property
-    def numbers_known(self) -> bool:
-        """Whether starting numbers were given, rather than worked out from ratings."""
-        return bool(self.file.tables or self.file.chess_results or self.file.saved_pages)
 
     @cached_property
     def year(self) -> int | None:
@@ -68,6 +65,13 @@ class Event:
         if self.tournament is None:
             raise InputError(f"{self.path} has no standings or title odds: {self.unsupported}")
         return self.tournament
+
+    def tournament_for_odds(self) -> Tournament:
+        """The same, with a warning of what its odds will lack."""
+        tournament = self.required_tournament()
+        if warning := absent_ages(tournament):
+            log.warning("%s", warning)
+        return tournament
 
     def start_of(self, number: int) -> datetime:
         """When a round began: as the event file says, or else at noon UTC on its games' date."""
@@ -91,16 +95,16 @@ def load_event(
     """A broadcast's games are fetched only for a round to be `replayed`, or for want of others."""
     number = replayed if isinstance(replayed, int) else None
     if address := address_in(path):
-        file, tours = broadcast_file([address])
+        file, tours = broadcast_file([address], preset)
         number, path = number or round_at(address, tours), Path(file.name or address)
     else:
-        file = event_file(path)
+        file = event_file(path, preset)
     given = {"ratings": ratings or file.ratings, "birth_years": birth_years or file.birth_years}
-    file = file.model_copy(update=given | {"preset": preset or file.preset})
+    file = file.model_copy(update=given)
     record = official_record(file)
-    games = _read_games(file.pgn) if file.pgn else []
-    official = bool(record or file.tables)
-    if file.lichess and not file.pgn and (replayed or not official):
+    games = _read_games(file.pgn)
+    official = bool(record or file.tables or file.trf)
+    if file.lichess and not file.pgn and (replayed or not (official or file.players)):
         games = finished_games(file, number, official)
     event = build_event(path, file, games, record)
     for warning in event.warnings:
@@ -119,20 +123,21 @@ def build_event(
 ) -> Event:
     """Each of `games` must have a number of its own."""
     titles = Counter(game.tags["event"] for game in games if fold(game.tags.get("event", "")))
-    title = record.title if record else titles.most_common(1)[0][0] if titles else None
+    official = record or (read_trf(file.trf) if file.trf else None)
+    title = (official and official.title) or (titles.most_common(1)[0][0] if titles else None)
     name = file.name or (None if file.tables else title) or own_name(path)
     ages = (
         read_player_list(file.birth_years, "birth_year", file.aliases)
         if file.birth_years
         else PlayerList([])
     )
-    unsupported = (record and record.unsupported) or _why_unsupported(file, games, bool(record))
+    unsupported = (record and record.unsupported) or _why_unsupported(file, games, bool(official))
     overrides, event_id = Overrides.of(file.overrides), file.id or slug(name) or "event"
     event = Event(path, event_id, name, file, games, None, unsupported, ages, overrides)
     if unsupported:
         return event
-    year = file.year or (record and record.year) or _year(file, games, name)
-    made = assemble(path, file, games, record, year, ages.with_age)
+    year = file.year or (official and official.year) or _year(file, games, name)
+    made = assemble(path, file, games, official, year, ages.with_age)
     scoring = {game.number: game for game in made.games}
     return replace(
         event,
@@ -141,20 +146,30 @@ def build_event(
         seats=made.seats,
         swapped=made.swapped,
         warnings=made.warnings,
+        numbers_known=made.numbers_known,
     )
 
 
-def _read_games(path: Path) -> list[PgnGame]:
-    games = list(islice(read_pgn(path, _MAX_PGN_BYTES), MAX_GAMES + 1))
-    if len(games) > MAX_GAMES:
-        raise InputError(f"{path} has more games than the limit of {MAX_GAMES:,} for one event")
+def _read_games(paths: Sequence[Path]) -> list[PgnGame]:
+    """They are numbered right through, and each file is a part."""
+    games: list[PgnGame] = []
+    for part, path in enumerate(paths):
+        own = islice(read_pgn(path, _MAX_PGN_BYTES), MAX_GAMES + 1 - len(games))
+        before = len(games)
+        games += (replace(g, number=before + g.number, part=part) if part else g for g in own)
+        if len(games) > MAX_GAMES:
+            raise InputError(f"{path} has more games than the limit of {MAX_GAMES:,} for one event")
     return games
 
 
 def _why_unsupported(file: EventFile, games: Sequence[PgnGame], recorded: bool) -> str | None:
-    if file.format and file.format not in get_args(FormatName):
-        return f"the format {file.format!r} is not one of {', '.join(get_args(FormatName))}"
-    return None if recorded or file.tables or file.format else why_not_an_olympiad(games)
+    if file.format and file.format not in FORMATS:
+        return f"the format {file.format!r} is not one of {', '.join(FORMATS)}"
+    if recorded or file.tables or file.states_rules:
+        return None
+    if file.players and not games:
+        return f"a table of players needs a format, or one of --preset {', '.join(PRESETS)}"
+    return why_not_an_olympiad(games)
 
 
 def _year(file: EventFile, games: Sequence[PgnGame], name: str) -> int | None:

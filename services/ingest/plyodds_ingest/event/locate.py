@@ -4,10 +4,16 @@ import re
 from pathlib import Path
 
 from plyodds_common.errors import InputError
-from plyodds_common.tournament.event_file import EventFile, read_event_file
+from plyodds_common.files import read_lines
+from plyodds_common.tournament.event_file import EventFile, preset_file, read_event_file
 from plyodds_ingest.chess_results.saved import saved_files
-from plyodds_ingest.tables.folder import misnamed_table, table_files
+from plyodds_ingest.tables.field import RATINGS
+from plyodds_ingest.tables.folder import find_table, misnamed_table, table_files
+from plyodds_ingest.tables.header import Header
 from plyodds_ingest.tables.reader import read_table
+from plyodds_ingest.trf.reader import is_trf
+
+_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".xlsb", ".ods", ".numbers"}
 
 
 def address_in(path: Path) -> str | None:
@@ -21,28 +27,43 @@ def own_name(path: Path) -> str:
     return place.name.partition(".")[0] or place.name
 
 
-def event_file(path: Path) -> EventFile:
+def event_file(path: Path, preset: str | None = None) -> EventFile:
+    """`preset` stands in for the file's own."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if path.is_dir():
         folder = path
         given = _named(folder, r"event\.toml(\.txt)?")
-        file = read_event_file(given) if given else EventFile()
+        file = read_event_file(given, preset) if given else preset_file(preset)
     elif path.suffix.lower() == ".toml":
-        folder, file = path.parent, read_event_file(path)
+        folder, file = path.parent, read_event_file(path, preset)
     else:
-        return EventFile(pgn=path)
-    if file.pgn or file.tables or file.lichess or file.chess_results or file.saved_pages:
+        source = "trf" if is_trf(path) else "players" if _is_table(path) else "pgn"
+        return preset_file(preset, **{source: path})
+    if file.pgn or file.lichess or file.players or file.has_official_source:
         return file
     tables = folder if _holds_tables(folder) else None
     pgn = _named(folder, r"games\.pgn.*")
     saved = folder if not tables and saved_files(folder) else None
-    if not (tables or pgn or saved):
+    trf = None if tables or saved else _named(folder, r"event\.trf.*")
+    listed = file.states_rules and not (tables or saved or trf)
+    players = find_table(folder, "players") if listed else None
+    if not (tables or pgn or saved or trf or players):
         raise InputError(
             f"{folder} holds no event: no teams.csv and matches.csv, games.pgn or saved pages"
             + (misnamed_table(folder, "teams") or misnamed_table(folder, "matches"))
         )
-    return file.model_copy(update={"tables": tables, "pgn": pgn, "saved_pages": saved})
+    found = {"tables": tables, "saved_pages": saved, "trf": trf, "players": players}
+    return file.model_copy(update=found | {"pgn": (pgn,) if pgn else ()})
+
+
+def _is_table(path: Path) -> bool:
+    """By its name; a text file, by a first line that names the column of ratings."""
+    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
+    if ".txt" in suffixes and not suffixes & _TABLE_SUFFIXES:
+        first = next((line for line in read_lines(path) if line.strip()), "")
+        return any(not Header(first.split(each)).missing(["name", RATINGS]) for each in ",;\t|")
+    return bool(suffixes & _TABLE_SUFFIXES)
 
 
 def _named(folder: Path, pattern: str) -> Path | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from plyodds_common.tournament.event_file import read_override
-from plyodds_common.tournament.model import POINTS, Match, Result, RoundSheet, Tournament
+from plyodds_common.tournament.model import POINTS, Match, Result, RoundSheet, Rules, Tournament
 
 
 @dataclass(frozen=True)
@@ -34,21 +34,23 @@ class Overrides:
         return sorted((self.games.keys() | self.matches.keys()) - names)
 
     def applied(self, tournament: Tournament) -> Tournament:
-        size = tournament.rules.boards
-        rounds = (self.on_sheet(n, sheet, size) for n, sheet in enumerate(tournament.rounds, 1))
+        rules = tournament.rules
+        rounds = (self.on_sheet(n, sheet, rules) for n, sheet in enumerate(tournament.rounds, 1))
         return replace(tournament, rounds=tuple(rounds))
 
-    def on_sheet(self, number: int, sheet: RoundSheet, size: int) -> RoundSheet:
+    def on_sheet(self, number: int, sheet: RoundSheet, rules: Rules) -> RoundSheet:
         if not (self.games or self.matches):
             return sheet
-        matches = tuple(self._on_match(number, match, size) for match in sheet.matches)
+        matches = tuple(self._on_match(number, m, rules, sheet.stage) for m in sheet.matches)
         return sheet.model_copy(update={"matches": matches})
 
-    def _on_match(self, number: int, match: Match, size: int) -> Match:
+    def _on_match(self, number: int, match: Match, rules: Rules, stage: int) -> Match:
         score = self.matches.get(f"{number}.{match.table}")
         if any(board.game in self.games for board in match.boards):
             match = with_results(match, self.games)
-            score = score or (match.board_points() if match.decided(size) else None)
+            score = score or rules.score_of(match, stage)
+            if not (score or rules.has_teams):  # the tie goes on
+                return match.model_copy(update={"white_gp": None, "black_gp": None})
         return with_score(match, score) if score else match
 
 

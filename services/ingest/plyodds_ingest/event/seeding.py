@@ -1,20 +1,32 @@
 """Starting numbers, for an event whose source gives none."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from plyodds_common.tournament.model import Team, Tournament
 
+_TITLES = ("GM", "IM", "WGM", "FM", "WIM", "CM", "WFM", "WCM")
+
 
 def seed_by_rating(tournament: Tournament) -> Tournament:
-    """Starting numbers by the mean of the best four ratings, then the fifth, then the name."""
-    year, boards = tournament.rules.year, tournament.rules.boards
-    floor = 1000 if year and year < 2024 else 1400
+    """Teams by the mean of the best four ratings, then the fifth, then the name.
+
+    Players go by their rating at the event's speed, then their title, then their name.
+    """
+    rules = tournament.rules
+    floor = 1000 if rules.year and rules.year < 2024 else 1400
 
     def strength(team: Team) -> tuple[int, int, str]:
-        ratings = sorted((player.rating or floor for player in team.squad), reverse=True)
-        ratings += [floor] * (boards + 1)
-        return -sum(ratings[:boards]), -ratings[boards], team.name
+        ratings = sorted((p.rating_for(rules.speed) or floor for p in team.squad), reverse=True)
+        ratings += [floor] * (rules.boards + 1)
+        if rules.has_teams:
+            return -sum(ratings[: rules.boards]), -ratings[rules.boards], team.name
+        title = team.squad[0].title if team.squad else None
+        return -ratings[0], _TITLES.index(title) if title in _TITLES else len(_TITLES), team.name
 
-    ordered = enumerate(sorted(tournament.teams, key=strength), start=1)
-    teams = tuple(team.model_copy(update={"number": number}) for number, team in ordered)
+    return numbered(tournament, sorted(tournament.teams, key=strength))
+
+
+def numbered(tournament: Tournament, order: Sequence[Team]) -> Tournament:
+    teams = tuple(team.model_copy(update={"number": n}) for n, team in enumerate(order, start=1))
     return replace(tournament, teams=teams)

@@ -64,7 +64,11 @@ class OfficialSource:
 
     async def _reload(self) -> None:
         try:
-            file = await asyncio.to_thread(event_file, self._path) if self._path else self.file
+            file = (
+                await asyncio.to_thread(event_file, self._path, self.file.preset)
+                if self._path
+                else self.file
+            )
             if any(getattr(file, key) != getattr(self.file, key) for key in _SOURCES):
                 log.warning("A change to %s needs a restart", ", ".join(_SOURCES))
                 file = file.model_copy(update={key: getattr(self.file, key) for key in _SOURCES})

@@ -122,11 +122,11 @@ class Reconciler:
                 if board.result == "*" and board.game in seating.games
             }
             match = _renamed(with_results(match, early), names) if early or names else match
-            if not match.finished and match.decided(rules.boards):
-                match = with_score(match, match.board_points(), provisional=bool(early))
+            if not match.finished and (score := rules.score_of(match, seating.sheet.stage)):
+                match = with_score(match, score, provisional=bool(early))
             matches.append(match)
         sheet = seating.sheet.model_copy(update={"matches": tuple(matches)})
-        return self.overrides.on_sheet(number, sheet, rules.boards)
+        return self.overrides.on_sheet(number, sheet, rules)
 
 
 def _relayed(known: Tournament, number: int, games: list[PgnGame], roster: Roster) -> RoundSheet:

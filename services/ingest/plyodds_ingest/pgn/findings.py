@@ -14,12 +14,18 @@ class Findings:
     def add(self, kind: str, case: str) -> None:
         self._cases[kind][case] = None
 
+    def note(self, warning: str) -> None:
+        """One that has no cases."""
+        self._cases.setdefault(warning, {})
+
     def include(self, other: "Findings") -> None:
         for kind, cases in other._cases.items():
             self._cases[kind] |= cases
 
     def warnings(self) -> list[str]:
-        return [f"{kind}: {listed(list(cases))}" for kind, cases in self._cases.items()]
+        return [
+            kind + f": {listed(list(cases))}" * bool(cases) for kind, cases in self._cases.items()
+        ]
 
 
 def listed(cases: list[str], most: int = _CASES_SHOWN) -> str:

@@ -45,6 +45,7 @@ class PgnGame:
     headers: dict[str, str]
     movetext: str
     place: str = field(default="", compare=False)  # its file and line, for messages
+    part: int = 0  # which of an event's files or tours it is from; each may count rounds anew
 
     @cached_property
     def tags(self) -> dict[str, str]:

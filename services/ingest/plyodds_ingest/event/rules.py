@@ -1,0 +1,86 @@
+"""An event's rules: as its file and its sources state them, and then as its field fits them."""
+
+from dataclasses import replace
+from typing import cast
+
+from plyodds_common.errors import InputError
+from plyodds_common.tournament.event_file import EventFile
+from plyodds_common.tournament.model import (
+    MAX_ROUNDS,
+    MAX_TEAMS,
+    OLYMPIAD_ROUNDS,
+    FormatName,
+    Rules,
+    Tiebreak,
+    Tournament,
+)
+from plyodds_common.tournament.stages import Stage
+from plyodds_ingest.pgn.findings import Findings
+
+
+def stated_rules(file: EventFile, year: int | None, by_source: int | None) -> Rules:
+    """`by_source` is the number of rounds that the games or a crosstable give, if any."""
+    rounds = file.rounds or by_source
+    if rounds and rounds > MAX_ROUNDS:
+        raise InputError(f"it has {rounds} rounds in all; the limit is {MAX_ROUNDS}")
+    plan = file.plan
+    is_match = plan[0].ends_when_decided if plan else file.format == "match"
+    if is_match and not rounds and not (plan and plan[0].meetings > 1):
+        raise InputError("a match needs `rounds`, its number of games")
+    if not plan:
+        return Rules(
+            format=cast(FormatName, file.format or "olympiad"),
+            rounds=rounds or OLYMPIAD_ROUNDS,
+            tiebreaks=cast(tuple[Tiebreak, ...], file.tiebreaks),
+            year=year,
+        )
+    first = plan[0]
+    if is_match or first.kind == "swiss":
+        key, own = (
+            ("rounds", first.rounds) if first.kind == "swiss" else ("meetings", first.meetings)
+        )
+        # An event's own source knows its length better than a preset does.
+        unstated = file.preset or own in (None, 1)
+        first = first.model_copy(update={key: file.rounds or (unstated and by_source) or own})
+    return Rules(
+        format="round-robin", year=year, time_control=file.time_control, stages=(first, *plan[1:])
+    )
+
+
+def fitted(tournament: Tournament, rounds: int | None, findings: Findings) -> Tournament:
+    """With the length that follows from its field. `rounds` is what the event file says."""
+    rules, size = tournament.rules, len(tournament.teams)
+    if not 2 <= size <= (2 if rules.is_match else MAX_TEAMS):
+        limit = f"; the limit is {MAX_TEAMS}" * (size > MAX_TEAMS)
+        raise InputError(f"a field of {size} does not fit the format {rules.kind}{limit}")
+    if rules.has_teams and rules.tiebreaks:
+        raise InputError("an Olympiad's tie-breaks are fixed, so remove `tiebreaks`")
+    plan = list(rules.plan)
+    played = sum(plan[sheet.stage].entrants != "level" for sheet in tournament.rounds)
+    if rules.has_teams and not rounds and rules.rounds == OLYMPIAD_ROUNDS:
+        plan[0] = plan[0].model_copy(update={"rounds": max(played, OLYMPIAD_ROUNDS)})
+    if plan[0].kind == "swiss" and not plan[0].rounds:
+        if not played:
+            raise InputError("a Swiss needs `rounds`")
+        findings.add(
+            "The number of rounds is not stated; see `rounds`", f"it is taken for {played}"
+        )
+        plan[0] = plan[0].model_copy(update={"rounds": played})
+    slots = max(team.number for team in tournament.teams) if plan[0].kind == "knock-out" else size
+    lengths = [stage_length(stage, slots) for stage in plan if stage.entrants != "level"]
+    if rounds not in (None, lengths[0], sum(lengths)):
+        raise InputError(f"a {rules.kind} of {size} has {sum(lengths)} rounds, not {rounds}")
+    if not played <= sum(lengths) <= MAX_ROUNDS:
+        raise InputError(
+            f"it has {played} rounds paired and {sum(lengths)} in all; the limit is {MAX_ROUNDS}"
+        )
+    known = {"rounds": sum(lengths), "stages": tuple(plan) if rules.stages else ()}
+    return replace(tournament, rules=rules.model_copy(update=known))
+
+
+def stage_length(stage: Stage, field: int) -> int:
+    """Its number of rounds."""
+    size = min(stage.top or field, field)
+    if stage.kind == "knock-out":
+        return (size - 1).bit_length()
+    return stage.rounds or stage.meetings * (size - 1 + size % 2)

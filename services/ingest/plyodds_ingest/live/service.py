@@ -100,7 +100,8 @@ class LiveSource(Source):
         )
 
     async def run(self) -> None:
-        await self._store.delete(snapshot_key(self.event, "prices"))
+        if not self.resumed:
+            await self._store.delete(snapshot_key(self.event, "prices"))
         async with self._lichess, asyncio.TaskGroup() as tasks:
             tasks.create_task(self._send_heartbeats())
             tasks.create_task(self._official.run(self._needs_reconciling.set))

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 
 from rich.console import Group, RenderableType
 from rich.live import Live
@@ -42,6 +43,12 @@ class LiveTable(Service):
         subscription.on(topics.FORECASTS, self._on_forecast).on(topics.SIGNALS, self._on_signal)
         subscription.on(topics.MARKETS, self._on_markets)
         self._finished = asyncio.Event()
+
+    def take_up(self, prices: Iterable[Price], forecast: Forecast | None) -> None:
+        """Show what was published before a restart."""
+        self._forecast = forecast
+        for price in prices:
+            self._note_price(price)
 
     async def run(self) -> None:
         if stderr.is_terminal:
@@ -129,6 +136,9 @@ class LiveTable(Service):
         return table
 
     async def _on_price(self, price: Price) -> None:
+        self._note_price(price)
+
+    def _note_price(self, price: Price) -> None:
         if price.current:
             self._prices[price.game] = price
             if len(self._prices) > _MOST_BOARDS:

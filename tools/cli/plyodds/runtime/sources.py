@@ -1,7 +1,10 @@
 """From an EVENT or an address to the source that publishes it."""
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+from pydantic_core import to_json
 
 from plyodds_common.bus.base import Bus
 from plyodds_common.chess.names import slug
@@ -13,7 +16,7 @@ from plyodds_ingest.event.loader import load_event
 from plyodds_ingest.event.locate import address_in, event_file, own_name
 from plyodds_ingest.lichess.wire import read_address
 from plyodds_ingest.live.service import LiveSource
-from plyodds_ingest.replay.script import Script, replay_id, write_script
+from plyodds_ingest.replay.script import GameStep, Script, replay_id, write_script
 from plyodds_ingest.replay.service import ReplaySource
 from plyodds_ingest.settings import source_settings
 from plyodds_ingest.source import Source
@@ -34,6 +37,15 @@ class PastRound:
     def source(self, bus: Bus, store: Store) -> Source:
         return ReplaySource(bus, store, self.script, self.speed)
 
+    def digest(self, books: Path | None, model: object) -> str:
+        """A name for what is replayed, whatever its speed or the files' paths."""
+        script, books = self.script, books or self.file.books
+        moves = [step for step in script.steps if isinstance(step, GameStep)]
+        games = {step.past.game: step.past for step in moves}
+        recorded = hashlib.sha256(books.read_bytes()).hexdigest() if books else None
+        times = [step.at for step in script.steps]
+        return _digest(replace(script, steps=()), games, times, recorded, model)
+
 
 @dataclass(frozen=True)
 class RunningEvent:
@@ -45,6 +57,14 @@ class RunningEvent:
 
     def source(self, bus: Bus, store: Store) -> Source:
         return LiveSource(bus, store, self.event, self.path, self.file, source_settings())
+
+    def digest(self, books: Path | None, model: object) -> str:
+        """It stays the same when the event file is edited, as that may be done while it runs."""
+        return _digest(self.event, model)
+
+
+def _digest(*inputs: object) -> str:
+    return hashlib.sha256(to_json(inputs)).hexdigest()[:16]
 
 
 def past_round(

@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from plyodds_common.bus.base import Bus
 from plyodds_common.bus.memory import MemoryBus
@@ -20,6 +20,9 @@ from plyodds_common.runtime.service import Service
 from plyodds_common.settings import Settings
 from plyodds_common.store.base import Store
 from plyodds_common.tournament.event_file import EventFile, read_event_file
+
+if TYPE_CHECKING:
+    from plyodds_dashboard.journal.index import Run
 
 log = logging.getLogger(__name__)
 
@@ -67,10 +70,10 @@ class Wiring:
         file, event = (EventFile(), None) if books else (read_event_file(DEMO), _DEMO_EVENT)
         return build_market(self.bus, self.store, file, books, False, event)
 
-    def dashboard(self, data: Path) -> Service:
+    def dashboard(self, data: Path, own_run: "Run | None" = None) -> Service:
         from plyodds_dashboard.service import build_dashboard
 
-        return build_dashboard(self.bus, data)
+        return build_dashboard(self.bus, data, own_run)
 
     async def run(
         self,

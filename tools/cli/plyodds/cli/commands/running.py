@@ -1,4 +1,4 @@
-"""Commands that run services: demo, replay, live, service and topics."""
+"""Commands that run services: demo, replay, live, serve, service and topics."""
 
 import asyncio
 import logging
@@ -16,6 +16,9 @@ from plyodds_common.settings import Settings, load_settings
 log = logging.getLogger(__name__)
 
 Serve = Annotated[bool, Option(help="Serve the dashboard, and go on when play is over.")]
+Fresh = Annotated[
+    bool, Option("--fresh", help="Start again, and keep the earlier run beside the new one.")
+]
 
 
 class ServiceName(StrEnum):
@@ -40,11 +43,12 @@ def demo(
     serve: Serve = True,
     port: options.Port = None,
     data: options.Data = None,
+    fresh: Fresh = False,
 ) -> None:
     """Run the last round of a synthetic Olympiad through everything."""
     from plyodds.runtime.wiring import DEMO
 
-    replay(DEMO, number, speed, tables, books, serve, port, data)
+    replay(DEMO, number, speed, tables, books, serve, port, data, fresh=fresh)
 
 
 def replay(
@@ -61,14 +65,15 @@ def replay(
     ratings: options.Ratings = None,
     birth_years: options.BirthYears = None,
     preset: options.Preset = None,
+    fresh: Fresh = False,
 ) -> None:
-    """Run a past round through everything, as it was played."""
+    """Run a past round through everything, as it was played, or go on with it."""
     from plyodds.runtime.embedded import run_embedded
     from plyodds.runtime.sources import past_round
 
     replay_speed, settings = read_speed(speed), _settings(data)
     plan = past_round(event, number, replay_speed, tables, ratings, birth_years, preset)
-    run_embedded(plan, books, settings, serve, port)
+    run_embedded(plan, books, settings, serve, port, resume=not fresh)
 
 
 def live(
@@ -79,13 +84,22 @@ def live(
     port: options.Port = None,
     data: options.Data = None,
     preset: options.Preset = None,
+    fresh: Fresh = False,
 ) -> None:
     """Follow a running event, from round to round."""
     from plyodds.runtime.embedded import run_embedded
     from plyodds.runtime.sources import running_event
 
     settings = _settings(data)
-    run_embedded(running_event(event, preset), None, settings, serve, port)
+    run_embedded(running_event(event, preset), None, settings, serve, port, resume=not fresh)
+
+
+def serve(data: options.Data = None, port: options.Port = None) -> None:
+    """Show a saved journal in the dashboard, computing nothing."""
+    from plyodds.runtime.serving import listen_for_pages, serve_journal
+
+    settings = _settings(data)
+    serve_journal(settings, listen_for_pages(settings.host, port))
 
 
 def service(
@@ -166,7 +180,7 @@ def topics() -> None:
     log.info("Topics created: %s", ", ".join(created) or "none were missing")
 
 
-COMMANDS = (demo, replay, live, service, topics)
+COMMANDS = (demo, replay, live, serve, service, topics)
 
 
 def _settings(data: Path | None) -> Settings:

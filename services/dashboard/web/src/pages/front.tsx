@@ -1,0 +1,48 @@
+// The front page: every event in the journal, and each run of it.
+import { NONE, percent } from "../format";
+import { useLive } from "../live";
+import { Origin, Panel, Table, Waiting } from "../parts/common";
+import { Link, page } from "../route";
+import type { Api } from "../types";
+
+export function Front() {
+  const answer = useLive<Api["Runs"]>("runs", { event: null, run: null, state: null });
+  if (!answer.data) return <Waiting for={answer} />;
+  if (!answer.data.events.length) return <p class="waiting">This journal is empty so far.</p>;
+  return (
+    <div class="stack">
+      {answer.data.events.map(({ event, name, origin, runs }) => (
+        <Panel key={event} title={name} aside={<Origin of={origin} />}>
+          <Table head={["Run", "Games over", "Favourite", "Started"]}>
+            {runs.map((run) => (
+              <Run key={run.run} event={event} run={run} />
+            ))}
+          </Table>
+        </Panel>
+      ))}
+    </div>
+  );
+}
+
+function Run({ event, run }: { event: string; run: Api["ListedRun"] }) {
+  const { updater, games, games_finished } = run.pulse;
+  const started = new Date(1000 * run.started);
+  return (
+    <tr>
+      <th scope="row">
+        <Link to={page("/", { event, run: run.run, state: null })}>{roundsOf(run)}</Link>{" "}
+        <small class="muted">{updater}</small>
+      </th>
+      <td>
+        {games_finished} of {games}
+      </td>
+      <td>{run.favourite ? `${run.favourite} ${percent(run.p_win, 0)}` : NONE}</td>
+      <td>{started.toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}</td>
+    </tr>
+  );
+}
+
+function roundsOf({ rounds }: Api["ListedRun"]): string {
+  if (rounds.length > 1) return `Rounds ${rounds[0]} to ${rounds.at(-1)}`;
+  return rounds.length ? `Round ${rounds[0]}` : "Before play";
+}

@@ -84,7 +84,7 @@ def replayed_event(
     path: Path, number: int | None, preset: str | None = None
 ) -> tuple[EventFile, str]:
     """An event's file, and the id under which ingest replays it."""
-    file = EventFile() if address_in(path) else event_file(path)
+    file = EventFile() if address_in(path) else event_file(path, preset)
     if file.id:
         return file, replay_id(file.id, file)
     event = load_event(path, replayed=number or "last", preset=preset)
@@ -97,8 +97,7 @@ def names_a_broadcast(path: Path) -> bool:
 
 def running_event(path: Path, preset: str | None = None) -> RunningEvent:
     address = address_in(path)
-    file = broadcast_file([address])[0] if address else event_file(path)
-    file = file.model_copy(update={"preset": preset or file.preset})
+    file = broadcast_file([address], preset)[0] if address else event_file(path, preset)
     if not file.lichess:
         raise InputError(
             f"{path} names no broadcast: set `lichess` in an event file, which `plyodds init` "

@@ -156,6 +156,7 @@ class Request(Message):
     pins: tuple[str, ...] = Field(default=(), max_length=100)
     watch: tuple[str, ...] | None = Field(default=None, max_length=100)
     runs: int = Field(default=20_000, ge=100, le=200_000)
+    after_round: int | None = Field(default=None, ge=0)  # know only that much; None is now
 
 
 class Reply(Message):
@@ -164,3 +165,4 @@ class Reply(Message):
     id: str
     teams: tuple[TeamOdds, ...] = ()
     error: str | None = None
+    unpinned: tuple[TeamOdds, ...] = ()  # from the same moment and random numbers, with no pins

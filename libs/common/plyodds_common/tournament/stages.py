@@ -61,6 +61,9 @@ class Stage(FrozenModel):
     ends_when_decided: bool = False  # a match, which is a round robin of two
     tie: tuple[Series, ...] = Field(default=(Series(),), min_length=1, max_length=16)
     tiebreaks: tuple[str, ...] = ()
+    # The edition of FIDE's tie-breaks. None: by the event's year.
+    tiebreak_edition: Literal[2023, 2026] | None = None
+    first_colour: Literal["white", "black"] = "white"  # the top seed's, until a Swiss is paired
     third_place: bool = False  # in a knock-out, the beaten semi-finalists play for it
 
 

@@ -1,0 +1,1 @@
+"""The tie-breaks of individual events, by FIDE's Handbook C.07."""

@@ -25,7 +25,7 @@ settings.load_profile("seeded")
 def no_real_sources():
     """Unless a test starts a stand-in, every source is a server of ours that has nothing."""
     with served([]) as url:
-        for name in ("LICHESS", "CHESS_RESULTS", "FIDE", "GAMMA", "CLOB"):
+        for name in ("LICHESS", "CHESS_RESULTS", "FIDE", "GAMMA", "CLOB", "KALSHI"):
             os.environ[f"PLYODDS_{name}_URL"] = url
         os.environ["PLYODDS_CLOB_SOCKET_URL"] = url.replace("http", "ws")
         for secret in ("PLYODDS_LICHESS_TOKEN", "PLYODDS_ALERT_WEBHOOK"):

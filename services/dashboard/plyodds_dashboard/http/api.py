@@ -11,7 +11,7 @@ from pydantic import Field
 
 from plyodds_common.csv_cells import write_csv
 from plyodds_common.errors import InputError
-from plyodds_common.messages import Forecast, Price, Projection, Signal, Status, topics
+from plyodds_common.messages import Forecast, Portfolio, Price, Projection, Signal, Status, topics
 from plyodds_common.ratings.calculator import Colour, EloReport, elo_report
 from plyodds_dashboard.http.what_if import Answer, Question, WhatIf
 from plyodds_dashboard.journal.index import JournalIndex
@@ -23,11 +23,13 @@ from plyodds_dashboard.views.game import GameReport, game_report, locate
 from plyodds_dashboard.views.history import History, Window, history
 from plyodds_dashboard.views.movers import Movers, movers
 from plyodds_dashboard.views.overlay import Overlay, overlay
-from plyodds_dashboard.views.quotes import WinnerMarket, game_signals
+from plyodds_dashboard.views.quotes import current_signals
 from plyodds_dashboard.views.race import Race, no_odds, race, race_rows
 from plyodds_dashboard.views.runs import Runs, runs
+from plyodds_dashboard.views.standings import Standings, standings
 from plyodds_dashboard.views.summary import Summary, summary
 from plyodds_dashboard.views.team import TeamReport, team_report
+from plyodds_dashboard.views.trading import Trading, current_portfolio, trading
 
 PREFIX = "/api/v1"
 QUERY = "plyodds.query"  # in a request's scope, if its answer is to be kept
@@ -74,6 +76,7 @@ StateName = Annotated[
 ]
 RoundNumber = Annotated[int | None, Query(alias="round", ge=1, description="Default: the latest.")]
 GameId = Annotated[str, Query(alias="id", description="Such as 11.1.1: round, table and board.")]
+Everything = Annotated[bool, Query(alias="all", description="Not only the leaders.")]
 Rating = Annotated[float, Field(ge=100, le=4000)]
 
 
@@ -125,6 +128,12 @@ async def get_race_csv(event_state: Then) -> Response:
     return Response(text.getvalue().encode("utf-8-sig"), media_type="text/csv")
 
 
+@pages.get("/standings")
+async def get_standings(event_state: Then, everything: Everything = False) -> Standings:
+    """The official ranks, with everybody's results and any knock-out's bracket."""
+    return standings(event_state, everything)
+
+
 @pages.get("/history")
 async def get_history(
     event_state: Then,
@@ -137,7 +146,7 @@ async def get_history(
 
 @pages.get("/movers")
 async def get_movers(event_state: Then) -> Movers:
-    """The latest moves that changed a team's P(win) by half a point or more."""
+    """A round's games and moves that changed a team's P(win) by half a point or more."""
     return movers(event_state)
 
 
@@ -145,7 +154,7 @@ async def get_movers(event_state: Then) -> Movers:
 async def get_boards(
     event_state: Then,
     number: RoundNumber = None,
-    everything: Annotated[bool, Query(alias="all", description="Not only contenders.")] = False,
+    everything: Everything = False,
 ) -> Boards:
     """A round's matches, with each board's position, clocks and odds."""
     return boards(event_state.with_round(number), number, everything)
@@ -166,6 +175,12 @@ async def get_team(
     return team_report(event_state, name)
 
 
+@pages.get("/trading")
+async def get_trading(event_state: Now) -> Trading:
+    """Every contract's signal, the portfolio, and any sure profits."""
+    return trading(event_state)
+
+
 @pages.get("/overlay")
 async def get_overlay(
     query: Queried,
@@ -173,12 +188,13 @@ async def get_overlay(
     run: RunNumber = None,
     game: Annotated[str | None, Query(description="Show this board.")] = None,
     team: Annotated[str | None, Query(description="Show this team's match.")] = None,
+    player: Annotated[str | None, Query(description="The same, for a player.")] = None,
     top: Annotated[int, Query(ge=1, le=20, description="Teams, if it shows the race.")] = 5,
     delay: Annotated[float, Query(ge=0, le=_LONGEST_DELAY, description="In seconds.")] = 0,
 ) -> Overlay:
     """A board, a match or the race, as it was known `delay` ago, with no market prices."""
     query.go_back(delay)
-    return overlay(EventState(query, event, run=run), game, team, top)
+    return overlay(EventState(query, event, run=run), game, team or player, top)
 
 
 @pages.post(
@@ -244,7 +260,7 @@ async def get_price(event_state: Now, game: GameId) -> Price:
     """One game's current price."""
     event_state = event_state.with_game(game)
     stream = event_state.query.stream(
-        topics.PRICES, event_state.source(locate(event_state, game)[0]), game
+        topics.PRICES, event_state.source(locate(event_state, game)), game
     )
     return _found(event_state.query.latest(topics.PRICES, stream), f"price for {game}")
 
@@ -252,11 +268,13 @@ async def get_price(event_state: Now, game: GameId) -> Price:
 @latest.get("/signals")
 async def get_signals(event_state: Now) -> dict[str, Signal]:
     """The latest signal for each contract, by outcome. One past its lease is `lapsed`."""
-    signals = (
-        *WinnerMarket(event_state).signals,
-        *game_signals(event_state.query, event_state.run),
-    )
-    return {signal.outcome: signal for signal in signals}
+    return {signal.outcome: signal for signal in current_signals(event_state)}
+
+
+@latest.get("/portfolio")
+async def get_portfolio(event_state: Now) -> Portfolio:
+    """The latest message on `portfolios`. One past its lease is `lapsed`."""
+    return _found(current_portfolio(event_state), "portfolio")
 
 
 def _found(message: T | None, what: str) -> T:

@@ -15,7 +15,19 @@ from plyodds_dashboard.http.response_cache import ResponseCache
 from plyodds_dashboard.http.websocket import Push
 
 STATIC = Path(__file__).parents[1] / "static"
-PAGES = ("", "boards", "game", "team", "what-if", "about", "overlay")
+PAGES = (
+    "",
+    "boards",
+    "game",
+    "standings",
+    "team",
+    "player",
+    "what-if",
+    "trading",
+    "about",
+    "events",
+    "overlay",
+)
 
 # Browsers may keep everything, but must ask whether it still holds.
 _REVALIDATE = {"Cache-Control": "no-cache"}

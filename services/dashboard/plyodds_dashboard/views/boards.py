@@ -3,13 +3,13 @@
 from typing import Literal
 
 from plyodds_common.tournament.model import Match
-from plyodds_dashboard.views.cards import Card
+from plyodds_dashboard.views.cards import CONTENDER, Card
 from plyodds_dashboard.views.document import Document, Part, heading
 from plyodds_dashboard.views.event_state import EventState, MissingError
 from plyodds_dashboard.views.matches import MatchCard, RoundReader
+from plyodds_dashboard.views.race import is_decided
 from plyodds_dashboard.views.team import Prospect, prospects
 
-_CONTENDER = 0.005
 _FEWEST_MATCHES = 4
 _FEWEST_BOARDS = 16
 
@@ -60,8 +60,9 @@ def boards(event_state: EventState, number: int | None = None, everything: bool 
     def stake(match: Match, odds: dict[str, float]) -> float:
         return odds.get(match.white, 0) + odds.get(match.black, 0)
 
-    # By the odds before the round, so that matches keep their places while it is played.
-    matches.sort(key=lambda match: (-stake(match, reader.before), match.table))
+    # Teams go by the odds before the round, so that matches keep their places while it is played.
+    has_teams = event_state.rules.has_teams
+    matches.sort(key=lambda match: (-stake(match, reader.before) * has_teams, match.table))
     paired = {board.game for match in matches for board in match.boards}
     relayed = event_state.query.games(reader.card_builder.run).get(number, [])
     loose = [
@@ -72,14 +73,13 @@ def boards(event_state: EventState, number: int | None = None, everything: bool 
     loose.sort(key=lambda game: [(len(part), part) for part in game.split(".")])
     total = len(matches) + len(loose)
     if not everything:
-        rules = event_state.field.rules if event_state.field else None
-        fewest = _FEWEST_MATCHES if rules and rules.boards > 1 else _FEWEST_BOARDS
+        fewest = _FEWEST_MATCHES if has_teams else _FEWEST_BOARDS
         loose = [] if matches else loose[:_FEWEST_BOARDS]
         matches = [
             match
             for place, match in enumerate(matches)
             if place < fewest
-            or max(stake(match, reader.before), stake(match, reader.after)) >= _CONTENDER
+            or max(stake(match, reader.before), stake(match, reader.after)) >= CONTENDER
         ]
     return Boards(
         **heading(event_state),
@@ -120,7 +120,7 @@ def _buttons(event_state: EventState) -> list[RoundButton]:
         if games:
             priced = "live" if games[0].origin == "live" else "replay"
         buttons.append(RoundButton(round=number, when="live" if running else "past", priced=priced))
-    if rules and event_state.round < rules.rounds:
+    if rules and event_state.round < rules.rounds and not is_decided(event_state):
         buttons.append(RoundButton(round=event_state.round + 1, when="next", priced=None))
     return buttons
 
@@ -138,5 +138,5 @@ def _outlooks(event_state: EventState, number: int, odds: dict[str, float]) -> l
     return [
         Outlook(team=team, opponents=prospects(projected[team], odds))
         for team, p_win in odds.items()
-        if p_win >= _CONTENDER and team in projected
+        if p_win >= CONTENDER and team in projected
     ]

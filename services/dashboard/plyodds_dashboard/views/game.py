@@ -19,7 +19,6 @@ from plyodds_common.messages import (
     topics,
 )
 from plyodds_common.messages.ordering import price_order
-from plyodds_common.tournament.model import Board
 from plyodds_dashboard.journal.index import Run
 from plyodds_dashboard.journal.positions import PositionTracker, numbered
 from plyodds_dashboard.journal.query import JournalQuery
@@ -28,6 +27,8 @@ from plyodds_dashboard.views.cards import Card, CardBuilder
 from plyodds_dashboard.views.document import Document, Part, heading
 from plyodds_dashboard.views.event_state import EventState, MissingError
 from plyodds_dashboard.views.quotes import Quote, game_signals, quote
+from plyodds_dashboard.views.title_stake import TitleStake, title_stake
+from plyodds_dashboard.views.turning_points import TurningPoint, turning_points
 
 _RECENT_PLIES = 10
 _LONGEST_MATE = 1000
@@ -56,6 +57,7 @@ class Verdict(Part):
     """In so many moves; negative if Black gives it."""
     depth: int
     best: str | None
+    best_uci: str | None
     second: str | None
     gap: int | None
     """Centipawns between the best move and the second best, up to 1,000."""
@@ -90,14 +92,21 @@ class GameReport(Document):
     quotes: list[Quote]
     candidates: tuple[Candidate, ...] = ()
     """The likely next moves, for a running game in focus."""
+    turning_points: list[TurningPoint]
+    title: TitleStake | None
+    tie: list[Card]
+    """Where two individuals play several games, all of them so far."""
 
 
 def game_report(event_state: EventState, game: str) -> GameReport:
     query = event_state.query
-    number, board = locate(event_state, game)
+    number = locate(event_state, game)
     card_builder = CardBuilder(event_state, number)
-    card = card_builder.card(game, board)
+    card = card_builder.card(game)
     assert card
+    match, _ = card_builder.places.get(game, (None, None))
+    tie = match.boards if match and not event_state.rules.has_teams else ()
+    focus, leverage = card_builder.focus, card_builder.leverages.get(game)
     row = query.last_row(query.stream(topics.GAMES, card_builder.run, game))
     whole = query.index.message(topics.GAMES, row.id, whole=True) if row else None
     plies = _plies(query, card_builder.run, whole) if whole else []
@@ -110,7 +119,20 @@ def game_report(event_state: EventState, game: str) -> GameReport:
         volatility=_volatility([ply.price for ply in plies]),
         quotes=[quote(signal) for signal in game_signals(query, card_builder.run, game)],
         candidates=_candidates(query, card_builder.run, whole) if whole else (),
+        turning_points=turning_points([_searched_odds(ply.price) for ply in plies]),
+        title=title_stake(
+            event_state,
+            number,
+            game,
+            leverage if card.result == "*" else None,
+            focus.event_time.timestamp() if focus else None,
+        ),
+        tie=[each for b in tie if len(tie) > 1 and (each := card_builder.card(b.game))],
     )
+
+
+def _searched_odds(price: Pricing | None) -> Wdl | None:
+    return price.odds if price and price.tier != "ratings" else None
 
 
 def _candidates(query: JournalQuery, run: Run, game: Game) -> tuple[Candidate, ...]:
@@ -119,20 +141,19 @@ def _candidates(query: JournalQuery, run: Run, game: Game) -> tuple[Candidate, .
     return latest.moves if latest and latest.line == line and game.result == "*" else ()
 
 
-def locate(event_state: EventState, game: str) -> tuple[int, Board | None]:
-    """A game's round, and its place in the pairings if it has one."""
+def locate(event_state: EventState, game: str) -> int:
+    """A game's round."""
     stream = event_state.query.stream(topics.GAMES, event_state.run, game)
     named = game.partition(".")[0]
     number = int(named) if named.isascii() and named.isdigit() and len(named) < 4 else 0
     number = (stream.round or 0) if stream else number
     sheet = event_state.sheet(number)
-    boards = (b for m in sheet.matches for b in m.boards if b.game == game) if sheet else iter(())
-    board = next(boards, None)
-    if not (board or event_state.query.stream(topics.GAMES, event_state.source(number), game)):
+    paired = sheet and any(b.game == game for m in sheet.matches for b in m.boards)
+    if not (paired or event_state.query.stream(topics.GAMES, event_state.source(number), game)):
         raise MissingError(f"there is no game {game!r}")
     if number > event_state.round:
         raise MissingError(f"game {game} had not begun at this moment")
-    return number, board
+    return number
 
 
 def _plies(query: JournalQuery, run: Run, game: Game) -> list[Ply]:
@@ -203,6 +224,7 @@ def _verdict(tracker: PositionTracker, analyses: Sequence[Analysis]) -> Verdict 
         mate=int(math.copysign(MATE - abs(score), score)) if mating else None,
         depth=deepest.depth,
         best=best,
+        best_uci=compared.moves[0] if best else None,
         second=second,
         gap=min(max(scores[0] - scores[1], 0), _WIDEST_GAP) if len(scores) > 1 else None,
     )

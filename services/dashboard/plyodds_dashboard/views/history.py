@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from plyodds_common.chess.names import suggestion
 from plyodds_common.messages import State, topics
 from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.views.document import Document, Part, heading
-from plyodds_dashboard.views.event_state import EventState, MissingError
+from plyodds_dashboard.views.event_state import EventState
+from plyodds_dashboard.views.names import entrant_named
 from plyodds_dashboard.views.quotes import WinnerMarket
 from plyodds_dashboard.views.race import no_odds
 
@@ -43,6 +43,8 @@ class History(Document):
     axis: Literal["time", "round"]
     x: list[float]
     """Event times; or rounds, where 2.5 is half-way through the play of round 3."""
+    times: list[float]
+    """The event time of each point."""
     favourites: list[Line]
     """Those that pass 10% within the window."""
     outsiders: list[Line]
@@ -62,11 +64,15 @@ class _Stretch:
 def history(event_state: EventState, window: Window, focus: str | None) -> History:
     if event_state.forecast is None:
         raise no_odds(event_state)
-    if focus is not None and focus not in event_state.teams:
-        raise MissingError(f"there is no team {focus!r}{suggestion(focus, event_state.teams)}")
+    focus = focus and entrant_named(event_state, focus)
     state = event_state.forecast.state
-    whole = window == "tournament"
+    number = State.parse(state).round
+    live = str(State(number, live=True))
+    priced = event_state.query.stream(topics.FORECASTS, event_state.source(number), live)
+    whole = window == "tournament" or (window == "round" and not priced)
     stretches = _by_round(event_state, state) if whole else _by_time(event_state, state, window)
+    if whole and window == "round":  # only its two ends are known
+        stretches = [each for each in stretches if each.x[0] >= number - 1]
     odds: list[dict[str, float]] = [
         each or {} for s in stretches for each in event_state.query.values_at(s.streams, s.times)
     ]
@@ -77,7 +83,7 @@ def history(event_state: EventState, window: Window, focus: str | None) -> Histo
 
     favourites, outsiders = _groups(odds)
     focused = None
-    if focus is not None:
+    if focus:
         books = _books(event_state, focus, stretches)
         bids, asks = ([book[side] if book else None for book in books] for side in (0, 1))
         focused = Focused(**dict(line(focus)), bid=bids, ask=asks)
@@ -86,6 +92,7 @@ def history(event_state: EventState, window: Window, focus: str | None) -> Histo
         window=window,
         axis="round" if whole else "time",
         x=[x for stretch in stretches for x in stretch.x],
+        times=[time for stretch in stretches for time in stretch.times],
         favourites=[line(team) for team in favourites],
         outsiders=[line(team) for team in outsiders],
         focus=focused,

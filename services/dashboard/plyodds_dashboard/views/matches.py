@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from functools import cached_property
 from statistics import fmean
 
+import numpy as np
+
 from plyodds_common.chess.wdl import Wdl
-from plyodds_common.messages import Forecast, MatchProjection, State
+from plyodds_common.messages import MatchProjection, State
 from plyodds_common.tournament.model import POINTS, Match
 from plyodds_dashboard.views.cards import Card, CardBuilder
 from plyodds_dashboard.views.document import Part
 from plyodds_dashboard.views.event_state import EventState
+from plyodds_dashboard.views.race import p_wins
 
 Conditional = tuple[float | None, float | None, float | None]
 
@@ -41,6 +44,8 @@ class MatchCard(Part):
     forfeit: bool
     odds: Wdl | None
     """That the top team wins, draws or loses the match; null once it is over."""
+    series: bool
+    """Whether it is a tie of individuals that may take several games."""
     boards: list[Card]
 
 
@@ -50,39 +55,52 @@ class RoundReader:
     def __init__(self, event_state: EventState, number: int) -> None:
         self._event_state, self._number = event_state, number
         self.card_builder = CardBuilder(event_state, number)
-        self._boards = (
-            event_state.field.rules.boards if event_state.field and event_state.field.rules else 1
-        )
+        self._rules = event_state.rules
         now = event_state.forecast
         ahead = number > event_state.round
-        self.before = _p_win(now if ahead else event_state.forecast_after(number - 1))
+        self.before = p_wins(now if ahead else event_state.forecast_after(number - 1))
         current = now and State.parse(now.state).round == number
-        self.after = _p_win(
+        self.after = p_wins(
             now if current else None if ahead else event_state.forecast_after(number)
         )
 
     def card(self, match: Match) -> MatchCard:
-        boards = list(filter(None, (self.card_builder.card(b.game, b) for b in match.boards)))
+        boards = list(filter(None, (self.card_builder.card(b.game) for b in match.boards)))
         projected = self._projected.get((match.white, match.black))
         sides = [self._side(match, team, boards, projected) for team in (match.white, match.black)]
         top, bottom = sorted(sides, key=lambda side: -(side.rating or 0))
-        odds = None
-        if not match.finished and len(boards) == self._boards:
-            odds = _match_odds(top.team, bottom.team, boards)
-        elif not match.finished and projected:
-            odds = _outcomes(
-                [(2 * n - 2 * self._boards, p) for n, p in enumerate(projected.p_score)]
-            )
-            odds = odds if top.team == match.white else odds.mirrored()
+        odds = None if match.finished else self._odds(match, boards, projected)
         return MatchCard(
             table=match.table,
             top=top,
             bottom=bottom,
             finished=match.finished,
             forfeit=match.forfeit,
-            odds=odds,
+            odds=odds.mirrored() if odds and top.team != match.white else odds,
+            series=self._is_series,
             boards=boards,
         )
+
+    @property
+    def _is_series(self) -> bool:
+        first, *later = self.card_builder.stage.tie
+        return bool(later) or first.games > 1 or first.until_decided
+
+    def _odds(
+        self, match: Match, boards: list[Card], projected: MatchProjection | None
+    ) -> Wdl | None:
+        """For the match's white side. They move with the boards, and not only with fresh runs."""
+        if not self._is_series and len(boards) == self._rules.boards:
+            return _match_odds(match.white, match.black, boards)
+        if projected is None:
+            return None
+        if playing := next((card for card in boards if card.odds), None):
+            # Runs that were drawn before this game began say nothing of the tie as it stands.
+            given = projected.p_result_if.get(playing.game)
+            return Wdl(*np.dot(playing.odds or (), given).tolist()) if given else None
+        if projected.p_result:
+            return Wdl(*projected.p_result)
+        return _outcomes([(n - self._rules.boards, p) for n, p in enumerate(projected.p_score)])
 
     @cached_property
     def _projected(self) -> dict[tuple[str, str], MatchProjection]:
@@ -101,8 +119,10 @@ class RoundReader:
         colours = [(card, _has_white(card, name, other)) for card in boards]
         ratings = [(card.white if white else card.black).rating for card, white in colours]
         if not any(ratings) and team:
-            ratings = [player.rating for player in team.squad[: self._boards]]
+            ratings = [player.rating for player in team.squad[: self._rules.boards]]
         score = match.white_gp if white_team else match.black_gp
+        if score is None and not self._rules.has_teams:
+            score = match.tie_states(self.card_builder.stage.tie)[-1].points[not white_team]
         if score is None:
             score = sum(POINTS[c.result][not white] for c, white in colours if c.result != "*")
         given = projected.p_win_if.get(name) if projected and not match.finished else None
@@ -115,10 +135,6 @@ class RoundReader:
             p_after=self.after.get(name),
             p_win_if=given[::-1] if given and not white_team else given,
         )
-
-
-def _p_win(forecast: Forecast | None) -> dict[str, float]:
-    return {each.team: each.p_win for each in forecast.teams} if forecast else {}
 
 
 def _has_white(card: Card, team: str, other: str) -> bool:

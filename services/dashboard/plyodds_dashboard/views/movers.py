@@ -1,14 +1,17 @@
-"""The feed of what moved the title odds."""
+"""What moved the title odds in a round: the games, and the single moves."""
 
-from plyodds_common.messages import State, topics
+from collections import defaultdict
+from collections.abc import Iterable
+
+from plyodds_common.messages import Game, State, topics
 from plyodds_common.tournament.model import Result
-from plyodds_dashboard.journal.index import Run
 from plyodds_dashboard.journal.positions import numbered
-from plyodds_dashboard.journal.query import JournalQuery
+from plyodds_dashboard.journal.query import MoverRow
 from plyodds_dashboard.views.document import Document, Part, heading
 from plyodds_dashboard.views.event_state import EventState
 
-_ITEMS = 30
+_LATEST = 30
+_BIGGEST = 8
 _WORTH_TELLING = 0.005
 
 
@@ -19,66 +22,122 @@ class Change(Part):
     change: float
 
 
-class Move(Part):
-    """A move or a result that changed the title odds."""
+class GameSwing(Part):
+    """What one game has done to the title odds, all its moves together."""
 
-    time: float
     game: str
-    ply: int
     white: str
     black: str
-    move: str | None
-    """Numbered, as 23... Nf6."""
+    white_team: str | None
+    """Null unless teams play."""
+    black_team: str | None
     result: Result
-    """Other than * if the game ended there."""
     changes: list[Change]
     """In P(win), largest gain first."""
 
 
-class Movers(Document):
-    """The latest moves that changed the title odds."""
+class Move(GameSwing):
+    """A move that changed the title odds. Its `result` is * unless the game ended there."""
 
+    time: float
+    ply: int
+    move: str | None
+    """Numbered, as 23... Nf6."""
+
+
+class Movers(Document):
+    """The games and moves of one round that changed the title odds."""
+
+    round: int
+    priced: bool
+    """False if only the round's results are known."""
     moves: list[Move]
-    """Newest first."""
+    """The latest, newest first."""
+    biggest: list[Move]
+    """Of the whole round, largest first."""
+    games: list[GameSwing]
+    """Largest first."""
 
 
 def movers(event_state: EventState) -> Movers:
-    query = event_state.query
     number = State.parse(event_state.forecast.state).round if event_state.forecast else 0
-    run = event_state.source(number)
-    # One move is priced several times as the search deepens, and is told once.
-    plies: dict[tuple[str, int], tuple[float, dict[str, float]]] = {}
-    for row in query.movers(query.stream(topics.FORECASTS, run, str(State(number, live=True)))):
-        _, changes = plies.setdefault((row.game, row.ply), (row.event_time, {}))
-        changes[row.team] = changes.get(row.team, 0) + row.change
-    told = [
-        (game, ply, time, changes)
-        for (game, ply), (time, changes) in plies.items()
-        if max(map(abs, changes.values())) >= _WORTH_TELLING
-    ]
-    moves = (_move(query, run, *each) for each in told[:_ITEMS])
-    return Movers(**heading(event_state), moves=list(filter(None, moves)))
-
-
-def _move(
-    query: JournalQuery, run: Run, game: str, ply: int, time: float, changes: dict[str, float]
-) -> Move | None:
-    row = query.last_row(query.stream(topics.GAMES, run, game))
-    if row is None:
-        return None
-    latest = query.index.message(topics.GAMES, row.id)
-    rows = query.by_ply([query.stream(topics.PRICES, run, game)]).get(ply)
-    price = query.index.message(topics.PRICES, rows[0]) if rows else None
-    return Move(
-        time=time,
-        game=game,
-        ply=ply,
-        white=latest.white.name,
-        black=latest.black.name,
-        move=numbered(latest.start_fen, ply, price.move) if price and price.move else None,
-        result=price.result if price else "*",
-        changes=[
-            Change(team=team, change=change)
-            for team, change in sorted(changes.items(), key=lambda each: -each[1])
-        ],
+    reader = MoverReader(event_state, number)
+    by_ply: dict[tuple[str, int], list[MoverRow]] = defaultdict(list)
+    by_game: dict[str, list[MoverRow]] = defaultdict(list)
+    for row in reader.rows():
+        by_ply[row.game, row.ply].append(row)
+        by_game[row.game].append(row)
+    plies = _worth_telling(by_ply.values())
+    latest = sorted(plies, key=lambda rows: -rows[0].event_time)[:_LATEST]
+    return Movers(
+        **heading(event_state),
+        round=number,
+        priced=reader.priced,
+        moves=list(filter(None, map(reader.move, latest))),
+        biggest=list(filter(None, map(reader.move, plies[:_BIGGEST]))),
+        games=list(filter(None, map(reader.swing, _worth_telling(by_game.values())[:_BIGGEST]))),
     )
+
+
+def changes(rows: Iterable[MoverRow]) -> list[Change]:
+    """Summed by team, largest gain first."""
+    ranked = sorted(_totals(rows).items(), key=lambda each: -each[1])
+    return [Change(team=team, change=change) for team, change in ranked]
+
+
+def _totals(rows: Iterable[MoverRow]) -> dict[str, float]:
+    totals: dict[str, float] = defaultdict(float)
+    for row in rows:
+        totals[row.team] += row.change
+    return totals
+
+
+def _worth_telling(groups: Iterable[list[MoverRow]]) -> list[list[MoverRow]]:
+    """Largest first."""
+    sized = [(max(map(abs, _totals(rows).values())), rows) for rows in groups]
+    sized.sort(key=lambda each: -each[0])
+    return [rows for size, rows in sized if size >= _WORTH_TELLING]
+
+
+class MoverReader:
+    """The reader of what one round's moves did to the title odds."""
+
+    def __init__(self, event_state: EventState, number: int) -> None:
+        self._query, self._run = event_state.query, event_state.source(number)
+        self._has_teams = event_state.rules.has_teams
+        state = str(State(number, live=True))
+        self._forecasts = self._query.stream(topics.FORECASTS, self._run, state)
+        self.priced = self._forecasts is not None
+
+    def rows(self, game: str | None = None) -> list[MoverRow]:
+        return self._query.movers(self._forecasts, game)
+
+    def swing(self, rows: list[MoverRow]) -> GameSwing | None:
+        if (game := self._game(rows[0].game)) is None:
+            return None
+        return GameSwing(
+            game=game.game,
+            white=game.white.name,
+            black=game.black.name,
+            white_team=game.white.team if self._has_teams else None,
+            black_team=game.black.team if self._has_teams else None,
+            result=game.result,
+            changes=changes(rows),
+        )
+
+    def move(self, rows: list[MoverRow]) -> Move | None:
+        query, (_, name, ply, *_) = self._query, rows[0]
+        game, swing = self._game(name), self.swing(rows)
+        if not (game and swing):
+            return None
+        priced = query.by_ply([query.stream(topics.PRICES, self._run, name)]).get(ply)
+        price = query.index.message(topics.PRICES, priced[0]) if priced else None
+        return Move(
+            **dict(swing, result=price.result if price else "*"),
+            time=max(row.event_time for row in rows),
+            ply=ply,
+            move=numbered(game.start_fen, ply, price.move) if price and price.move else None,
+        )
+
+    def _game(self, name: str) -> Game | None:
+        return self._query.latest(topics.GAMES, self._query.stream(topics.GAMES, self._run, name))

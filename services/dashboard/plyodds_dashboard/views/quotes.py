@@ -9,6 +9,7 @@ from plyodds_common.tournament.model import Result
 from plyodds_dashboard.journal.index import Run, Stream
 from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.journal.stream_keys import GAME_PART
+from plyodds_dashboard.views.bets import contract_name
 from plyodds_dashboard.views.document import Part
 from plyodds_dashboard.views.event_state import EventState
 
@@ -17,6 +18,11 @@ class Quote(Part):
     """A signal, in brief. Prices and edges are fractions of 1."""
 
     outcome: str
+    name: str
+    """What it pays on, in words."""
+    venue: str
+    market: str
+    """The venue's id of its listing."""
     origin: Origin
     result: Result | None
     """For a game's contract: the result that it pays on."""
@@ -33,10 +39,16 @@ class Quote(Part):
     size: float | None
     stake: float | None
     moves_price: bool
+    shares: float | None
+    limit: float | None
+    held: float
+    at_risk: float | None
+    expected_profit: float | None
+    hedge: bool
 
 
 def quote(signal: Signal) -> Quote:
-    return Quote.model_validate(signal, from_attributes=True)
+    return Quote(**signal.__dict__, name=contract_name(signal))
 
 
 def as_of_now(query: JournalQuery, stored: Signal) -> Signal:
@@ -60,6 +72,11 @@ def game_signals(query: JournalQuery, run: Run, game: str | None = None) -> list
     ]
     found = filter(None, (query.latest(topics.SIGNALS, each) for each in streams))
     return [as_of_now(query, signal) for signal in found]
+
+
+def current_signals(event_state: EventState) -> list[Signal]:
+    """Of every contract, on the event or on one of its games."""
+    return [*WinnerMarket(event_state).signals, *game_signals(event_state.query, event_state.run)]
 
 
 class WinnerMarket:

@@ -17,7 +17,8 @@ export function signed(value: Maybe, digits = 1): string {
 }
 
 /** A difference of two probabilities, in points. */
-export const points = (change: Maybe) => signed(change == null ? null : 100 * change);
+export const points = (change: Maybe, digits = 1) =>
+  signed(change == null ? null : 100 * change, digits);
 
 export const cents = (price: Maybe) => (price == null ? NONE : `${(100 * price).toFixed(1)}¢`);
 
@@ -36,11 +37,17 @@ export function clock(seconds: Maybe): string {
 export const localTime = (seconds: number, timeStyle: "short" | "medium" = "short") =>
   new Date(1000 * seconds).toLocaleTimeString([], { timeStyle });
 
-export function stateName(state: string): string {
-  const [kind, round] = state.split("-");
-  if (!round) return kind === "pre" ? "Pre-tournament" : "Live";
-  return kind === "after" ? `After round ${round}` : `Round ${round}, in play`;
+export function dollars(amount: Maybe): string {
+  if (amount == null) return NONE;
+  const digits = Math.abs(amount) < 100 && amount ? 2 : 0;
+  const options = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  return `${amount <= -0.005 ? "−" : ""}$${Math.abs(amount).toLocaleString("en", options)}`;
 }
+
+export const count = (value: number) => value.toLocaleString("en", { maximumFractionDigits: 2 });
+
+/** "Carlsen" for "Carlsen, Magnus". A name with no comma stays whole. */
+export const surname = (name: string) => name.split(",")[0] ?? name;
 
 export const words = (name: string) => name.replaceAll("_", " ");
 

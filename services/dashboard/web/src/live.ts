@@ -5,6 +5,7 @@ import { Signal } from "./signal";
 
 export const API = "/api/v1";
 const SILENT_MS = 10_000; // three heartbeats, and no longer than a signal's lease
+const QUIET_MS = 5000; // one heartbeat missed
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 5000;
 
@@ -20,6 +21,8 @@ interface Watched {
 
 /** Null until the first attempt has ended. */
 export const connected = new Signal<boolean | null>(null);
+/** Whether all on show has come over a connection that is answering. Advice needs that. */
+export const upToDate = new Signal(false);
 const watched = new Map<string, Watched>();
 let socket: WebSocket | undefined;
 
@@ -44,12 +47,16 @@ export function connect(pause = FIRST_PAUSE_MS): void {
   const own = new WebSocket(`${location.origin.replace(/^http/, "ws")}${API}/live`);
   const lost = () => {
     clearTimeout(watchdog);
+    clearTimeout(doubt);
     own.onclose = own.onmessage = own.onopen = null;
     own.close();
     connected.set(false);
+    upToDate.set(false);
     setTimeout(() => connect(Math.min(2 * pause, LONGEST_PAUSE_MS)), pause * (0.5 + Math.random()));
   };
   let watchdog = setTimeout(lost, SILENT_MS);
+  let doubt: number | undefined;
+  const unconfirmed = new Set(watched.keys());
   socket = own;
   own.onopen = announce;
   own.onclose = lost;
@@ -60,6 +67,11 @@ export function connect(pause = FIRST_PAUSE_MS): void {
     if (!connected.value) connected.set(true);
     const news = JSON.parse(message.data) as { path?: string; status: number; body: unknown };
     watched.get(news.path ?? "")?.answer.set(answerOf(news.status, news.body));
+    for (const path of unconfirmed)
+      if (path === news.path || !watched.has(path)) unconfirmed.delete(path);
+    if (!upToDate.value && !unconfirmed.size) upToDate.set(true);
+    clearTimeout(doubt);
+    doubt = setTimeout(() => upToDate.set(false), QUIET_MS);
   };
 }
 
@@ -78,7 +90,8 @@ function watch(path: string): Watched {
 
 /** An answer of the API, kept current. While a new query loads, the last one stays on show. */
 export function useLive<T>(route: string, query: Query = {}): Answer<T> {
-  const path = withQuery(route, { event: param("event"), state: param("state"), ...query });
+  const moment = { event: param("event"), run: param("run"), state: param("state") };
+  const path = withQuery(route, { ...moment, ...query });
   const entry = watch(path);
   const answer = entry.answer.use() as Answer<T>;
   useLayoutEffect(() => {

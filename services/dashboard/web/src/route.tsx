@@ -1,10 +1,12 @@
 // All that a page shows is in its address.
 import type { ComponentChildren } from "preact";
+import { rememberScroll, reveal } from "./scroll";
 import { Signal } from "./signal";
 
 export type Query = Record<string, string | number | null | undefined>;
 
-const SHARED = ["event", "state", "theme"];
+const SHARED = ["event", "run", "state", "theme"];
+const SUBJECTS = ["id", "name"]; // with another of these, it is another page
 export const address = new Signal(new URL(location.href));
 addEventListener("popstate", () => address.set(new URL(location.href)));
 
@@ -29,9 +31,13 @@ export const page = (path: string, query: Query = {}) =>
 
 export function go(to: string, replace = false): void {
   const url = new URL(to, location.href);
-  if (url.pathname !== location.pathname) scrollTo(0, 0);
+  const another =
+    url.pathname !== location.pathname ||
+    SUBJECTS.some((name) => url.searchParams.get(name) !== param(name));
+  rememberScroll();
   if (replace) history.replaceState(null, "", url);
   else history.pushState(null, "", url);
+  if (another) scrollTo(0, 0);
   address.set(url);
 }
 
@@ -41,14 +47,17 @@ interface LinkProps {
   class?: string;
   title?: string;
   current?: boolean;
+  /** A selector for the part of the page that the link changes, which is brought into view. */
+  shows?: string;
 }
 
-export function Link({ to, current, ...rest }: LinkProps) {
+export function Link({ to, current, shows, ...rest }: LinkProps) {
   const follow = (click: MouseEvent) => {
     click.stopPropagation();
     if (click.metaKey || click.ctrlKey || click.shiftKey) return;
     click.preventDefault();
     go(to);
+    if (shows) reveal(shows);
   };
   return <a href={to} aria-current={current ? "true" : undefined} onClick={follow} {...rest} />;
 }

@@ -1,99 +1,107 @@
 // What every page has around it: the tabs, the state bar and the status line.
 import { useEffect } from "preact/hooks";
-import { localTime, stateName } from "./format";
+import { EventContext, stateName } from "./event";
+import { localTime } from "./format";
 import { connected, useLive } from "./live";
 import { About } from "./pages/about";
 import { Boards } from "./pages/boards";
+import { Front } from "./pages/front";
 import { Game } from "./pages/game";
 import { Race } from "./pages/race";
+import { Standings } from "./pages/standings";
 import { Team } from "./pages/team";
+import { Trading } from "./pages/trading";
 import { WhatIf } from "./pages/what-if";
 import { Choices, Origin, Waiting } from "./parts/common";
-import { address, go, here, Link, page, param, withQuery } from "./route";
+import { address, here, Link, page, param, withQuery } from "./route";
 import { theme, toggleTheme } from "./theme";
 import type { Api } from "./types";
 
 type Summary = Api["Summary"];
 
-const TABS = [
-  { path: "/", name: "Probabilities", needsOdds: true },
-  { path: "/boards", name: "Key boards", needsOdds: false },
-  { path: "/team", name: "Team", needsOdds: true },
-  { path: "/what-if", name: "What if", needsOdds: true },
-  { path: "/about", name: "About", needsOdds: false },
-];
+function tabsOf(event: Summary | undefined) {
+  const odds = event?.title_odds ?? false;
+  const entrant = event?.has_teams ? "Team" : "Player";
+  return [
+    { path: "/", name: "Title race", Page: Race, shown: odds },
+    { path: "/boards", name: "Boards", Page: Boards, shown: event && !event.only_game },
+    { path: "/game", name: "Game", Page: Game, shown: event?.only_game },
+    { path: "/standings", name: "Standings", Page: Standings, shown: odds },
+    { path: `/${entrant.toLowerCase()}`, name: entrant, Page: Team, shown: odds },
+    { path: "/what-if", name: "What if", Page: WhatIf, shown: odds },
+    { path: "/trading", name: "Trading", Page: Trading, shown: event && event.market !== "none" },
+    { path: "/about", name: "About", Page: About, shown: true },
+  ];
+}
+
+const ALWAYS_OPEN = ["/game", "/trading"];
+const TIMELESS = ["/about", "/events", "/trading"];
 
 export function Shell() {
   const answer = useLive<Summary>("event", { state: null });
   const event = answer.data;
-  const asked = address.use().pathname;
-  const tabs = TABS.filter((tab) => !tab.needsOdds || (event?.title_odds ?? true));
-  const path = asked === "/game" || tabs.some((tab) => tab.path === asked) ? asked : "/boards";
-  const nameOf = (name: string) =>
-    name === "Team" && event?.format && event.format !== "olympiad" ? "Player" : name;
+  const tabs = tabsOf(event);
+  const asked = address.use().pathname.replace(/team|player/, event?.has_teams ? "team" : "player");
+  const open = tabs.find(
+    ({ path, shown }) => path === asked && (shown || ALWAYS_OPEN.includes(path)),
+  );
+  const front = asked === "/events";
+  const tab = front ? undefined : (open ?? (event && tabs.find(({ shown }) => shown)));
   useEffect(() => {
-    const name = tabs.find((tab) => tab.path === path)?.name ?? "Game";
-    document.title = [nameOf(name), event?.name, "plyodds"].filter(Boolean).join(" · ");
-  }, [path, event?.name]);
+    const title = front ? ["Events"] : [tab?.name, event?.name];
+    document.title = [...title, "plyodds"].filter(Boolean).join(" · ");
+  }, [front, tab?.name, event?.name]);
   return (
-    <>
+    <EventContext value={event}>
       <header>
         <Link to={page("/")} class="brand">
           plyodds
         </Link>
-        {event && <EventName event={event} />}
+        <span class="event">
+          {event && !front && (
+            <>
+              <Link
+                to={withQuery("/events", { theme: param("theme") })}
+                title="All events and runs"
+              >
+                {event.name}
+              </Link>
+              <Origin of={event.origin} />
+            </>
+          )}
+        </span>
         <nav aria-label="Pages">
-          {tabs.map((tab) => (
-            <Link key={tab.path} to={page(tab.path)} current={tab.path === path}>
-              {nameOf(tab.name)}
-            </Link>
-          ))}
+          {tabs.map(
+            ({ path, name, shown }) =>
+              shown && (
+                <Link key={path} to={page(path)} current={path === tab?.path}>
+                  {name}
+                </Link>
+              ),
+          )}
         </nav>
         <button class="theme" onClick={toggleTheme}>
           {theme.use() === "dark" ? "Light" : "Dark"} mode
         </button>
       </header>
-      {event && (
+      {event && !front && (
         <div class="bars">
-          {path !== "/about" && path !== "/what-if" && <StateBar event={event} />}
+          {!TIMELESS.includes(asked) && <StateBar event={event} />}
           <StatusLine event={event} />
         </div>
       )}
       <main>
-        {path === "/about" ? <About /> : event ? content(path, event) : <Waiting for={answer} />}
+        {front ? (
+          <Front />
+        ) : asked === "/about" ? (
+          <About />
+        ) : event && tab ? (
+          <tab.Page event={event} />
+        ) : (
+          <Waiting for={answer} />
+        )}
       </main>
-    </>
-  );
-}
-
-function content(path: string, event: Summary) {
-  if (path === "/") return <Race event={event} />;
-  if (path === "/game") return <Game event={event} />;
-  if (path === "/team") return <Team event={event} />;
-  if (path === "/what-if") return <WhatIf event={event} />;
-  return <Boards event={event} />;
-}
-
-function EventName({ event }: { event: Summary }) {
-  return (
-    <span class="event">
-      {event.events.length > 1 ? (
-        <select
-          aria-label="Event"
-          value={event.event}
-          onChange={(e) => go(withQuery("/", { event: e.currentTarget.value }))}
-        >
-          {event.events.map((each) => (
-            <option key={each.event} value={each.event}>
-              {each.name} ({each.origin})
-            </option>
-          ))}
-        </select>
-      ) : (
-        event.name
-      )}
-      <Origin of={event.origin} />
-    </span>
+    </EventContext>
   );
 }
 
@@ -109,36 +117,49 @@ function StateBar({ event }: { event: Summary }) {
       chosen={now}
       options={[...event.states, "live"].map((state) => ({
         value: state,
-        text: short(state) ? state.replace("after-", "") : stateName(state),
-        title: stateName(state),
+        text: short(state) ? state.replace("after-", "") : stateName(event, state),
+        title: stateName(event, state),
         to: here({ state: state === "live" ? null : state, round: null }),
       }))}
     />
   );
 }
 
-function StatusLine({ event: { pulse, market, market_origin } }: { event: Summary }) {
+function StatusLine({ event }: { event: Summary }) {
+  const { pulse, market, market_origin } = event;
   if (connected.use() === false)
     return (
       <p class="status" role="alert">
         <span class="lamp bad">Connection lost: these figures are old. Reconnecting…</span>
       </p>
     );
-  const lamps = { running: "good", finished: "", stopped: "bad" };
   const recorded = market_origin !== null && market_origin !== "live";
+  const [lamp, text] = updater(event);
   return (
     <p class="status">
-      <span class={`lamp ${lamps[pulse.updater]}`}>Updater {pulse.updater}</span>
-      {pulse.last_tick !== null && <span>last tick {localTime(pulse.last_tick, "medium")}</span>}
+      <span class={`lamp ${lamp}`}>{text}</span>
+      {pulse.last_tick !== null && pulse.updater !== "finished" && (
+        <span>last heard {localTime(pulse.last_tick, "medium")}</span>
+      )}
       <span>
         {pulse.games_finished} of {pulse.games} boards finished
       </span>
       {!pulse.feed_alive && <span class="lamp bad">Broadcast is down</span>}
       {pulse.delay_seconds > 0 && <span>{pulse.delay_seconds / 60} min behind the hall</span>}
-      <span class={`lamp ${{ connected: "good", disconnected: "bad", none: "" }[market]}`}>
-        {market === "none" ? "No market" : `Market ${market}`}
-        {recorded && ` (${market_origin} books)`}
-      </span>
+      {market !== "none" && (
+        <span class={`lamp ${market === "connected" ? "good" : "bad"}`}>
+          Market {market}
+          {recorded && ` (${market_origin} books)`}
+        </span>
+      )}
     </p>
   );
+}
+
+function updater({ pulse, computing }: Summary): [string, string] {
+  if (!computing) return ["", "From a saved journal"];
+  if (pulse.updater === "stopped") return ["bad", "Updater stopped"];
+  const behind = pulse.games_behind;
+  if (behind) return ["bad", `Odds are behind on ${behind} board${behind > 1 ? "s" : ""}`];
+  return [pulse.updater === "running" ? "good" : "", `Updater ${pulse.updater}`];
 }

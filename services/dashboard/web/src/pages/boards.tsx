@@ -1,7 +1,8 @@
+import { roundName } from "../event";
 import { sentence } from "../format";
 import { useLive } from "../live";
-import { BoardCard, MatchCard } from "../parts/cards";
-import { Bars, Choices, Panel, TeamLink, Waiting } from "../parts/common";
+import { BoardCard, MatchCard, TieCard } from "../parts/cards";
+import { Bars, Choices, Legend, Panel, TeamLink, Waiting } from "../parts/common";
 import { here, Link, param } from "../route";
 import type { Api } from "../types";
 
@@ -12,7 +13,8 @@ export function Boards({ event }: { event: Api["Summary"] }) {
   const answer = useLive<Api["Boards"]>("boards", { round: param("round"), all });
   const round = answer.data;
   if (!round) return <Waiting for={answer} />;
-  const narrow = round.matches.every((match) => match.boards.length <= 1);
+  const Meeting = event.has_teams ? MatchCard : TieCard;
+  const wide = event.has_teams && round.matches.some((match) => match.boards.length);
   return (
     <>
       <Choices
@@ -21,7 +23,7 @@ export function Boards({ event }: { event: Api["Summary"] }) {
         options={round.rounds.map(({ round: number, when, priced }) => ({
           value: String(number),
           to: here({ round: number }),
-          title: `Round ${number}${priced ? `, ${DOTS[priced]}` : ""}`,
+          title: `${roundName(event, number)}${priced ? `, ${DOTS[priced]}` : ""}`,
           text: (
             <>
               R{number}
@@ -31,13 +33,17 @@ export function Boards({ event }: { event: Api["Summary"] }) {
           ),
         }))}
       />
+      <div class="heading">
+        <h1>{roundName(event, round.round)}</h1>
+        <Legend />
+      </div>
       {event.no_title_odds && <p class="muted">No title odds. {sentence(event.no_title_odds)}.</p>}
       {round.predicted && (
         <p class="muted">Not yet published: these pairings follow from the rules.</p>
       )}
-      <div class={narrow ? "grid" : "stack"}>
+      <div class={wide ? "stack" : "ties"}>
         {round.matches.map((match) => (
-          <MatchCard key={`${round.round}/${match.table}`} match={match} pulse={event.pulse} />
+          <Meeting key={`${round.round}/${match.table}`} match={match} pulse={event.pulse} />
         ))}
         {round.outlooks.map(({ team, opponents }) => (
           <Panel key={team} title={`Likely opponents of ${team}`}>
@@ -45,16 +51,16 @@ export function Boards({ event }: { event: Api["Summary"] }) {
           </Panel>
         ))}
       </div>
-      {round.games.length > 0 && (
-        <div class="panel cards">
-          {round.games.map((card) => (
-            <BoardCard key={card.game} card={card} pulse={event.pulse} />
-          ))}
-        </div>
-      )}
+      <div class="ties">
+        {round.games.map((card) => (
+          <div key={card.game} class="panel tie">
+            <BoardCard card={card} pulse={event.pulse} />
+          </div>
+        ))}
+      </div>
       {(round.hidden > 0 || all) && (
         <Link class="button" to={here({ all: all ? null : 1 })}>
-          {all ? "Show contenders only" : `Show all (${round.hidden} more)`}
+          {all ? "Show the top boards only" : `Show all (${round.hidden} more)`}
         </Link>
       )}
     </>

@@ -1,40 +1,50 @@
 // A transparent page for a stream. Its data holds no market prices.
 import { useLayoutEffect } from "preact/hooks";
-import { percent } from "../format";
+import { percent, sentence } from "../format";
 import { connected, useLive } from "../live";
-import { BoardCard, MatchCard } from "../parts/cards";
-import { Change, Origin, Panel, Waiting } from "../parts/common";
+import { BoardCard, MatchCard, TieCard } from "../parts/cards";
+import { Change, Legend, Origin, Panel } from "../parts/common";
 import { param } from "../route";
 import type { Api } from "../types";
 
-const SETTINGS = ["game", "team", "top", "delay"];
+const SETTINGS = ["game", "team", "player", "top", "delay"];
 
 export function Overlay() {
   const query = Object.fromEntries(SETTINGS.map((name) => [name, param(name)]));
-  const answer = useLive<Api["Overlay"]>("overlay", { ...query, state: null });
+  const { data: shown, problem } = useLive<Api["Overlay"]>("overlay", { ...query, state: null });
   const online = connected.use() !== false;
   useLayoutEffect(() => {
     document.documentElement.classList.add("overlay");
     return () => document.documentElement.classList.remove("overlay");
   }, []);
-  const shown = answer.data;
-  if (!shown) return answer.problem ? <Waiting for={answer} /> : null;
+  // A stream shows the page and not its title, so that is where a fault is told.
+  useLayoutEffect(() => {
+    document.title = problem ? sentence(problem) : "Overlay · plyodds";
+  }, [problem]);
+  if (!shown) return null;
   const { board, match, race, pulse } = shown;
   const stale = !online || pulse.updater === "stopped" || !pulse.feed_alive;
+  const Meeting = shown.has_teams ? MatchCard : TieCard;
   return (
     <main>
       {board && (
-        <div class="panel cards">
-          <BoardCard card={board} pulse={pulse} />
+        <div class="panel tie">
+          <BoardCard card={board} pulse={pulse}>
+            {board.odds && <Legend />}
+          </BoardCard>
         </div>
       )}
-      {match && <MatchCard match={match} pulse={pulse} />}
+      {match && <Meeting match={match} pulse={pulse} />}
       {race && (
-        <Panel title="Chance of winning" class="runners">
+        <Panel
+          title="Chance of winning"
+          class="runners"
+          aside={<span class="muted">{shown.round_name}</span>}
+        >
           {race.map(({ team, p_win, p_before }) => (
             <div key={team} style={{ "--share": `${100 * p_win}%` }}>
               <span>{team}</span>
-              <Change by={p_before === null ? null : p_win - p_before} />
+              <span>{p_before !== null && <Change by={p_win - p_before} />}</span>
               <b>{percent(p_win)}</b>
             </div>
           ))}

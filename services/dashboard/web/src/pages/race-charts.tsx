@@ -1,9 +1,10 @@
 import { localTime, points } from "../format";
 import { useLive } from "../live";
-import { Chart, type Series } from "../parts/chart";
-import { Choices, Panel, Waiting } from "../parts/common";
-import { go, here, Link, param } from "../route";
+import { Chart, type Mark, type Series } from "../parts/chart";
+import { Bars, Choices, Panel, Waiting } from "../parts/common";
+import { go, here, Link, page, param } from "../route";
 import type { Api } from "../types";
+import { moveText, players } from "./movers";
 
 type History = Api["History"];
 
@@ -18,7 +19,9 @@ const SHORT = ["15m", "1h", "3h"];
 const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 360, 1440].map((minutes) => 60 * minutes);
 const COLOURS = 8;
 const OUTSIDERS_TOP = 0.1;
+const FIRST_NAMED = 12;
 
+export const CHARTS = ".race-charts";
 export const focusOn = (team: string) => ({ focus: param("focus") === team ? null : team });
 
 /** By starting number, so that a line keeps its colour when it overtakes another. */
@@ -62,11 +65,42 @@ function withinCertainty(low: number, high: number): [number, number] {
   return [Math.max(from, 0), Math.min(to, 1)];
 }
 
-export function RaceCharts({ inPlay }: { inPlay: boolean }) {
-  const window = param("window") ?? (inPlay ? "round" : "tournament");
+/** Each of the biggest moves, on the line that it moved most. */
+function marksOn(series: Series[], { x, times, axis }: History, movers: Api["Movers"]): Mark[] {
+  return movers.biggest.flatMap((move, n) => {
+    const inRound = (at: number) => axis === "time" || (x[at] ?? 0) > movers.round - 1;
+    const index = times.findIndex((time, at) => inRound(at) && time >= move.time);
+    const y = move.changes
+      .toSorted((a, b) => Math.abs(b.change) - Math.abs(a.change))
+      .map(({ team }) => series.find((each) => each.name === team)?.values[index])
+      .find((value) => value != null);
+    if (index < 1 || y == null) return [];
+    const onPick = () => go(page("/game", { id: move.game, ply: move.ply }));
+    return { index, y, number: n + 1, title: `${moveText(move)} in ${players(move)}`, onPick };
+  });
+}
+
+export function RaceCharts({ race, movers }: { race: Api["Race"]; movers: Api["Movers"] }) {
+  if (race.state !== "pre")
+    return <OverTime inPlay={race.state.startsWith("live")} movers={movers} />;
+  const bars = race.teams.slice(0, FIRST_NAMED).map((t) => ({ label: t.team, share: t.p_win }));
+  return (
+    <Panel title="Chance of winning" class="race-charts">
+      <Bars bars={bars} />
+    </Panel>
+  );
+}
+
+function OverTime({ inPlay, movers }: { inPlay: boolean; movers: Api["Movers"] }) {
+  const offered = Object.entries(WINDOWS).filter(
+    ([each]) => movers.priced || !SHORT.includes(each),
+  );
+  const usual = movers.priced ? "round" : "tournament";
+  const window = offered.find(([each]) => each === param("window"))?.[0] ?? usual;
   const answer = useLive<History>("history", { window, focus: param("focus") });
   const history = answer.data;
-  const switchable = inPlay && SHORT.includes(window);
+  // Lines that each start from nought could not be compared with the market's.
+  const switchable = inPlay && SHORT.includes(window) && !history?.focus;
   const change = switchable && param("show") !== "levels";
   const controls = (
     <div class="controls">
@@ -83,7 +117,7 @@ export function RaceCharts({ inPlay }: { inPlay: boolean }) {
       <Choices
         label="Window"
         chosen={window}
-        options={Object.entries(WINDOWS).map(([value, text]) => ({
+        options={offered.map(([value, text]) => ({
           value,
           text,
           to: here({ window: value }),
@@ -92,20 +126,25 @@ export function RaceCharts({ inPlay }: { inPlay: boolean }) {
     </div>
   );
 
-  function chart({ x, axis }: History, label: string, series: Series[], top?: number) {
+  function chart(shown: History, label: string, series: Series[], top?: number) {
+    const { x, axis } = shown;
+    const drawn = change ? series.map(sinceStart) : series;
     const byRound = (round: number) =>
       Number.isInteger(round) ? (round ? `R${round}` : "Start") : `During R${Math.ceil(round)}`;
     return (
       <Chart
         label={label}
         x={x}
-        series={change ? series.map(sinceStart) : series}
+        series={drawn}
+        marks={top ? [] : marksOn(drawn, shown, movers)}
         xText={axis === "time" ? (time) => localTime(time) : byRound}
         xSteps={axis === "time" ? TIME_STEPS : undefined}
-        yText={change ? points : (share) => `${Number((100 * share).toFixed(1))}%`}
+        yText={
+          change ? (share) => points(share) : (share) => `${Number((100 * share).toFixed(1))}%`
+        }
         range={change ? padded : top ? () => [0, top] : withinCertainty}
         xRoom={70}
-        height={top ? 150 : 270}
+        height={top ? 140 : 320}
         onSeries={(name) => go(here(focusOn(history?.focus?.team ?? name)))}
       />
     );
@@ -113,7 +152,7 @@ export function RaceCharts({ inPlay }: { inPlay: boolean }) {
 
   const title = change ? "Change in the chance of winning, in points" : "Chance of winning";
   return (
-    <Panel title={title} aside={controls}>
+    <Panel title={title} class="race-charts" aside={controls}>
       {!history ? (
         <Waiting for={answer} />
       ) : (

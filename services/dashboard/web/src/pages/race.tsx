@@ -1,108 +1,148 @@
-import { localTime, NONE, percent, points, result, score, stateName } from "../format";
+import { roundName, stateName } from "../event";
+import { localTime, NONE, percent, points, score } from "../format";
 import { API, useLive } from "../live";
-import { Change, Panel, Table, Waiting } from "../parts/common";
-import { QUOTE_HEAD, QuoteCells } from "../parts/quote";
+import { Age, Change, Panel, Table, Waiting } from "../parts/common";
+import { MARKET_HEAD, MarketCells } from "../parts/quote";
 import { go, here, Link, page, param } from "../route";
+import { reveal } from "../scroll";
 import type { Api } from "../types";
-import { focusOn, RaceCharts } from "./race-charts";
+import { Movers } from "./movers";
+import { CHARTS, focusOn, RaceCharts } from "./race-charts";
+
+interface Props {
+  race: Api["Race"];
+  event: Api["Summary"];
+}
+
+const LEADERS = 5;
+const WORTH_NAMING = 0.005;
 
 export function Race({ event }: { event: Api["Summary"] }) {
-  const race = useLive<Api["Race"]>("race");
-  if (!race.data) return <Waiting for={race} />;
+  const answer = useLive<Api["Race"]>("race");
+  const movers = useLive<Api["Movers"]>("movers").data;
+  const race = answer.data;
+  if (!race || !movers) return <Waiting for={answer} />;
   return (
     <div class="race">
-      <RaceCharts inPlay={race.data.state.startsWith("live")} />
-      <Movers />
-      <Standings race={race.data} teams={event.format === "olympiad"} />
+      <Leaders race={race} />
+      <RaceCharts race={race} movers={movers} />
+      <Movers movers={movers} round={roundName(event, movers.round)} />
+      <OddsTable race={race} event={event} />
     </div>
   );
 }
 
-function Movers() {
-  const moves = useLive<Api["Movers"]>("movers").data?.moves ?? [];
+function Leaders({ race }: { race: Api["Race"] }) {
+  const leaders = race.teams
+    .filter((each) => Math.max(each.p_win, each.p_before ?? 0) >= WORTH_NAMING)
+    .slice(0, LEADERS);
   return (
-    <Panel title="What moved the odds" class="movers">
-      {!moves.length && (
-        <p class="muted">No move has shifted them by half a point in this round.</p>
-      )}
-      <ol>
-        {moves.map((move) => (
-          <li key={`${move.game}/${move.ply}`}>
-            <Link to={page("/game", { id: move.game, ply: move.ply })}>
-              <span class="muted">
-                {localTime(move.time)} · {move.white} – {move.black}
-              </span>
-              <span>
-                <b>{move.result === "*" ? move.move : result(move.result)}</b>
-                {move.changes.slice(0, 3).map(({ team, change }) => (
-                  <span key={team} class="shift">
-                    {team} <Change by={change} />
-                  </span>
-                ))}
-              </span>
-            </Link>
-          </li>
-        ))}
-      </ol>
-    </Panel>
+    <div class="leaders">
+      {leaders.map(({ team, p_win, p_before }) => (
+        <Link
+          key={team}
+          class="panel"
+          to={here(focusOn(team))}
+          current={team === param("focus")}
+          shows={CHARTS}
+        >
+          <span>{team}</span>
+          <b>{race.finished && p_win === 1 ? "Winner" : percent(p_win)}</b>
+          {p_before !== null && (
+            <span class="muted">
+              <Change by={p_win - p_before} /> this round
+            </span>
+          )}
+        </Link>
+      ))}
+    </div>
   );
 }
 
-function Standings({ race, teams }: { race: Api["Race"]; teams: boolean }) {
-  const market = race.other_quotes.length > 0 || race.teams.some((each) => each.quote);
-  const focus = param("focus");
-  const head = [teams ? "Team" : "Player", "P(win)", "Error", "Medal"];
-  const final = [teams ? "Match points" : "Points", "Final mean", "Median", "80% band"];
+function OddsTable({ race, event }: Props) {
+  const { finished } = race;
+  const market = !finished && race.teams.some((each) => each.quote);
+  const final = !finished && event.has_points && race.projected_at !== null;
+  const head = [
+    event.has_teams ? "Team" : "Player",
+    "Rank",
+    ...(event.has_points ? [event.has_teams ? "Match points" : "Points"] : []),
+    ...(finished ? [] : ["Wins", "Error", event.has_teams ? "Medal" : "Top three"]),
+    ...(final
+      ? [
+          <>
+            Final points <Age of={race.projected_at} now={race.time} />
+          </>,
+          "80% band",
+        ]
+      : []),
+    ...(market ? MARKET_HEAD : []),
+  ];
   const runs = (count: number) => Math.round(count).toLocaleString();
+  const notes = [
+    race.state.startsWith("live") && `as of ${localTime(race.time, "medium")}`,
+    Boolean(race.p_playoff) && `play-off ${percent(race.p_playoff)}`,
+    `${runs(race.effective_runs)} effective runs of ${runs(race.runs)}`,
+    race.overround !== null && `overround ${points(race.overround)} points`,
+  ];
   const aside = (
     <span class="muted">
-      {runs(race.effective_runs)} effective runs of {runs(race.runs)}
-      {race.overround !== null && ` · overround ${points(race.overround)} points`} ·{" "}
+      {!finished && notes.map((note) => note && `${note} · `)}
       <a href={page(`${API}/race.csv`, { theme: null })} download>
         CSV
       </a>
     </span>
   );
+  const focus = (team: string) => {
+    go(here(focusOn(team)));
+    reveal(CHARTS);
+  };
   return (
-    <Panel title={stateName(race.state)} class="standings" aside={aside}>
-      <Table head={[...head, ...(market ? QUOTE_HEAD : []), ...final]}>
+    <Panel
+      title={finished ? "Final standings" : stateName(event, race.state)}
+      class="standings"
+      aside={aside}
+    >
+      <Table head={head}>
         {race.teams.map((row) => (
           <tr
             key={row.team}
-            class={row.team === focus ? "chosen" : ""}
-            onClick={() => go(here(focusOn(row.team)))}
+            class={row.team === param("focus") ? "chosen" : ""}
+            onClick={() => focus(row.team)}
           >
             <th scope="row">
-              <Link to={here(focusOn(row.team))}>{row.team}</Link>{" "}
-              <Link to={page("/team", { name: row.team })} class="muted" title="Its prospects">
+              <Link to={here(focusOn(row.team))} shows={CHARTS}>
+                {row.team}
+              </Link>{" "}
+              <Link
+                to={page(event.has_teams ? "/team" : "/player", { name: row.team })}
+                class="muted"
+                title="Results and prospects"
+              >
                 {row.federation ?? ""} ›
               </Link>
             </th>
-            <td>
-              <b>{percent(row.p_win)}</b>
-            </td>
-            <td class="muted">±{(100 * row.p_win_se).toFixed(1)}</td>
-            <td>{percent(row.p_medal)}</td>
-            {market && <QuoteCells quote={row.quote} />}
-            <td>{score(row.points)}</td>
-            <td>{row.final?.mean.toFixed(1) ?? NONE}</td>
-            <td>{row.final ? score(row.final.median) : NONE}</td>
-            <td>{row.final ? `${score(row.final.low)}–${score(row.final.high)}` : NONE}</td>
-          </tr>
-        ))}
-        {race.other_quotes.map((quote) => (
-          <tr key={quote.outcome}>
-            <th scope="row">{quote.outcome}</th>
-            <td>{percent(quote.model)}</td>
-            <td colSpan={2} />
-            <QuoteCells quote={quote} />
-            <td colSpan={4} />
+            <td>{race.state === "pre" ? NONE : (row.rank ?? NONE)}</td>
+            {event.has_points && <td>{score(row.points)}</td>}
+            {!finished && (
+              <>
+                <td>
+                  <b>{percent(row.p_win)}</b>
+                </td>
+                <td class="muted">±{(100 * row.p_win_se).toFixed(1)}</td>
+                <td>{percent(row.p_medal)}</td>
+              </>
+            )}
+            {final && (
+              <>
+                <td>{row.final?.mean.toFixed(1) ?? NONE}</td>
+                <td>{row.final ? `${score(row.final.low)}–${score(row.final.high)}` : NONE}</td>
+              </>
+            )}
+            {market && <MarketCells quote={row.quote} />}
           </tr>
         ))}
       </Table>
-      {race.unmatched.length > 0 && (
-        <p class="muted">Contracts that match no one: {race.unmatched.join(", ")}</p>
-      )}
     </Panel>
   );
 }

@@ -1,10 +1,12 @@
+import { roundName } from "../event";
 import { NONE, percent, score } from "../format";
 import { useLive } from "../live";
 import { Chart } from "../parts/chart";
-import { Bars, Figures, Panel, Table, TeamLink, Waiting } from "../parts/common";
+import { Age, Bars, Figures, Panel, Table, TeamLink, Waiting } from "../parts/common";
 import { go, here, Link, page, param } from "../route";
 import type { Api } from "../types";
 import { Opponents } from "./boards";
+import { OwnGames, outcomeClass } from "./crosstable";
 
 type Report = Api["TeamReport"];
 
@@ -19,12 +21,19 @@ function span(...distributions: number[][]): number[] {
   return Array.from({ length: Math.max(...places) - low + 1 }, (_, n) => low + n);
 }
 
+const stageReached = (left: number) =>
+  ({ 2: "Final", 4: "Semi-finals", 8: "Quarter-finals" })[left] ?? `Last ${left}`;
+
 export function Team({ event }: { event: Api["Summary"] }) {
   const answer = useLive<Report>("team", { name: param("name") });
   const report = answer.data;
   if (!report) return <Waiting for={answer} />;
-  const { standing, projection } = report;
-  const unit = event.format === "olympiad" ? "match points" : "points";
+  const { standing, finished } = report;
+  const projection = finished ? null : report.projection;
+  const unit = event.has_teams ? "match points" : "points";
+  const age = <Age of={report.projected_at} now={report.time} />;
+  const player = event.has_teams ? undefined : report.squad[0];
+  const reach = Object.entries(projection?.p_reach ?? {}).reverse();
   const bars = (chances: number[], prefix: string) =>
     span(projection?.p_mp ?? []).map((n) => ({
       label: prefix + score(n * report.points_step),
@@ -45,50 +54,71 @@ export function Team({ event }: { event: Api["Summary"] }) {
   );
   return (
     <>
-      <Panel title={standing.team} aside={chooser}>
+      <section class="panel" aria-label={standing.team}>
+        <div class="heading">
+          <h1>
+            {standing.team}{" "}
+            <span class="muted">
+              {[player?.title, player?.rating, standing.federation].filter(Boolean).join(" · ")}
+            </span>
+          </h1>
+          {chooser}
+        </div>
         <Figures
           of={{
-            "Wins the event": `${percent(standing.p_win)} ± ${(100 * standing.p_win_se).toFixed(1)}`,
-            "Top on points, or level": percent(standing.p_top_shared),
-            Medal: percent(standing.p_medal),
-            "Points so far": score(standing.points),
-            "Expected in the end": standing.final?.mean.toFixed(1) ?? NONE,
+            [finished ? "Final rank" : "Rank"]: report.meetings.length > 0 && standing.rank,
+            [finished ? "Points" : "Points so far"]: event.has_points && score(standing.points),
+            ...(!finished && {
+              "Wins the event": `${percent(standing.p_win)} ± ${(100 * standing.p_win_se).toFixed(1)}`,
+              "Top on points, or level": event.has_points && percent(standing.p_top_shared),
+              [event.has_teams ? "Medal" : "Top three"]: percent(standing.p_medal),
+            }),
           }}
         />
         {report.squad.length > 1 && (
           <p class="muted">{report.squad.map((p) => `${p.name} ${p.rating ?? ""}`).join(" · ")}</p>
         )}
-      </Panel>
-      {!projection && (
-        <p class="waiting">The journal has only the headline odds for this moment.</p>
+      </section>
+      {!projection && !finished && (
+        <p class="muted">
+          {report.projected_at === null
+            ? "The journal has only the headline odds for this moment."
+            : "A result has just come in, and the final points are being worked out again."}
+        </p>
       )}
       <div class="grid">
-        {projection && (
+        {reach.length > 0 && (
+          <Panel title="Chance of reaching" aside={age}>
+            <Bars bars={reach.map(([left, share]) => ({ label: stageReached(+left), share }))} />
+          </Panel>
+        )}
+        {projection && event.has_points && (
           <>
-            <Panel title={`At least so many ${unit}`}>
+            <Panel title={`At least so many ${unit}`} aside={age}>
               <Bars bars={bars(projection.p_mp_at_least, "≥ ")} />
             </Panel>
-            <Panel title={`Final ${unit}`}>
+            <Panel title={`Final ${unit}`} aside={age}>
               <Bars bars={bars(projection.p_mp, "")} />
+              <p class="muted">{projection.mean_mp.toFixed(1)} expected</p>
             </Panel>
-            <Panel title="Expected path and 80% band">
+            <Panel title="Expected path and 80% band" aside={age}>
               <Path path={projection.path} />
             </Panel>
           </>
         )}
         {report.opponents.length > 0 && (
-          <Panel title={`Likely opponents in round ${report.opponents_round ?? ""}`}>
+          <Panel title={`Likely opponents in round ${report.opponents_round ?? ""}`} aside={age}>
             <Opponents opponents={report.opponents} />
           </Panel>
         )}
       </div>
       <div class="grid wide">
-        {report.leaders.length > 0 && (
-          <Panel title={`The leaders' final ${unit}`}>
+        {report.meetings.length > 0 && <Results meetings={report.meetings} event={event} />}
+        {report.leaders.length > 0 && event.has_points && !finished && (
+          <Panel title={`The leaders' final ${unit}`} aside={age}>
             <HeatMap report={report} />
           </Panel>
         )}
-        {report.meetings.length > 0 && <Results meetings={report.meetings} />}
       </div>
     </>
   );
@@ -113,7 +143,7 @@ const Path = ({ path }: { path: Api["PathPoint"][] }) => (
 function HeatMap({ report }: { report: Report }) {
   const places = span(...report.leaders.map((leader) => leader.p_mp));
   return (
-    <Table head={["", "P(win)", ...places.map((n) => score(n * report.points_step))]}>
+    <Table head={["", "Wins", ...places.map((n) => score(n * report.points_step))]}>
       {report.leaders.map(({ team, p_win, p_mp }) => (
         <tr key={team} class={team === report.standing.team ? "chosen" : ""}>
           <th scope="row">
@@ -131,18 +161,30 @@ function HeatMap({ report }: { report: Report }) {
   );
 }
 
-const Results = ({ meetings }: { meetings: Api["Meeting"][] }) => (
+const Results = ({ meetings, event }: { meetings: Api["Meeting"][]; event: Api["Summary"] }) => (
   <Panel title="Results">
-    <Table head={["Opponent", "Round", "Score"]}>
-      {meetings.map(({ round, opponent, score: own, conceded }) => (
-        <tr key={round}>
-          <th scope="row">{opponent ? <TeamLink team={opponent} /> : "Bye"}</th>
-          <td>
-            <Link to={page("/boards", { round })}>{round}</Link>
-          </td>
-          <td>{own === null || conceded === null ? NONE : `${score(own)}–${score(conceded)}`}</td>
-        </tr>
-      ))}
+    <Table head={["Opponent", "Round", ...(event.has_teams ? [] : ["Games"]), "Score"]}>
+      {meetings.map((meeting) => {
+        const { round, opponent, score: own, conceded, unplayed } = meeting;
+        return (
+          <tr key={round}>
+            <th scope="row">
+              {opponent && <TeamLink team={opponent} />} <span class="muted">{unplayed}</span>
+            </th>
+            <td>
+              <Link to={page("/boards", { round })}>{roundName(event, round)}</Link>
+            </td>
+            {!event.has_teams && (
+              <td>
+                <OwnGames games={meeting.games} />
+              </td>
+            )}
+            <td class={outcomeClass(meeting)}>
+              {own === null || conceded === null ? NONE : `${score(own)}–${score(conceded)}`}
+            </td>
+          </tr>
+        );
+      })}
     </Table>
   </Panel>
 );

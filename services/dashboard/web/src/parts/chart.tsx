@@ -15,6 +15,15 @@ export interface Series {
   told?: (number | null)[];
 }
 
+/** A numbered point on a chart, which a list beside it explains. */
+export interface Mark {
+  index: number;
+  y: number;
+  number: number;
+  title: string;
+  onPick: () => void;
+}
+
 interface Props {
   label: string;
   x: number[];
@@ -31,17 +40,21 @@ interface Props {
   height?: number;
   /** The index of a point to mark. */
   marker?: number;
+  marks?: Mark[];
   onPoint?: (index: number) => void;
   onSeries?: (name: string) => void;
 }
 
+type Place = Record<"left" | "top", number>;
+
+const MARK_PIXELS = 20;
 const FONT = "12px system-ui, sans-serif";
 const NEAR_PIXELS = 24;
 export const WHOLE_STEPS = [1, 2, 5, 10, 20, 50, 100, 200, 500];
 
 const dataOf = (props: Props): uPlot.AlignedData => [props.x, ...props.series.map((s) => s.values)];
 
-function optionsOf(latest: { current: Props }, onHover: (index: number | null) => void) {
+function optionsOf(latest: { current: Props }, onDraw: (plot: uPlot) => void) {
   const { series, band, xSteps, ySteps, height } = latest.current;
   const axis = (text: "xText" | "yText"): uPlot.Axis => ({
     font: FONT,
@@ -62,7 +75,7 @@ function optionsOf(latest: { current: Props }, onHover: (index: number | null) =
   return {
     width: 0,
     height: height ?? 240,
-    padding: [10, 22, 0, 0],
+    padding: [12, 22, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, click: () => undefined }, points: { size: 6 } },
     scales: {
@@ -81,8 +94,7 @@ function optionsOf(latest: { current: Props }, onHover: (index: number | null) =
     series: [{}, ...series.map(line)],
     bands: band ? [{ series: [band[0] + 1, band[1] + 1], fill: colour("band") }] : [],
     hooks: {
-      setCursor: [(plot) => onHover(plot.cursor.idx ?? null)],
-      draw: [(plot) => drawMarker(plot, latest.current.marker)],
+      draw: [(plot) => drawMarker(plot, latest.current.marker), onDraw],
     },
   } satisfies uPlot.Options;
 }
@@ -102,6 +114,22 @@ function drawMarker(plot: uPlot, index?: number): void {
   plot.ctx.restore();
 }
 
+/** Marks that would cover each other are put one below another. */
+function placesOf(plot: uPlot, { marks = [], x }: Props): Place[] {
+  const places: Place[] = [];
+  const height = plot.bbox.height / devicePixelRatio;
+  for (const mark of marks) {
+    const left = plot.bbox.left / devicePixelRatio + plot.valToPos(x[mark.index] ?? 0, "x");
+    const own = plot.valToPos(mark.y, "y");
+    const step = own > height / 2 ? -MARK_PIXELS : MARK_PIXELS;
+    let top = plot.bbox.top / devicePixelRatio + own;
+    while (places.some((p) => Math.hypot(p.left - left, p.top - top) < MARK_PIXELS - 1))
+      top += step;
+    places.push({ left, top });
+  }
+  return places;
+}
+
 function pick(plot: uPlot, props: Props, click: MouseEvent): void {
   const index = plot.posToIdx(click.offsetX);
   props.onPoint?.(index);
@@ -119,14 +147,18 @@ export function Chart(props: Props) {
   const latest = useRef(props);
   latest.current = props;
   const [hovered, setHovered] = useState<number | null>(null);
+  const [places, setPlaces] = useState<Place[]>([]);
   const shape = [theme.use(), props.xSteps, ...props.series.map((s) => s.name + s.colour)].join();
 
   useLayoutEffect(() => {
     const parent = box.current;
     if (!parent) return;
-    const options = { ...optionsOf(latest, setHovered), width: parent.clientWidth };
+    const onDraw = (drawn: uPlot) => setPlaces(placesOf(drawn, latest.current));
+    const options = { ...optionsOf(latest, onDraw), width: parent.clientWidth };
     const made = new uPlot(options, dataOf(latest.current), parent);
     made.over.addEventListener("click", (click) => pick(made, latest.current, click));
+    made.over.addEventListener("pointermove", (move) => setHovered(made.posToIdx(move.offsetX)));
+    made.over.addEventListener("pointerleave", () => setHovered(null));
     const sizes = new ResizeObserver(() =>
       made.setSize({ width: parent.clientWidth, height: made.height }),
     );
@@ -138,12 +170,28 @@ export function Chart(props: Props) {
     };
   }, [shape]);
   useLayoutEffect(() => plot.current?.setData(dataOf(props)), [props]);
+  // A pointer that was left lying on the chart must not outrank a step to another point.
+  useLayoutEffect(() => setHovered(null), [props.marker]);
 
   const index = hovered ?? props.marker ?? props.x.length - 1;
   const at = props.x[index];
   return (
-    <figure class="chart">
+    <figure class={`chart ${hovered === null ? "" : "hovered"}`}>
       <div ref={box} role="img" aria-label={props.label} />
+      {props.marks?.map(
+        ({ number, title, onPick }, n) =>
+          places[n] && (
+            <button
+              key={number}
+              class="mark"
+              style={{ left: `${places[n].left}px`, top: `${places[n].top}px` }}
+              title={title}
+              onClick={onPick}
+            >
+              {number}
+            </button>
+          ),
+      )}
       <figcaption>
         {props.series
           .filter((each) => !each.unlisted)

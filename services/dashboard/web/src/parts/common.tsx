@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
-import { NONE, percent, points, sentence } from "../format";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { useHasTeams } from "../event";
+import { localTime, NONE, percent, points, sentence } from "../format";
 import type { Answer } from "../live";
 import { Link, page } from "../route";
 import type { Api, Wdl } from "../types";
@@ -40,8 +42,13 @@ interface Choice {
 }
 
 export function Choices(props: { label: string; options: Choice[]; chosen: string }) {
+  const row = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const chosen = row.current?.querySelector<HTMLElement>("[aria-current]");
+    row.current?.scrollTo((chosen?.offsetLeft ?? 0) - row.current.clientWidth / 2, 0);
+  }, [props.chosen]);
   return (
-    <nav class="choices" aria-label={props.label}>
+    <nav class="choices" aria-label={props.label} ref={row}>
       {props.options.map(({ value, text, to, title }) => (
         <Link key={value} to={to} title={title} current={value === props.chosen}>
           {text}
@@ -57,6 +64,30 @@ export function Change({ by }: { by: number | null | undefined }) {
   return <span class={Math.abs(by) < 0.0005 ? "" : by > 0 ? "up" : "down"}>{points(by)}</span>;
 }
 
+export const Changes = ({ of }: { of: Api["Change"][] }) => (
+  <span class="changes">
+    {of.map(({ team, change }) => (
+      <span key={team}>
+        {team} <Change by={change} />
+      </span>
+    ))}
+  </span>
+);
+
+/** The time of figures that only fresh runs change, if the rest of the page is newer. */
+export function Age({ of, now }: { of: number | null; now: number | null }) {
+  if (of === null || now === null || of >= now) return null;
+  return <span class="muted age">as of {localTime(of)}</span>;
+}
+
+export const Legend = ({ names = ["White wins", "Draw", "Black wins"], sides = false }) => (
+  <p class={`legend ${sides ? "sides" : ""}`}>
+    {names.map((name, n) => (
+      <span key={n}>{name}</span>
+    ))}
+  </p>
+);
+
 const LEAST_LABELLED = 0.11;
 
 export function WdlBar(props: { odds: Wdl; faded?: boolean; names?: readonly string[] }) {
@@ -64,10 +95,10 @@ export function WdlBar(props: { odds: Wdl; faded?: boolean; names?: readonly str
   const label = props.odds.map((share, n) => `${names[n] ?? ""} ${percent(share)}`).join(", ");
   return (
     <div
-      class={`wdl ${props.faded ? "faded" : ""} ${props.names ? "teams" : ""}`}
+      class={`wdl ${props.faded ? "faded" : ""} ${props.names ? "sides" : ""}`}
       role="img"
       aria-label={label}
-      title={props.faded ? `${label}, from ratings only` : label}
+      title={label}
     >
       {props.odds.map((share, n) => (
         <span key={n} style={{ width: `${100 * share}%` }}>
@@ -79,7 +110,7 @@ export function WdlBar(props: { odds: Wdl; faded?: boolean; names?: readonly str
 }
 
 export const TeamLink = ({ team }: { team: string }) => (
-  <Link to={page("/team", { name: team })}>{team}</Link>
+  <Link to={page(useHasTeams() ? "/team" : "/player", { name: team })}>{team}</Link>
 );
 
 interface Bar {
@@ -105,10 +136,16 @@ export function Bars({ bars }: { bars: Bar[] }) {
   );
 }
 
-export function Table({ head, children }: { head: string[]; children: ComponentChildren }) {
+interface TableProps {
+  head: ComponentChildren[];
+  class?: string;
+  children: ComponentChildren;
+}
+
+export function Table({ head, children, ...rest }: TableProps) {
   return (
     <div class="scrolls">
-      <table>
+      <table {...rest}>
         <thead>
           <tr>
             {head.map((name, n) => (
@@ -124,15 +161,18 @@ export function Table({ head, children }: { head: string[]; children: ComponentC
   );
 }
 
-export function Figures({ of }: { of: Record<string, string> }) {
+export function Figures({ of }: { of: Record<string, ComponentChildren> }) {
   return (
     <dl class="figures">
-      {Object.entries(of).map(([name, value]) => (
-        <div key={name}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </div>
-      ))}
+      {Object.entries(of).map(
+        ([name, value]) =>
+          value && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+      )}
     </dl>
   );
 }

@@ -1,36 +1,81 @@
-import { cents, NONE, words } from "../format";
-import { connected } from "../live";
+// A contract's odds beside its book, and the order that they call for.
+import { cents, count, dollars, NONE, percent, sentence, words } from "../format";
+import { upToDate } from "../live";
+import { Link, page } from "../route";
 import type { Api } from "../types";
-import { Change } from "./common";
+import { Change, Table } from "./common";
 
-export const QUOTE_HEAD = ["Bid", "Ask", "Mid", "Model − mid", "Edge after costs"];
+type Quote = Api["Quote"];
 
-export function QuoteCells({ quote }: { quote: Api["Quote"] | null }) {
+const REASONS: Record<string, string | undefined> = {
+  not_connected: "this page is not hearing from the dashboard",
+  lapsed: "nothing has confirmed it in the last ten seconds",
+  stale_feed: "the broadcast is down or silent",
+  stale_model: "our odds are not yet of the position on the board",
+  delayed_feed: "the broadcast is behind the hall, where others may be watching",
+  outside_model: "the model was not fitted on games like this one",
+  suspect_move: "the last move may be the relay's mistake",
+  disputed_result: "the sources disagree on a result",
+  unpriced_position: "a game has moves that we cannot see or price",
+  irregular_result: "a game has an irregular result",
+  no_title_odds: "the event can no longer be simulated",
+  few_effective_runs: "too few simulated runs fit the boards as they stand",
+  no_book: "the venue has sent no order book",
+  stale_book: "the order book is out of date",
+  empty_book: "the order book is empty",
+  one_sided_book: "the order book has only one side",
+  crossed_book: "the order book's bid is above its ask",
+  recorded_book: "the order book is a recording, and the event is live",
+  closed: "the contract no longer trades",
+  resolved: "the contract has been settled",
+  unmatched: "the contract no longer fits this event",
+  bad_positions: "the positions file cannot be read",
+};
+
+export const inWords = (reason: string) => REASONS[reason] ?? words(reason);
+
+/** With no connection, a lease could run out and the page never hear of it. */
+export function useWithheld(): (leased: { withheld?: string | null }) => string | null {
+  const current = upToDate.use();
+  return ({ withheld }) => withheld ?? (current ? null : "not_connected");
+}
+
+export const MARKET_HEAD = ["Bid", "Ask", "Model − mid", "Signal"];
+
+export function MarketCells({ quote }: { quote: Quote | null }) {
   return (
     <>
-      <td>{cents(quote?.bid)}</td>
-      <td>{cents(quote?.ask)}</td>
-      <td>{cents(quote?.mid)}</td>
-      <td>
+      <td data-label="Bid">{cents(quote?.bid)}</td>
+      <td data-label="Ask">{cents(quote?.ask)}</td>
+      <td data-label="Model − mid">
         <Change by={quote?.gap} />
       </td>
-      <td>{quote ? <Edge quote={quote} /> : NONE}</td>
+      <td class="advice">{quote ? <Advice quote={quote} /> : NONE}</td>
     </>
   );
 }
 
-function Edge({ quote }: { quote: Api["Quote"] }) {
-  // With no connection, a lease could run out and the page never hear of it.
-  const withheld = connected.use() === false ? "connection_lost" : quote.withheld;
-  if (withheld) return <span class="muted">withheld: {words(withheld)}</span>;
-  if (!quote.actionable) return <span class="muted">none</span>;
+function Advice({ quote }: { quote: Quote }) {
+  const withheld = useWithheld()(quote);
+  if (withheld) return <span class="muted">Withheld: {inWords(withheld)}</span>;
+  if (!quote.actionable) return <span class="muted">No trade</span>;
   return (
-    <strong title={quote.moves_price ? "This stake would move the price" : undefined}>
-      {quote.actionable} <Change by={quote[`${quote.actionable}_edge`]} />{" "}
-      <span class="muted">
-        ${quote.stake?.toFixed(0)}
-        {quote.moves_price && " (thin)"}
-      </span>
-    </strong>
+    <Link to={page("/trading")} class="order">
+      {sentence(quote.actionable)} {count(quote.shares ?? 0)} at {cents(quote.limit)}, risking{" "}
+      {dollars(quote.stake)}
+    </Link>
   );
 }
+
+export const Contracts = ({ quotes }: { quotes: Quote[] }) => (
+  <Table head={["Contract", "Venue", "Model", ...MARKET_HEAD]} class="records">
+    {quotes.map((quote) => (
+      <tr key={quote.outcome}>
+        <th scope="row">{quote.name}</th>
+        <td data-label="Venue">{sentence(quote.venue)}</td>
+        <td data-label="Model">{percent(quote.model)}</td>
+        <MarketCells quote={quote} />
+      </tr>
+    ))}
+  </Table>
+);

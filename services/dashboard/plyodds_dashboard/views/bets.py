@@ -1,0 +1,37 @@
+"""What a contract pays on, in words."""
+
+from plyodds_common.contracts import Bet, parse_bet
+from plyodds_common.messages import Signal
+from plyodds_dashboard.views.labels import knock_out_round
+
+
+def contract_name(signal: Signal) -> str:
+    """Failing words of our own, the venue's."""
+    return (signal.bet and _in_words(parse_bet(signal.bet))) or signal.outcome
+
+
+def _in_words(bet: Bet) -> str | None:
+    who, other = (*bet.names, "", "")[:2]
+    number = bet.number or 0
+    match bet.kind:
+        case "win" if not other:
+            return f"{who} wins the event"
+        case "top":
+            return f"{who} finishes in the top {number:g}"
+        case "place":
+            return f"{who} finishes in place {number:g}"
+        case "last":
+            return f"{who} finishes last"
+        case "ahead":
+            return f"{who} finishes above {other}"
+        case "points":
+            return f"{who} scores {number:g} or more"
+        case "playoff":
+            return "First place is played off"
+        case "reach":
+            return f"{who} reaches the {knock_out_round(int(number)).lower()}"
+        case "score" if bet.score:
+            return "The match ends {:g}–{:g}".format(*bet.score) + (f" for {who}" if who else "")
+        case "match":
+            return f"{who} {'draws with' if bet.drawn else 'beats'} {other}"
+    return None

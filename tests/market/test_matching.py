@@ -4,9 +4,10 @@ from datetime import date
 
 import pytest
 
+from plyodds_common.contracts import parse_bet
 from plyodds_common.tournament.model import Rules
 from plyodds_market.model.contracts import Contract, Listing, is_other
-from plyodds_market.signals.contract_matching import ContractMatcher, Fixture, OnGame
+from plyodds_market.signals.contract_matching import ContractMatcher, Fixture
 from plyodds_market.signals.wording import EventName
 
 TEAMS = ["India", "India 2", "United States of America", "Netherlands"]
@@ -21,9 +22,9 @@ DUEL = EventName("World Championship 2024", Rules(format="match"))
 def matched(title, question, label, event, mapped=None, names=TEAMS + PLAYERS):
     contract = Contract("7", label, question, other=is_other(label))
     matcher = ContractMatcher({"Holland": "Netherlands"}, mapped or {})
-    found = matcher.on_title(Listing("slug", title, (contract,)), names, event)
+    found = matcher.match(Listing("slug", title, (contract,)), event, names)
     assert len(found.targets) + len(found.unmatched) == 1
-    return found.targets[contract].teams[0] if found.targets else found.unmatched[contract]
+    return found.targets[contract].names[0] if found.targets else found.unmatched[contract]
 
 
 @pytest.mark.parametrize(
@@ -72,12 +73,11 @@ def test_the_title_is_recognised(title, question, event):
 @pytest.mark.parametrize(
     ("title", "question", "event", "reason"),
     [
-        ("Hillside Masters: who finishes last?", "", MASTERS, "'last'"),
-        ("", "Will India finish last?", MASTERS, "'last'"),
-        ("Winner", "Will India be the runner-up?", MASTERS, "'runner'"),
+        ("", "Will India not finish last?", MASTERS, "'not'"),
+        ("Winner", "Will India be the runner-up?", MASTERS, "'winner'"),
         ("Winner", "Will India not win?", MASTERS, "'not'"),
-        ("Winner", "Will India win a medal?", OLYMPIAD, "'medal'"),
-        ("Winner", "Will India win 2nd place?", MASTERS, "'place'"),
+        ("Winner", "Will India win a medal?", OLYMPIAD, "'winner'"),
+        ("Winner", "Will India win 2nd place?", MASTERS, "'winner'"),
         ("Winner", "Will India win every game?", MASTERS, "'every'"),
         ("Winner", "Will Netherlands win?", OLYMPIAD, "'netherlands'"),
         ("Round 5 winner", "", EventName("Hillside | Round 5"), "'round'"),
@@ -132,6 +132,6 @@ def test_a_games_contracts_must_ask_for_its_result(title, question, recognised):
     labels = ("Hao Wang", "Draw", "Hui Wang")
     contracts = tuple(Contract(label, label, question.format(label)) for label in labels)
     fixture = Fixture("g", 3, "Wang, Hui", "Wang, Hao", date(2030, 1, 1))
-    found = ContractMatcher({}, {}).on_game(Listing("g", title, contracts), [fixture], MASTERS)
-    assert found.targets.get(contracts[0]) == (OnGame("g", "0-1") if recognised else None)
+    found = ContractMatcher({}, {}).match(Listing("g", title, contracts), MASTERS, [], [fixture])
+    assert found.targets.get(contracts[0]) == (parse_bet("game:g=0-1") if recognised else None)
     assert bool(found.unmatched) != recognised

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from pydantic import AwareDatetime, Field
 
 from plyodds_common.messages.base import AboutOutcome, Message
+from plyodds_common.messages.venues import BestPrice, SureProfit
 from plyodds_common.tournament.base import FrozenModel
 from plyodds_common.tournament.model import Result
 
@@ -59,6 +60,7 @@ class Book(AboutOutcome):
     order_delay: float = 0  # seconds for which the venue holds a taker's order
     assumed: bool = False  # made from a past price, with a spread and depth of our choosing
     venue: str = POLYMARKET
+    fee_rounding: float = 0  # an order's cost is rounded up to a multiple of this
 
 
 class Signal(Leased, AboutOutcome):
@@ -93,7 +95,7 @@ class Signal(Leased, AboutOutcome):
     shares: float | None = None  # what the stake buys
     limit: float | None = None  # the worst price that it reaches
     fee_rate: float = 0
-    market: str = ""  # the slug of Polymarket's event
+    market: str = ""  # the slug or ticker of the venue's event
     asset: str = ""
     anchor: float | None = None  # for a game, as is the ply
     ply: int | None = None
@@ -114,7 +116,7 @@ class Signal(Leased, AboutOutcome):
 class MarketState(Leased):
     """An event's markets as a whole."""
 
-    connected: bool
+    connected: bool  # to every venue
     overround: float | None = None  # the winner market's asks, summed, less 1
     teams: dict[str, str] = Field(default_factory=dict)  # by outcome, where it pays on one team
     unmatched: tuple[str, ...] = ()  # contracts that get no signal
@@ -122,3 +124,13 @@ class MarketState(Leased):
     overrounds: dict[str, float] = Field(default_factory=dict)  # by slug, games included
     recorded: bool = False  # the books come from a file
     shifted: bool = False  # and that file is from another day
+    venues: dict[str, bool] = Field(default_factory=dict)  # whether each is connected
+    best: tuple[BestPrice, ...] = ()  # of the bets that several venues list
+    sure: tuple[SureProfit, ...] = ()
+
+    def disconnected(self) -> Self:
+        """What is left of it once nobody stands behind it."""
+        venues = dict.fromkeys(self.venues, False)
+        return self.model_copy(
+            update={"connected": False, "venues": venues, "best": (), "sure": ()}
+        )

@@ -15,7 +15,7 @@ KALSHI = "kalshi"
 _OTHER = re.compile(
     r"(any |all )?(an)?others?( (country|countries|nation|team|player)s?)?|(the )?field"
 )
-_DRAW = re.compile(r"draw\b")
+_DRAW = re.compile(r"draw\b|tie$")
 _ROUND = re.compile(r"\b(?:round|game)\s+(\d{1,3})\b|-r(\d{1,3})$", re.IGNORECASE)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -74,6 +74,7 @@ class Listing:
     synthetic: bool = False
     chosen: bool = True  # by the user; false if we only came across it
     venue: str = POLYMARKET
+    exclusive: bool = False  # the venue says that its contracts pay no more than 1 between them
 
     @property
     def is_game(self) -> bool:

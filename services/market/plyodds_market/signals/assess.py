@@ -4,26 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from plyodds_common.messages import Book, Level, Signal, Stamp
-from plyodds_market.model.contracts import Contract, Fee, Listing
 from plyodds_market.model.order_book import OrderBook
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.contract_matching import OnGame, OnTitle
+from plyodds_market.signals.contract_matching import Outcome
 from plyodds_market.signals.fair_values import FairValue
 from plyodds_market.signals.sizing import best_order, edge
 
 _LONGEST_BETWEEN_PAST_PRICES = 600  # seconds
 _WORTH_SAYING = 0.00005  # a change in the model
-
-
-@dataclass(frozen=True, slots=True)
-class Outcome:
-    """A contract, under the name that we publish."""
-
-    name: str
-    listing: Listing
-    contract: Contract
-    fee: Fee
-    target: OnTitle | OnGame | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +59,8 @@ def book_message(
         min_size=outcome.contract.min_size,
         order_delay=outcome.contract.order_delay,
         assumed=book.assumed,
+        venue=outcome.listing.venue,
+        fee_rounding=outcome.fee.rounding,
     )
 
 
@@ -102,14 +92,16 @@ def assess(
             order = best_order(
                 fair.p, fair.se, book.ladders, fee, outcome.contract.min_size, settings
             )
-    on_game = outcome.target if isinstance(outcome.target, OnGame) else None
+    bet = outcome.target
     return Signal(
         **context.stamp,
         outcome=outcome.name,
         market=outcome.listing.slug,
         asset=outcome.contract.asset,
-        game=on_game.game if on_game else None,
-        result=on_game.result if on_game else None,
+        game=bet.game if bet else None,
+        result=bet.result if bet else None,
+        venue=outcome.listing.venue,
+        bet=str(bet or ""),
         state=fair.state,
         model=fair.p,
         model_se=fair.se,
@@ -142,7 +134,9 @@ def assess(
 
 def withdrawn(signal: Signal, stamp: Stamp, reason: str) -> Signal:
     """The last word on a contract that is no longer listed, matched or priced."""
-    kept = signal.model_dump(include={"outcome", "market", "asset", "game", "result", "payout"})
+    kept = signal.model_dump(
+        include={"outcome", "market", "asset", "game", "result", "payout", "venue", "bet"}
+    )
     return Signal(
         **stamp,
         **kept,
@@ -188,7 +182,7 @@ def what_changed(before: Signal | None, after: Signal, model_cause: str | None) 
 def _essentials(signal: Signal) -> tuple[object, ...]:
     return (
         *(signal.bid, signal.ask, signal.withheld, signal.state, signal.payout, signal.ply),
-        *(signal.asset, signal.game, signal.result),
+        *(signal.asset, signal.game, signal.result, signal.bet),
         *(signal.actionable, signal.size, signal.limit, signal.fee_rate, signal.delay_seconds),
     )
 

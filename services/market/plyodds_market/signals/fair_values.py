@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import hypot, sqrt
 
+from plyodds_common.contracts import Bet
 from plyodds_common.messages import (
     LAPSED,
     ORPHANED,
@@ -16,8 +17,9 @@ from plyodds_common.messages import (
     Status,
     TeamOdds,
 )
+from plyodds_common.tournament.model import Match
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.contract_matching import Fixture, OnGame, OnTitle
+from plyodds_market.signals.contract_matching import Fixture
 from plyodds_market.signals.feed_health import FeedHealth
 from plyodds_market.signals.game_prices import GamePrices
 from plyodds_market.signals.wording import EventName
@@ -59,6 +61,7 @@ class FairValues:
         self.feed = FeedHealth(settings, live)
         self.forecast: Forecast | None = None
         self.fixtures: dict[str, Fixture] = {}  # by game
+        self.team_matches: dict[tuple[int, int], Fixture] = {}  # by round and table
         self.event = EventName(name)
         self.edition = 0  # rises with each change to the event's name, teams or fixtures
         self._settings, self._live, self._name = settings, live, name
@@ -107,15 +110,18 @@ class FairValues:
         self._in_doubt = kept | {name: why for name in games if (why := self._board_doubt(name))}
         return self._in_doubt != before
 
-    def fair_value(self, target: OnTitle | OnGame) -> FairValue | None:
-        return self._of_game(target) if isinstance(target, OnGame) else self._of_title(target)
+    def fair_value(self, target: Bet) -> FairValue | None:
+        if target.game:
+            return self._of_game(target.game, target.result)
+        by_p_win = target.shared in ("lots", "split") and not target.on_points
+        return self._of_title(target) if target.kind == "win" and by_p_win else None
 
-    def explain(self, target: OnTitle | OnGame) -> str:
+    def explain(self, target: Bet) -> str:
         """Why the model's word on this has just changed."""
-        if isinstance(target, OnGame):
+        if target.game:
             return _what_happened(self.games.prices[target.game])
         movers = self.forecast.movers if self.forecast else ()
-        own = [mover for mover in movers if mover.team in target.teams]
+        own = [mover for mover in movers if mover.team in target.names]
         if not movers:
             return "a fresh simulation"
         mover = max(own or movers, key=lambda each: abs(each.change))
@@ -124,11 +130,11 @@ class FairValues:
         move = (mover.ply + 1) // 2
         return f"{board} at move {move} gave {mover.team} {100 * mover.change:+.1f} points"
 
-    def _of_title(self, target: OnTitle) -> FairValue | None:
+    def _of_title(self, target: Bet) -> FairValue | None:
         forecast, rules = self.forecast, self.event.rules
         if forecast is None:
             return None
-        odds = [self._odds[team] for team in target.teams]
+        odds = [self._odds[team] for team in target.names]
         p = min(sum(each.p_win for each in odds), 1.0)
         runs = max(forecast.effective_runs, 1)
         se = odds[0].p_win_se if len(odds) == 1 else sqrt(p * (1 - p) / runs)
@@ -160,9 +166,9 @@ class FairValues:
         few = forecast.effective_runs < self._settings.fewest_effective_runs
         return "few_effective_runs" if few else None
 
-    def _doubt_from_games(self, target: OnTitle) -> str | None:
+    def _doubt_from_games(self, target: Bet) -> str | None:
         """Of 400 boards some are always in question, so only those that can matter count."""
-        own = target.teams if len(target.teams) == 1 else ()
+        own = target.names if len(target.names) == 1 else ()
         matter = {*own, *self._contenders[0], *self._contenders[1]}
         for game, reason in (*self._questioned.items(), *self._in_doubt.items()):
             if game not in self._teams_in or self._teams_in[game] & matter:
@@ -179,13 +185,13 @@ class FairValues:
         price = self.games.prices.get(game)
         return self._doubt_of_price(price) if price else None
 
-    def _of_game(self, target: OnGame) -> FairValue | None:
-        price, fixture = self.games.prices.get(target.game), self.fixtures[target.game]
+    def _of_game(self, game: str, result: str | None) -> FairValue | None:
+        price, fixture = self.games.prices.get(game), self.fixtures[game]
         if price is None:
             return None
-        side = {"1-0": 0, "0-1": 2}.get(target.result, 1)
-        over, lag = price.result != "*", self.games.lag(target.game)
-        doubt = self._questioned.get(target.game) or self._doubt_of_price(price)
+        side = {"1-0": 0, "0-1": 2}.get(result or "", 1)
+        over, lag = price.result != "*", self.games.lag(game)
+        doubt = self._questioned.get(game) or self._doubt_of_price(price)
         if lag and (self.feed.paced or self.feed.has_waited(lag.since, self._title_patience)):
             doubt = "stale_model"
         elif price.result not in _ORDINARY_RESULTS:
@@ -263,12 +269,21 @@ class FairValues:
             self.event = EventName(f"{self._name} {sheet.name or ''}", sheet.rules)
             self.edition += 1
         for match in sheet.matches:
+            if not self.event.of_people:
+                self._add_team_match(sheet, match)
             for board in match.boards:
                 self._teams_in[board.game] = {match.white, match.black}
                 (self._undecided.discard if match.finished else self._undecided.add)(board.game)
                 if board.game not in self._relayed:  # the broadcast knows the colours best
                     players = board.white.name, board.black.name
                     self._add(Fixture(board.game, sheet.round, *players, sheet.event_time.date()))
+
+    def _add_team_match(self, sheet: Round, match: Match) -> None:
+        known = self.team_matches.get((sheet.round, match.table))
+        if not known or (known.white, known.black) != (match.white, match.black):
+            fixture = Fixture("", sheet.round, match.white, match.black, sheet.event_time.date())
+            self.team_matches[sheet.round, match.table] = fixture
+            self.edition += 1
 
     def _add(self, fixture: Fixture) -> None:
         self.edition += self.fixtures.get(fixture.game) != fixture

@@ -5,12 +5,11 @@ from datetime import datetime, timedelta
 
 from plyodds_common.messages import LAPSED, Book, MarketState, Signal, Stamp
 from plyodds_common.tournament.event_file import EventFile
-from plyodds_market.model.contracts import Fee, Listing
+from plyodds_market.model.contracts import Fee
 from plyodds_market.model.state import VenueState
 from plyodds_market.settings import MarketSettings
 from plyodds_market.signals.assess import (
     BookStatus,
-    Outcome,
     SignalContext,
     assess,
     book_fault,
@@ -20,18 +19,13 @@ from plyodds_market.signals.assess import (
     what_changed,
     withdrawn,
 )
-from plyodds_market.signals.contract_matching import (
-    ContractMatcher,
-    Matched,
-    OnGame,
-    OnTitle,
-)
+from plyodds_market.signals.comparison import Comparison
+from plyodds_market.signals.contract_matching import NO_TITLE_ODDS as NO_TITLE_ODDS
+from plyodds_market.signals.contract_matching import ContractMatcher, Outcome
 from plyodds_market.signals.fair_values import FairValue, FairValues
 
 LEASE = timedelta(seconds=10)
 HEARTBEAT = timedelta(seconds=20)  # of a live MarketState, so that a record shows its own gaps
-
-NO_TITLE_ODDS = "there are no title odds yet"
 
 _FIRST_MOVE_OVERDUE = timedelta(minutes=15)
 
@@ -72,6 +66,8 @@ class SignalGenerator:
         self._faults: dict[str, str | None] = {}  # by outcome, as is the last book published
         self._books: dict[str, tuple[object, ...]] = {}
         self._state: MarketState | None = None
+        self._comparison = Comparison((), source.venue, None, 0)
+        self._compared_for: tuple[object, ...] = ()
 
     def update(
         self,
@@ -98,7 +94,7 @@ class SignalGenerator:
         context, output = self._context(stamp, wall), MarketOutput(renewing)
         for outcome in self._outcomes.values():
             moved = outcome.contract.asset in changed
-            in_game = isinstance(outcome.target, OnGame) and outcome.target.game == game
+            in_game = game and outcome.target and outcome.target.game == game
             if everything or moved or in_game:
                 status = self._book_status(outcome, stamp["event_time"])
                 if book := self._book(stamp, outcome, status, moved):
@@ -121,30 +117,23 @@ class SignalGenerator:
 
     def _match(self) -> None:
         self._editions = (self._venue.edition, self.fair_values.edition)
-        self._outcomes, self._why_unmatched = {}, {}
-        for listing in self._venue.listings.values():
-            matched = self._matches_of(listing)
-            for contract in listing.contracts:
-                target, why = matched.targets.get(contract), matched.unmatched.get(contract)
-                if not (target or why or listing.chosen) or not (contract.active or target):
-                    continue
-                name = contract.label
-                if listing.is_game:
-                    name = f"{listing.title}: {'Draw' if contract.draw else name}"
-                if name in self._outcomes:
-                    name = f"{name} ({contract.asset})"
-                fee = contract.fee or Fee(self._settings.fee_rate)
-                self._outcomes[name] = Outcome(name, listing, contract, fee, target)
-                if why:
-                    self._why_unmatched[name] = why
-
-    def _matches_of(self, listing: Listing) -> Matched:
         known = self.fair_values
-        if listing.is_game:
-            return self._matcher.on_game(listing, known.fixtures.values(), known.event)
-        if known.teams:
-            return self._matcher.on_title(listing, known.teams, known.event)
-        return Matched({}, dict.fromkeys(listing.contracts, NO_TITLE_ODDS))
+        before = self._outcomes, self._compared_for
+        self._compared_for = self._venue.edition, known.event.rules, len(known.teams)
+        self._outcomes = self._matcher.outcomes(
+            self._venue.listings.values(),
+            known.event,
+            known.teams,
+            [*known.fixtures.values(), *known.team_matches.values()],
+            Fee(self._settings.fee_rate),
+        )
+        if before != (self._outcomes, self._compared_for):
+            self._comparison = Comparison(
+                self._outcomes.values(), self._venue, known.event.rules, len(known.teams)
+            )
+        self._why_unmatched = {
+            name: each.why_unmatched for name, each in self._outcomes.items() if each.why_unmatched
+        }
 
     def _book_status(self, outcome: Outcome, now: datetime) -> BookStatus:
         asset = outcome.contract.asset
@@ -216,16 +205,24 @@ class SignalGenerator:
 
     def _new_state(self, stamp: Stamp, wall: datetime, renewing: bool) -> MarketState | None:
         overrounds = self._overrounds()
-        winners = [slug for slug, each in self._venue.listings.items() if not each.is_game]
+        if not self._source.beside_live_play:
+            self._comparison.review(self._faults, stamp["event_time"])
+        on_title = [o for o in self._outcomes.values() if o.target and o.target.kind == "win"]
+        winners = [each.listing.slug for each in on_title] or [
+            slug for slug, each in self._venue.listings.items() if not each.is_game
+        ]
         facts = {
             "connected": self._venue.connected,
+            "venues": dict(self._venue.connections),
             "overround": overrounds.get(winners[0]) if winners else None,
             "overrounds": overrounds,
             "teams": {
-                name: each.target.teams[0]
-                for name, each in self._outcomes.items()
-                if isinstance(each.target, OnTitle) and not each.contract.other
+                each.name: each.target.names[0]
+                for each in on_title
+                if each.target and len(each.target.names) == 1 and not each.contract.other
             },
+            "best": self._comparison.best,
+            "sure": self._comparison.sure,
             "unmatched": tuple(self._why_unmatched),
             "why_unmatched": self._why_unmatched,
         }
@@ -240,11 +237,12 @@ class SignalGenerator:
         return self._state
 
     def _overrounds(self) -> dict[str, float]:
-        """Only where every contract that still trades can be bought."""
+        """Only where one contract pays, and every one that still trades can be bought."""
         asks: dict[str, list[float | None]] = {}
         for name, outcome in self._outcomes.items():
             fault, book = self._faults.get(name), self._venue.books.get(outcome.contract.asset)
-            if fault not in ("closed", "resolved"):
+            one_pays = not outcome.target or outcome.target.kind in ("win", "game", "match")
+            if one_pays and fault not in ("closed", "resolved"):
                 offers = book.ladders[1] if book and fault in (None, "one_sided_book") else None
                 asks.setdefault(outcome.listing.slug, []).append(offers[0][0] if offers else None)
         return {

@@ -52,6 +52,7 @@ class GammaMarket(Wire):
 
     slug: str | None = None
     question: str | None = None
+    description: str | None = None
     title: str | None = Field(default=None, alias="groupItemTitle")
     version: str | None = None
     outcomes: _Quoted = ()
@@ -102,6 +103,7 @@ class GammaMarket(Wire):
             payout=self.prices[place] if settled and sum(self.prices) == 1 else None,
             min_size=self.min_size or 0,
             order_delay=self.order_delay or 0,
+            rules=self.description or "",
         )
 
     @property
@@ -119,6 +121,7 @@ class GammaEvent(Wire):
     slug: str | None = None
     title: str | None = None
     markets: tuple[GammaMarket, ...] | None = None
+    exclusive: bool | None = Field(default=None, alias="negRisk")
     synthetic: bool = False  # not Polymarket's: marks generated books
 
     def listing(self) -> Listing:
@@ -129,6 +132,7 @@ class GammaEvent(Wire):
             contracts=tuple(each for market in markets for each in market.contracts()),
             starts_at=next((market.starts_at for market in markets if market.starts_at), None),
             synthetic=self.synthetic,
+            exclusive=bool(self.exclusive),
         )
 
 

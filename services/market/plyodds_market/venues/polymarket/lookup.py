@@ -9,7 +9,7 @@ from typing import Any
 from plyodds_common.errors import InputError
 from plyodds_market.model.contracts import Listing
 from plyodds_market.settings import market_settings
-from plyodds_market.signals.contract_matching import ContractMatcher, OnTitle
+from plyodds_market.signals.contract_matching import ContractMatcher
 from plyodds_market.signals.wording import EventName
 from plyodds_market.venues.polymarket.gamma import CHESS_TAG, event_slug
 from plyodds_market.venues.polymarket.rest import Polymarket
@@ -35,16 +35,15 @@ def look_up(address: str, names: Iterable[str], event: str) -> LookedUp:
     listing, ours, matcher = asyncio.run(_fetch(slug)), list(names), ContractMatcher({}, {})
     if listing.is_game:
         fits = {
-            c.label: [DRAW] if c.draw else [n for n in ours if matcher.could_be(c.label, n)]
+            c.label: [DRAW] if c.draw else [n for n in ours if matcher.names.could_be(c.label, n)]
             for c in listing.contracts
         }
         matched = {label: found[0] for label, found in fits.items() if len(found) == 1}
         return LookedUp(slug, matched, tuple(label for label in fits if label not in matched))
-    found = matcher.on_title(listing, ours, EventName(event))
+    found = matcher.match(listing, EventName(event), ours)
     matched = {
-        contract.label: EVERYONE_ELSE if contract.other else target.teams[0]
+        contract.label: EVERYONE_ELSE if contract.other else " ".join(target.names)
         for contract, target in found.targets.items()
-        if isinstance(target, OnTitle)
     }
     return LookedUp(slug, matched, tuple(contract.label for contract in found.unmatched))
 

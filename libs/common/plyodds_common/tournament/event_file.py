@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from plyodds_common.chess.names import suggestion
 from plyodds_common.errors import InputError
 from plyodds_common.files import read_text
+from plyodds_common.mapped_contracts import checked_mapping
 from plyodds_common.tournament.model import MAX_ROUNDS, OLYMPIAD_BOARDS, POINTS
 from plyodds_common.tournament.notation import read_result, read_score
 from plyodds_common.tournament.plan import known_tiebreak, planned, readable_control, why_unplayable
@@ -27,7 +28,7 @@ _MAX_BYTES = 2**20
 _MAX_DEPTH = 16
 _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*(?:[\w-]+|"[^"\n]*"|'[^'\n]*')[ \t]*){{{_MAX_DEPTH}}}""")
 
-_Pays = Annotated[str, Field(pattern=r"^(game|win|win:.+)$")]
+_Pays = Annotated[str, AfterValidator(checked_mapping)]
 _AS_TYPED = str.maketrans("\u00a0\u201c\u201d", ' ""')  # before a word processor changed them
 
 _OneOrSeveral = BeforeValidator(lambda given: [given] if isinstance(given, str | Path) else given)

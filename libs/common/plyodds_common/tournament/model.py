@@ -177,6 +177,14 @@ class RoundSheet(FrozenModel):
     def started(self) -> bool:
         return any(m.finished or any(b.result != "*" for b in m.boards) for m in self.matches)
 
+    def points(self) -> dict[str, float]:
+        """What each player has scored in this round of an individual event."""
+        points = dict.fromkeys((*self.byes, *self.full_point_byes), 1.0)
+        points |= dict.fromkeys(self.half_point_byes, 0.5)
+        for match in self.matches:
+            points |= {match.white: match.white_gp or 0, match.black: match.black_gp or 0}
+        return points
+
     @property
     def present(self) -> set[str]:
         return {team for m in self.matches for team in (m.white, m.black)} | set(self.byes)

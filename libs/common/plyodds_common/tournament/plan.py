@@ -60,6 +60,14 @@ def _with_playoffs(plan: Sequence[Stage]) -> Iterator[Stage]:
             yield USUAL_PLAYOFF
 
 
+def stage_length(stage: Stage, field: int) -> int:
+    """Its number of rounds."""
+    size = min(stage.top or field, field)
+    if stage.kind == "knock-out":
+        return (size - 1).bit_length()
+    return stage.rounds or stage.meetings * (size - 1 + size % 2)
+
+
 def readable_control(text: str) -> str:
     if parse_time_control(text) is None:
         raise ValueError("write it like 3+2, 25+10 or 40/5400+30:1800+30")

@@ -10,6 +10,7 @@ from plyodds_common.tournament.model import (
     Match,
     Result,
     RoundSheet,
+    Rules,
     Tournament,
     Withdrawal,
     forfeited_by,
@@ -25,7 +26,7 @@ def with_schedule(tournament: Tournament, begun: Collection[str]) -> Tournament:
     under_way = [n for n, s in enumerate(tournament.rounds, start=1) if _has_play(s, begun)]
     paired = max(under_way, default=0)
     paired += paired == 0 or tournament.rounds[paired - 1].finished
-    if tournament.rules.is_swiss or paired >= len(tournament.rounds):
+    if not tournament.rules.is_fixed(0) or paired >= len(tournament.rounds):
         return tournament
     schedule = tuple(
         tuple(match.model_copy(update={"boards": ()}) for match in sheet.matches if number > paired)
@@ -68,7 +69,7 @@ def with_withdrawals(
                 f"{name} played {played} of {games} games, so {effect}",
             )
     rounds = tuple(
-        _with_forfeits(sheet, {n for n in known if number not in seen[n]})
+        _with_forfeits(sheet, {n for n in known if number not in seen[n]}, rules)
         if not rules.has_teams
         else sheet
         for number, sheet in enumerate(tournament.rounds, start=1)
@@ -103,6 +104,7 @@ def refuse_one_player_as_two(tournament: Tournament) -> None:
 def note_missing_games(tournament: Tournament, findings: Findings) -> None:
     if tournament.rules.has_teams:
         _note_missing_boards(tournament, findings)
+    if not tournament.rules.is_fixed(0):
         return
     names = [team.name for team in tournament.teams]
     gone = {withdrawal.team for withdrawal in tournament.rules.withdrawals}
@@ -176,13 +178,17 @@ def _gone_after(tournament: Tournament, name: str, played: Collection[int]) -> i
     return missed[_GONE_AFTER + rests_left - 1]
 
 
-def _with_forfeits(sheet: RoundSheet, absent: Collection[str]) -> RoundSheet:
+def _with_forfeits(sheet: RoundSheet, absent: Collection[str], rules: Rules) -> RoundSheet:
+    win = rules.plan[sheet.stage].tie[0].points[0]
+
     def settled(match: Match) -> Match:
         if match.finished or not (match.white in absent or match.black in absent):
             return match
         result: Result = (
             "0-1" if match.black not in absent else ("1-0" if match.white not in absent else "0-0")
         )
-        return with_results(forfeited_by(match, absent), {b.game: result for b in match.boards})
+        return with_results(
+            forfeited_by(match, absent, win), {b.game: result for b in match.boards}
+        )
 
     return sheet.model_copy(update={"matches": tuple(map(settled, sheet.matches))})

@@ -18,19 +18,16 @@ from plyodds_common.tournament.model import (
 )
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.event import absences
+from plyodds_ingest.event.opening import read_opening
 from plyodds_ingest.event.overrides import Overrides, with_results
 from plyodds_ingest.event.rules import fitted, stated_rules
 from plyodds_ingest.event.seating import Roster, Seating, seat
-from plyodds_ingest.event.seeding import seed_by_rating
+from plyodds_ingest.event.seeding import seeded
 from plyodds_ingest.event.speed import with_time_control
-from plyodds_ingest.pgn.extra_games import without_titled_extras
+from plyodds_ingest.individual.later_stages import with_later_stages
 from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
-from plyodds_ingest.pgn.regular_games import regular_games
-from plyodds_ingest.pgn.to_tournament import tournament_from_games
-from plyodds_ingest.tables.field import read_field
 from plyodds_ingest.tables.squads import with_players, with_ratings
-from plyodds_ingest.tables.to_tournament import read_tables
 from plyodds_ingest.trf.crosstable import Crosstable
 
 
@@ -44,6 +41,7 @@ class Assembled:
     swapped: Collection[str]  # boards whose colours are not the line-up's
     warnings: Sequence[str]
     numbers_known: bool
+    left_over: int  # games that are taken for tie-breaks of which the rules know nothing
 
 
 def assemble(
@@ -54,28 +52,15 @@ def assemble(
     year: int | None,
     with_age: Callable[[Player], Player],
 ) -> Assembled:
-    findings, official = Findings(), bool(record or file.tables)
-    table = record if isinstance(record, Crosstable) else None
-    for warning in table.warnings if table else ():
-        findings.note(warning)
+    findings = Findings()
+    table = record.crosstable if isinstance(record, OfficialRecord) else record
     if table and not file.states_rules:
         file = file.model_copy(update={"format": _format_of(table)})
-    by_source = table.rounds if table else games[0].number_tag("eventrounds") if games else None
     with _about(path):
-        rules = stated_rules(file, year, by_source)
-    numbers_known = official
-    if record or file.tables:
-        tournament = record.tournament(rules) if record else read_tables(file.tables or path, rules)
-        games = without_titled_extras(games, findings)
-    elif file.players and not games:
-        field = read_field(file.players, rules.has_teams)
-        tournament, numbers_known = Tournament(rules, field.teams, ()), field.numbered
-    else:
-        with _about(file.pgn[0] if file.pgn else path):
-            regular = regular_games(games, rules, file, findings)
-            tournament, games = tournament_from_games(regular, rules), regular.games
-            if file.withdrawn is None:
-                absences.refuse_one_player_as_two(tournament)
+        rules = stated_rules(file, year, table, games)
+    with _about(file.pgn[0] if len(file.pgn) == 1 and not file.has_official_source else path):
+        opening = read_opening(file, games, record, rules, findings)
+    tournament = opening.tournament
     if file.ratings:
         tournament = with_ratings(tournament, file.ratings, file.aliases)
     with _about(path):
@@ -84,24 +69,48 @@ def assemble(
         winner = {"playoff_winner": _entrant(path, file, tournament, file.playoff_winner)}
         tournament = replace(tournament, rules=tournament.rules.model_copy(update=winner))
     control = file.time_control or (table.time_control if table else None)
-    tournament = with_time_control(tournament, control, games, findings)
+    tournament = with_time_control(tournament, control, opening.games, findings)
+    numbers_known = opening.numbered
     if not numbers_known:
-        tournament = seed_by_rating(tournament)
-    seatings = _seatings(tournament, games, file.aliases if official else {}, findings)
-    seats = {name: game for seating in seatings for name, game in seating.games.items()}
-    tournament = with_players(_with_results_of_games(tournament, seatings), with_age)
-    tournament = Overrides.of(file.overrides).applied(tournament)
+        tournament, numbers_known = seeded(tournament, opening.games)
+    seats, swapped = dict(opening.seats), set[str]()
+    if not seats:
+        seatings = _seatings(
+            tournament, opening.games, file.aliases if opening.official else {}, findings
+        )
+        seats = {name: game for seating in seatings for name, game in seating.games.items()}
+        swapped = {name for seating in seatings for name in seating.swapped}
+        tournament = _with_results_of_games(tournament, seatings)
+    overrides = Overrides.of(file.overrides)
+    tournament = _with_absences(path, file, overrides.applied(tournament), seats, findings)
+    if not (opening.official and tournament.rules.has_teams):
+        absences.note_missing_games(tournament, findings)
+    if findings.extras and not rules.has_teams:
+        has_moves = any(not game.unplayed for game in games)
+        tournament, later = with_later_stages(tournament, has_moves, findings)
+        tournament, seats = overrides.applied(tournament), seats | later
+    return Assembled(
+        with_players(tournament, with_age),
+        [*opening.games, *seats.values()],
+        seats,
+        swapped,
+        findings.warnings(),
+        numbers_known,
+        sum(not game.awaited for game in findings.extras.values()),
+    )
 
+
+def _with_absences(
+    path: Path,
+    file: EventFile,
+    tournament: Tournament,
+    seats: Mapping[str, PgnGame],
+    findings: Findings,
+) -> Tournament:
     begun = {name for name, game in seats.items() if not game.unplayed}
     withdrawn = file.withdrawn and [_entrant(path, file, tournament, n) for n in file.withdrawn]
     tournament = absences.with_schedule(tournament, begun)
-    tournament = absences.with_withdrawals(
-        tournament, withdrawn, file.withdrawal_rule, begun, findings
-    )
-    if not (official and tournament.rules.is_swiss):
-        absences.note_missing_games(tournament, findings)
-    swapped = {name for seating in seatings for name in seating.swapped}
-    return Assembled(tournament, games, seats, swapped, findings.warnings(), numbers_known)
+    return absences.with_withdrawals(tournament, withdrawn, file.withdrawal_rule, begun, findings)
 
 
 @contextmanager

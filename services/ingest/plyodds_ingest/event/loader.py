@@ -23,6 +23,8 @@ from plyodds_ingest.event.assemble import assemble
 from plyodds_ingest.event.downloads import broadcast_file, finished_games, official_record, round_at
 from plyodds_ingest.event.locate import address_in, event_file, own_name
 from plyodds_ingest.event.overrides import Overrides
+from plyodds_ingest.event.plain_format import with_plain_format
+from plyodds_ingest.individual.ties import Misfit
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
@@ -36,6 +38,11 @@ log = logging.getLogger(__name__)
 
 MAX_GAMES = 40_000  # more than the largest tournament has
 _MAX_PGN_BYTES = 256 * 2**20
+_MOST_LEFT_OVER = 3  # games, of a PGN that is plainly a round robin
+_UNKNOWN_TIEBREAKS = (
+    "it has Armageddons, a second stage or play-offs whose rules are not known; give them "
+    "with --preset, such as norway-chess or gct-rapid-blitz, or in an event.toml"
+)
 
 
 @dataclass(frozen=True)
@@ -134,10 +141,22 @@ def build_event(
     unsupported = (record and record.unsupported) or _why_unsupported(file, games, bool(official))
     overrides, event_id = Overrides.of(file.overrides), file.id or slug(name) or "event"
     event = Event(path, event_id, name, file, games, None, unsupported, ages, overrides)
-    if unsupported:
-        return event
     year = file.year or (official and official.year) or _year(file, games, name)
-    made = assemble(path, file, games, official, year, ages.with_age)
+    numbers_games = any(key.isdecimal() for key in file.overrides)  # as only loose games are
+    unstated = unsupported and file.pgn and not (official or file.format or numbers_games)
+    plain = with_plain_format(file, games) if unstated else None
+    if unsupported and not plain:
+        return event
+    try:
+        made = assemble(path, plain[0] if plain else file, games, official, year, ages.with_age)
+    except InputError as error:
+        # The first release priced the games of any other format, so these may not be refused.
+        lenient = plain or (file.format in ("swiss", "knock-out") and not file.stages)
+        if not (lenient or isinstance(error, Misfit)):
+            raise
+        return replace(event, unsupported=unsupported or re.sub(r"^\S+: ", "", str(error)))
+    if plain and made.left_over > _MOST_LEFT_OVER:
+        return replace(event, unsupported=_UNKNOWN_TIEBREAKS)
     scoring = {game.number: game for game in made.games}
     return replace(
         event,
@@ -145,7 +164,8 @@ def build_event(
         tournament=made.tournament,
         seats=made.seats,
         swapped=made.swapped,
-        warnings=made.warnings,
+        unsupported=None,
+        warnings=[*(plain[1:] if plain else ()), *made.warnings],
         numbers_known=made.numbers_known,
     )
 

@@ -1,7 +1,7 @@
 """An event's rules: as its file and its sources state them, and then as its field fits them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
 
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.event_file import EventFile
@@ -9,32 +9,30 @@ from plyodds_common.tournament.model import (
     MAX_ROUNDS,
     MAX_TEAMS,
     OLYMPIAD_ROUNDS,
-    FormatName,
     Rules,
-    Tiebreak,
     Tournament,
 )
-from plyodds_common.tournament.stages import Stage
+from plyodds_common.tournament.plan import stage_length
 from plyodds_ingest.pgn.findings import Findings
+from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.trf.crosstable import Crosstable
 
 
-def stated_rules(file: EventFile, year: int | None, by_source: int | None) -> Rules:
-    """`by_source` is the number of rounds that the games or a crosstable give, if any."""
-    rounds = file.rounds or by_source
-    if rounds and rounds > MAX_ROUNDS:
-        raise InputError(f"it has {rounds} rounds in all; the limit is {MAX_ROUNDS}")
-    plan = file.plan
+def stated_rules(
+    file: EventFile, year: int | None, table: Crosstable | None, games: Sequence[PgnGame]
+) -> Rules:
+    by_source = table.rounds if table else games[0].number_tag("eventrounds") if games else None
+    rounds, plan = file.rounds or by_source, file.plan
     is_match = plan[0].ends_when_decided if plan else file.format == "match"
     if is_match and not rounds and not (plan and plan[0].meetings > 1):
         raise InputError("a match needs `rounds`, its number of games")
     if not plan:
-        return Rules(
-            format=cast(FormatName, file.format or "olympiad"),
-            rounds=rounds or OLYMPIAD_ROUNDS,
-            tiebreaks=cast(tuple[Tiebreak, ...], file.tiebreaks),
-            year=year,
-        )
+        keys = {"format": file.format or "olympiad", "tiebreaks": file.tiebreaks, "year": year}
+        return Rules.model_validate(keys).model_copy(update={"rounds": rounds} if rounds else {})
     first = plan[0]
+    if table and table.first_has_white is not None:
+        colour = "white" if table.first_has_white else "black"
+        first = first.model_copy(update={"first_colour": colour})
     if is_match or first.kind == "swiss":
         key, own = (
             ("rounds", first.rounds) if first.kind == "swiss" else ("meetings", first.meetings)
@@ -76,11 +74,3 @@ def fitted(tournament: Tournament, rounds: int | None, findings: Findings) -> To
         )
     known = {"rounds": sum(lengths), "stages": tuple(plan) if rules.stages else ()}
     return replace(tournament, rules=rules.model_copy(update=known))
-
-
-def stage_length(stage: Stage, field: int) -> int:
-    """Its number of rounds."""
-    size = min(stage.top or field, field)
-    if stage.kind == "knock-out":
-        return (size - 1).bit_length()
-    return stage.rounds or stage.meetings * (size - 1 + size % 2)

@@ -1,6 +1,5 @@
 """The time control that an event's rules carry, so that fast events get fast odds."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +7,7 @@ from dataclasses import replace
 from plyodds_common.tournament.model import Tournament
 from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.pgn.tags import named_speeds
 
 _SAMPLE = 40
 _STRAY_SHARE = 0.15  # damaged clocks and a play-off are no second speed
@@ -29,13 +29,15 @@ def with_time_control(
         )
     controls = Counter(g.fast_control for g, clocks in known if clocks.speed == speeds[0][0])
     control = given or (controls.most_common(1)[0][0] if controls else _by_name(sample, findings))
-    return replace(tournament, rules=tournament.rules.model_copy(update={"time_control": control}))
+    rules = tournament.rules.model_copy(update={"time_control": control})
+    if rules.stages and speeds and speeds[0][0] != rules.plan[0].tie[0].kind(rules.speed):
+        findings.note(f"The games look {speeds[0][0]}, unlike the event's `time_control`")
+    return replace(tournament, rules=rules)
 
 
 def _by_name(games: Sequence[PgnGame], findings: Findings) -> str | None:
     """For games with no control and no clocks: the usual one of a speed that their Event names."""
-    titles = " ".join(game.tags.get("event", "") for game in games).lower()
-    named = [speed for speed in _USUAL_CONTROLS if re.search(rf"\b{speed}\b", titles)]
+    named = named_speeds(" ".join(game.tags.get("event", "") for game in games))
     if not named:
         return None
     findings.add(

@@ -1,4 +1,4 @@
-"""The games of a PGN that score nothing: copies, Armageddons and play-offs."""
+"""The games of a PGN beyond one for each pairing: copies, Armageddons and play-offs."""
 
 import re
 from collections import defaultdict
@@ -8,8 +8,6 @@ from plyodds_common.chess.time_control import parse_time_control
 from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.movetext import main_line
-
-EXTRA = "Games that are taken for Armageddons or play-offs score nothing"
 
 _TITLE_TAGS = (
     "event", "round", "stage", "section", "studyname", "chaptername", "broadcasturl", "timecontrol"
@@ -25,19 +23,20 @@ _SAME_MOVES = 0.8  # of a game's, in a copy of it that has been corrected
 _FASTER = 3  # times, for a game to be of another speed
 
 
-def without_titled_extras(games: Sequence[PgnGame], findings: Findings) -> list[PgnGame]:
-    """A word in a tag marks a game out only if that tag lacks it in some other game."""
+def titled_extras(games: Sequence[PgnGame]) -> set[int]:
+    """By number. A word in a tag marks a game out only if that tag lacks it in some other game."""
     extra: set[int] = set()
     for tag in _TITLE_TAGS:
         titles = {game.tags.get(tag, "") for game in games}
         marked = {title for title in titles if _EXTRA_TITLE.search(_SHARED_TITLE.sub("", title))}
         if marked and marked != titles:
             extra |= {game.number for game in games if game.tags.get(tag) in marked}
-    if len(extra) == len(games):
-        return list(games)
-    for game in games:
-        if game.number in extra:
-            findings.add(EXTRA, game.brief)
+    return extra if len(extra) < len(games) else set()
+
+
+def without_titled_extras(games: Sequence[PgnGame], findings: Findings) -> list[PgnGame]:
+    extra = titled_extras(games)
+    findings.set_aside(*(game for game in games if game.number in extra))
     return [game for game in games if game.number not in extra]
 
 
@@ -71,7 +70,7 @@ def without_rematches(
         kept |= {game.number for game in regular}
     for game in games:
         if game.number not in kept:
-            findings.add(EXTRA, game.brief)
+            findings.set_aside(game)
     return [game for game in games if game.number in kept]
 
 
@@ -79,15 +78,15 @@ def _one_that_counts(first: PgnGame, later: PgnGame, findings: Findings) -> PgnG
     """Of two copies the later, unless it knows less. Of two different games, the classical."""
     if _is_faster(first, [later]) or _is_faster(later, [first]):
         counted, other = (later, first) if _is_faster(first, [later]) else (first, later)
-        findings.add(EXTRA, other.brief)
+        findings.set_aside(other)
         return counted
-    copies = _are_copies(first, later)
+    copies = are_copies(first, later)
     if "*" in (first.result, later.result):
         other, counted = sorted((first, later), key=lambda game: (game.result != "*", game.length))
         if copies or other.unplayed:
             return counted
     elif not copies:
-        findings.add(EXTRA, later.brief)
+        findings.set_aside(later)
         return first
     elif first.result == later.result:
         return first if later.unplayed else later
@@ -98,7 +97,7 @@ def _one_that_counts(first: PgnGame, later: PgnGame, findings: Findings) -> PgnG
     return counted
 
 
-def _are_copies(one: PgnGame, other: PgnGame) -> bool:
+def are_copies(one: PgnGame, other: PgnGame) -> bool:
     results = {one.result, other.result} - {"*"}
     if len(results) > 1 and any(one.tags.get(t) != other.tags.get(t) for t in ("event", "white")):
         return False

@@ -10,7 +10,7 @@ from functools import cached_property
 import chess
 
 from plyodds_common.chess.clocks import Clocks
-from plyodds_common.chess.time_control import TimeControl
+from plyodds_common.chess.time_control import Speed, TimeControl
 from plyodds_common.messages import MAX_PLIES, Play
 from plyodds_common.tournament.model import Player, Result
 from plyodds_common.tournament.notation import WrittenResult, read_result
@@ -104,6 +104,11 @@ class PgnGame:
         return self.length < 2
 
     @property
+    def awaited(self) -> bool:
+        """Whether it is only listed, as broadcasts list tie-breaks that may never be needed."""
+        return self.result == "*" and not self.length
+
+    @property
     def placeholder(self) -> bool:
         """What Lichess sends for a round with no games."""
         return self.white.name == self.black.name == "?" and self.unplayed
@@ -183,6 +188,15 @@ class PgnGame:
         for ply, reading in enumerate(main_line(self.movetext[:2000]).clocks()[:24]):
             clocks = clocks.after(ply % 2 == 0, reading)
         return clocks
+
+    @property
+    def speed(self) -> Speed | None:
+        """By its clocks or its control; or else the one speed that its Event tag names."""
+        clocks = self.opening_clocks
+        if clocks.base or clocks.control.periods:
+            return clocks.speed
+        named = tagged.named_speeds(self.tags.get("event", ""))
+        return named[0] if len(named) == 1 else None
 
     @property
     def fast_control(self) -> str | None:

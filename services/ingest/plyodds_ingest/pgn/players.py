@@ -50,10 +50,10 @@ class _Person:
         return {each.game.number for each in self.appearances}
 
     @cached_property
-    def opponents(self) -> dict[int, str]:
-        """By round."""
-        rounds = ((each.game.round_and_table[0], each.opponent) for each in self.appearances)
-        return {number: opponent for number, opponent in rounds if number}
+    def opponents(self) -> dict[tuple[int, int], str]:
+        """By part and round."""
+        rounds = ((each, each.game.round_and_table[0]) for each in self.appearances)
+        return {(each.game.part, number): each.opponent for each, number in rounds if number}
 
     def likeness_to(self, other: "_Person") -> Likeness:
         return max(likeness(a, b) for a, b in product(self.spellings, other.spellings))

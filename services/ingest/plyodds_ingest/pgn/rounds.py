@@ -7,7 +7,7 @@ from datetime import date
 
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.model import MAX_ROUNDS
-from plyodds_ingest.pgn.extra_games import EXTRA, without_copies, without_rematches
+from plyodds_ingest.pgn.extra_games import without_copies, without_rematches
 from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.tags import named_round
@@ -45,7 +45,7 @@ def in_round_robin(
     raise errors[0]
 
 
-def in_match(games: Sequence[PgnGame], last: int | None, findings: Findings) -> list[PgnGame]:
+def in_match(games: Sequence[PgnGame], last: int, findings: Findings) -> list[PgnGame]:
     """The games that score, one to a round."""
     one_tag = len({game.round_and_table for game in games}) == 1
     untagged = one_tag and len({(game.white.name, game.day) for game in games}) > 1
@@ -58,10 +58,9 @@ def in_match(games: Sequence[PgnGame], last: int | None, findings: Findings) -> 
     if len({_round(game) for game in regular} - {0}) < len(regular):
         regular = _in_sequence(regular, findings)
     regular = _without_gaps(regular, single, None, findings)
-    for game in regular:
-        if _round(game) > (last or MAX_ROUNDS):
-            findings.add(EXTRA, game.brief)
-    return [game for game in regular if _round(game) <= (last or MAX_ROUNDS)]
+    beyond = {game.number for game in regular if _round(game) > last}
+    findings.set_aside(*(game for game in games if game.number in beyond))
+    return [game for game in regular if game.number not in beyond]
 
 
 def in_swiss(games: Sequence[PgnGame], findings: Findings) -> list[PgnGame]:

@@ -7,6 +7,7 @@ from datetime import date
 from functools import lru_cache
 from typing import TypeVar
 
+from plyodds_common.chess.time_control import Speed
 from plyodds_common.tournament.model import Player, shared
 from plyodds_common.tournament.notation import (
     WrittenResult,
@@ -87,6 +88,11 @@ def named_round(tags: Tags) -> int | None:
             if (found := pattern.search(tags.get(tag, ""))) and int(found[1]):
                 return int(found[1])
     return None
+
+
+def named_speeds(title: str) -> list[Speed]:
+    fast: tuple[Speed, ...] = ("rapid", "blitz")
+    return [speed for speed in fast if re.search(rf"\b{speed}\b", title, re.I)]
 
 
 def year(tags: Tags) -> int | None:

@@ -1,4 +1,4 @@
-"""A tournament from the tags of its games."""
+"""A team tournament from the tags of its games."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -34,23 +34,23 @@ def why_not_an_olympiad(games: Sequence[PgnGame]) -> str | None:
         if all(teams := (game.tags.get("whiteteam", ""), game.tags.get("blackteam", ""))):
             by_teams[frozenset(teams)].append(game)
     sample = chain.from_iterable(islice(by_teams.values(), _PAIRS_SAMPLED))
-    sizes = Counter(map(len, meetings(sample, by_team=True).values()))
+    sizes = Counter(map(len, meetings(sample).values()))
     usual = max(sizes, key=lambda size: size * sizes[size], default=1)
     if sum(map(len, by_teams.values())) < len(games) / 2 or usual == 1:
         return (
-            "its games do not form team matches; for a round robin or a match, "
-            "name the format in an event.toml"
+            "its games do not form team matches; give its rules with --preset, "
+            "or name the format in an event.toml"
         )
     if usual != OLYMPIAD_BOARDS:
         return f"its matches have {usual} boards, and the Olympiad's rules need {OLYMPIAD_BOARDS}"
     return None
 
 
-def meetings(games: Iterable[PgnGame], by_team: bool) -> dict[Meeting, list[PgnGame]]:
+def meetings(games: Iterable[PgnGame]) -> dict[Meeting, list[PgnGame]]:
     """The games of each match. Of a game that is given twice, the later copy counts."""
     found: dict[Meeting, dict[object, PgnGame]] = defaultdict(dict)
     for game in games:
-        sides = frozenset(player.team or "" for player in _players(game, by_team))
+        sides = frozenset(player.team or "" for player in _both(game))
         identity = (game.white.name, game.black.name, game.number_tag("board"))
         key = id(game) if "?" in identity else identity
         found[game.round_and_table[0] or 0, sides][key] = game
@@ -60,7 +60,7 @@ def meetings(games: Iterable[PgnGame], by_team: bool) -> dict[Meeting, list[PgnG
 def tournament_from_games(regular: RegularGames, rules: Rules) -> Tournament:
     """Starting numbers are provisional until `seed_by_rating` sets them."""
     by_round: dict[int, list[list[PgnGame]]] = defaultdict(list)
-    for (number, sides), match_games in meetings(regular.games, rules.has_teams).items():
+    for (number, sides), match_games in meetings(regular.games).items():
         if len(sides) < 2 or len(match_games) > rules.boards:
             raise InputError(
                 f"round {number} has {len(match_games)} games of "
@@ -70,7 +70,7 @@ def tournament_from_games(regular: RegularGames, rules: Rules) -> Tournament:
     resting = [
         (game.round_and_table[0], player)
         for game in regular.byes
-        for player in _players(game, rules.has_teams)
+        for player in _both(game)
         if player.team not in (None, "?")
     ]
     # In a file of results alone, having no moves is no sign of a forfeit.
@@ -78,7 +78,7 @@ def tournament_from_games(regular: RegularGames, rules: Rules) -> Tournament:
     rounds = []
     for number in range(1, max(by_round, default=0) + 1):
         sheet = _sheet(number, by_round.get(number, []), rules, has_moves)
-        byes = {player.team or "" for at, player in resting if at == number and rules.has_teams}
+        byes = {player.team or "" for at, player in resting if at == number}
         rounds.append(sheet.model_copy(update={"byes": tuple(sorted(byes - sheet.present))}))
     return Tournament(rules, _teams(rounds, [player for _, player in resting]), tuple(rounds))
 
@@ -111,13 +111,6 @@ def numbered_boards(games: Sequence[PgnGame], boards: int) -> list[tuple[int, Pg
     return tagged if max(tags) <= boards else [(n, g) for n, (_, g) in enumerate(tagged, start=1)]
 
 
-def _players(game: PgnGame, by_team: bool) -> tuple[Player, Player]:
-    if by_team:
-        return game.white, game.black
-    white, black = (p.model_copy(update={"team": p.name}) for p in (game.white, game.black))
-    return white, black
-
-
 def _sheet(number: int, matches: list[list[PgnGame]], rules: Rules, has_moves: bool) -> RoundSheet:
     # The Round tag's second number is the table only if a match's games agree on it.
     tagged = [{game.round_and_table[1] for game in games} for games in matches]
@@ -136,7 +129,7 @@ def _sheet(number: int, matches: list[list[PgnGame]], rules: Rules, has_moves: b
 def _match(number: int, table: int, games: list[PgnGame], rules: Rules, has_moves: bool) -> Match:
     boards = []
     for place, game in numbered_boards(games, rules.boards):
-        white, black = _players(game, rules.has_teams)
+        white, black = _both(game)
         name = game_id(number, table, place)
         boards.append(Board(board=place, game=name, white=white, black=black, result=game.result))
     top = boards[0]

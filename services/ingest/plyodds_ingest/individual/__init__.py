@@ -1,0 +1,1 @@
+"""Individual events from their games: stages, rounds and ties."""

@@ -45,6 +45,7 @@ class Source(Service, ABC):
         self._bus, self._store = bus, store
         self.feed = time.time_ns() // 10**6
         self.resumed = False
+        self.has_teams = True  # until the rules say otherwise
         self._earlier: dict[str, Game] = {}  # the last words from before a restart
         self._settled: Set[str] = frozenset()
         self._revision = 0
@@ -113,6 +114,7 @@ class Source(Service, ABC):
         await self._publish_games(self._games(self.tracker.shown.values()))
 
     async def _publish_field(self, tournament: Tournament, at: datetime) -> None:
+        self.has_teams = tournament.rules.has_teams
         field = {"name": self.name, "rules": tournament.rules, "teams": tournament.teams}
         await self._publish_round(0, RoundSheet(), len(tournament.rounds), at, **field)
 

@@ -6,7 +6,7 @@ from plyodds_dashboard.journal.index import Run
 from plyodds_dashboard.journal.query import JournalQuery
 from plyodds_dashboard.views.document import Document, Part, heading
 from plyodds_dashboard.views.event_state import EventState
-from plyodds_dashboard.views.summary import Pulse, pulse
+from plyodds_dashboard.views.summary import Pulse, event_name, pulse
 
 
 class ListedRun(Part):
@@ -51,8 +51,7 @@ def runs(query: JournalQuery) -> Runs:
 def _event(query: JournalQuery, its_runs: list[Run]) -> ListedEvent:
     states = [EventState(query, run.event, run=run.number) for run in its_runs]
     latest = states[0]
-    name = (latest.field and latest.field.name) or latest.run.event
-    return ListedEvent(**heading(latest), name=name, runs=list(map(_run, states)))
+    return ListedEvent(**heading(latest), name=event_name(latest), runs=list(map(_run, states)))
 
 
 def _run(event_state: EventState) -> ListedRun:

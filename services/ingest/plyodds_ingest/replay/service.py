@@ -35,6 +35,7 @@ class ReplaySource(Source):
         self.script, self.plies = script, script.plies
         self.start = self.now = self._next_at = script.start
         self.games_finished = 0
+        self.has_teams = not script.before or script.before.rules.has_teams
         self._speed = speed
         self._finished = self._done = False
         self._began, self._played = 0.0, 0

@@ -107,7 +107,8 @@ class LiveTable(Service):
         return f"{hours}:{seconds // 60:02} into play, {plies}, {games}"
 
     def _leaders(self, forecast: Forecast) -> Table:
-        table = _table(f"Title odds, {forecast.state}", "Team", "Points", "Win", "±", "Medal")
+        who = "Team" if self._source.has_teams else "Player"
+        table = _table(f"Title odds, {forecast.state}", who, "Points", "Win", "±", "Medal")
         for name in ("Bid", "Ask", "Model − mid") if self._outcomes else ():
             table.add_column(name, justify="right")
         for odds in forecast.teams[:_LEADERS]:

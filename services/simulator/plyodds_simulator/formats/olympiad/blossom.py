@@ -22,14 +22,14 @@ def most_pairs(s: Swiss, count: int) -> int:
         if hopeful < 2:
             break
         if s.mate[node] == NOBODY:
-            gained = _augment(s, count, node)
+            gained = augment(s, count, node)
             pairs += gained
             hopeful -= 1 + gained
     return pairs
 
 
 @inner
-def _augment(s: Swiss, count: int, root: int) -> bool:
+def augment(s: Swiss, count: int, root: int) -> bool:
     """Look for an alternating path from `root` to another unmatched node, and flip it."""
     for node in range(count):
         s.parent[node], s.base[node], s.queued[node] = NOBODY, node, 0

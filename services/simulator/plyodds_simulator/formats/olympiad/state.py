@@ -16,11 +16,11 @@ Swiss = Any  # a numpy record of SWISS
 NOBODY = MAX_TEAMS
 NO_WHITE, NO_BLACK = 1, 2
 BYE_POINTS, BYE_HALVES = 1, 4
-_COLOURED, _WHITE = 4, 8
+COLOURED, HAD_WHITE = 4, 8
 _LEVELS = 2 * MAX_ROUNDS + 3
 
 
-def _per_team(kind: str, *names: str) -> list[tuple[str, str, tuple[int]]]:
+def per_team(kind: str, *names: str) -> list[tuple[str, str, tuple[int]]]:
     # The odd length keeps the arrays from sharing cache sets, and gives NOBODY a place.
     return [(name, kind, (MAX_TEAMS + 24,)) for name in names]
 
@@ -33,20 +33,20 @@ SWISS = np.dtype(
     [
         # What has happened.
         *_counts("teams", "rounds"),
-        *_per_team("u1", "points", "coloured", "barred", "had_free_point", "present", "everyone"),
-        *_per_team("i1", "balance"),  # Whites minus Blacks
-        *_per_team("u4", "colours"),  # a bit per coloured match, 1 for White, the latest lowest
-        *_per_team("u1", "news"),  # of the open round: match points, _COLOURED and _WHITE
+        *per_team("u1", "points", "coloured", "barred", "had_free_point", "present", "everyone"),
+        *per_team("i1", "balance"),  # Whites minus Blacks
+        *per_team("u4", "colours"),  # a bit per coloured match, 1 for White, the latest lowest
+        *per_team("u1", "news"),  # of the open round: match points, COLOURED and HAD_WHITE
         ("met", "u1", (MAX_TEAMS, MAX_TEAMS // 8)),
         ("opponent", "u2", (MAX_ROUNDS, MAX_TEAMS + 24)),
         ("halves", "u1", (MAX_ROUNDS, MAX_TEAMS + 24)),
         ("points_after", "u1", (MAX_ROUNDS, MAX_TEAMS + 24)),
         # The round that was last paired.
         *_counts("pairs", "bye"),
-        *_per_team("u2", "white", "black"),
+        *per_team("u2", "white", "black"),
         # Score groups: `order` by rank, and where each group starts in it.
         *_counts("groups"),
-        *_per_team("u2", "order"),
+        *per_team("u2", "order"),
         ("group_start", "i8", (_LEVELS,)),
         ("tally", "i8", (_LEVELS,)),
         ("by_level", "u2", (_LEVELS, MAX_TEAMS + 24)),
@@ -61,15 +61,15 @@ SWISS = np.dtype(
             "careful",
             "bars",
         ),
-        *_per_team("u2", "pool", "halved", "leaving", "waiting"),
-        *_per_team("u1", "taken"),
+        *per_team("u2", "pool", "halved", "leaving", "waiting"),
+        *per_team("u1", "taken"),
         # Maximum matching.
-        *_per_team("u2", "nodes", "mate", "parent", "base", "queue"),
-        *_per_team("u1", "queued", "in_blossom", "on_path"),
+        *per_team("u2", "nodes", "mate", "parent", "base", "queue"),
+        *per_team("u1", "queued", "in_blossom", "on_path"),
         # Ranking and simulation.
-        *_per_team("i8", "sonneborn", "game_halves", "opponents_points", "keys", "rank_key"),
-        *_per_team("f4", "form", "tilt", "chance"),
-        *_per_team("u1", "score"),
+        *per_team("i8", "sonneborn", "game_halves", "opponents_points", "keys", "rank_key"),
+        *per_team("f4", "form", "tilt", "chance"),
+        *per_team("u1", "score"),
         ("odds", "f4", (9, MAX_TEAMS // 2 + 8)),  # [score, pair]
     ],
     align=True,
@@ -107,8 +107,8 @@ def record_match(
     s: Swiss, now: int, white: int, black: int, white_halves: int, black_halves: int
 ) -> None:
     """`now` is `s.rounds`, which the caller can keep in a register and we cannot."""
-    _seat(s, now, white, black, white_halves, black_halves, ZERO | _COLOURED | _WHITE)
-    _seat(s, now, black, white, black_halves, white_halves, ZERO | _COLOURED)
+    _seat(s, now, white, black, white_halves, black_halves, ZERO | COLOURED | HAD_WHITE)
+    _seat(s, now, black, white, black_halves, white_halves, ZERO | COLOURED)
 
 
 @small
@@ -131,7 +131,7 @@ def close_round(s: Swiss) -> None:
     now = s.rounds
     for team in range(s.teams):
         news = s.news[team]
-        had_colour, had_white = np.uint8(news & _COLOURED != 0), np.uint8(news & _WHITE != 0)
+        had_colour, had_white = np.uint8(news & COLOURED != 0), np.uint8(news & HAD_WHITE != 0)
         colours = np.uint32((s.colours[team] << had_colour) | had_white)
         balance = np.int8(s.balance[team] + 2 * had_white - had_colour)
         coloured = np.uint8(s.coloured[team] + had_colour)
@@ -144,6 +144,20 @@ def close_round(s: Swiss) -> None:
     for team in range(s.teams):
         s.points_after[now, team] = s.points[team]
     s.rounds += 1
+
+
+@inner
+def rewind(s: Swiss, start: Swiss) -> None:
+    """Go back to an earlier state, for the next run."""
+    for played in range(start.rounds, s.rounds):
+        for team in range(s.teams):
+            byte = s.opponent[played, team] % NOBODY >> 3
+            s.met[team, byte] = start.met[team, byte]
+    s.rounds = start.rounds
+    for team in range(s.teams):
+        s.points[team], s.had_free_point[team] = start.points[team], start.had_free_point[team]
+        s.colours[team], s.coloured[team] = start.colours[team], start.coloured[team]
+        s.balance[team], s.barred[team] = start.balance[team], start.barred[team]
 
 
 @inner

@@ -12,7 +12,8 @@ from plyodds_market import metrics
 from plyodds_market.alerts.policy import Alerts, Sent
 from plyodds_market.alerts.webhook import Webhook
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.generator import NO_TITLE_ODDS, MarketOutput
+from plyodds_market.signals.contract_matching import NO_TITLE_ODDS
+from plyodds_market.signals.generator import MarketOutput
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ class Publisher:
         lapsed = [each.withheld_for(LAPSED).model_copy(update=ended) for each in standing]
         await self._send_signals(lapsed, whole=True)
         if self._state:
-            await self._send_state(self._state.model_copy(update=ended | {"connected": False}))
+            await self._send_state(self._state.disconnected().model_copy(update=ended))
 
     async def _send_signals(self, signals: list[Signal], whole: bool) -> None:
         self._signals |= {signal.outcome: signal for signal in signals}

@@ -40,6 +40,12 @@ class Olympiad:
 
     points_step: float = 1
 
+    def most_points(self, tournament: Tournament) -> int:
+        return 2 * tournament.rules.rounds
+
+    def last_round(self, tournament: Tournament) -> int:
+        return tournament.rules.rounds
+
     def pair(self, tournament: Tournament) -> RoundSheet:
         done = tournament.completed
         unpaired = {team for sheet in tournament.rounds[done:][:1] for team in sheet.unpaired}

@@ -3,6 +3,9 @@
 from prometheus_client import Counter, Gauge
 
 CONNECTED = Gauge("plyodds_market_connected", "Whether every socket to Polymarket is open")
+VENUE_CONNECTED = Gauge(
+    "plyodds_venue_connected", "Whether a venue's books are arriving", ["venue"]
+)
 FRAMES = Counter("plyodds_market_frames", "Messages about books received on the socket")
 RESYNCS = Counter("plyodds_market_resyncs", "Times that books were thrown away", ["reason"])
 BOOK_AGE = Gauge(

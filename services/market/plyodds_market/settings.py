@@ -14,7 +14,7 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class MarketSettings(Environment):
-    """Where the venue is, when to withhold a signal, and how to size and announce one."""
+    """Where the venues are, when to withhold a signal, and how to size and announce one."""
 
     gamma_url: _BaseUrl = "https://gamma-api.polymarket.com"
     clob_url: _BaseUrl = "https://clob.polymarket.com"
@@ -22,6 +22,9 @@ class MarketSettings(Environment):
         default="wss://ws-subscriptions-clob.polymarket.com/ws/market",
         pattern=r"^wss?://[^/\s]+\S*$",
     )
+    kalshi_url: _BaseUrl = "https://external-api.kalshi.com/trade-api/v2"
+    kalshi_poll_seconds: _Positive = 2
+    kalshi_requests_per_second: _Positive = 5
     ping_seconds: _Positive = 10
     book_check_seconds: _Positive = 10
     relist_seconds: _Positive = 60

@@ -13,8 +13,7 @@ from plyodds.cli.output import Format, print_rows, to_json, writing
 from plyodds_common.errors import InputError
 from plyodds_common.messages import topics
 from plyodds_common.settings import load_settings
-from plyodds_dashboard.journal.export import flatten
-from plyodds_dashboard.journal.writer import read_journal
+from plyodds_dashboard.journal.export import journal_messages, journal_rows
 
 _TOPICS = {topic.short_name: topic for topic in topics.ALL}
 
@@ -46,9 +45,8 @@ def export(
         raise InputError(f"there is no topic {topic!r}; choose from {', '.join(_TOPICS)}")
     ending = output.suffix[1:].lower() if output else ""
     form = form or next((each for each in ExportFormat if each == ending), ExportFormat.TABLE)
-    journal = read_journal(data or load_settings().data, known)
-    messages = (message for message in journal if event in (None, message["event"]))
-    columns, rows = flatten(known, messages)
+    folder = data or load_settings().data
+    columns, rows = journal_rows(folder, known, event)
     if form == ExportFormat.PARQUET:
         import polars as pl
 
@@ -61,6 +59,8 @@ def export(
         return
     with writing(output) as file:
         if form == ExportFormat.MESSAGES:
-            file.writelines(to_json(message) + "\n" for message in messages)
+            file.writelines(
+                to_json(message) + "\n" for message in journal_messages(folder, known, event)
+            )
         else:
             print_rows(columns, rows, Format(form), file=file)

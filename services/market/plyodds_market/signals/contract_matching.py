@@ -23,6 +23,7 @@ from plyodds_market.signals.wording import (
 )
 
 NO_TITLE_ODDS = "there are no title odds yet"
+UNKNOWN_NAME = "no team or player has this name"
 ON_PLACES = ("win", "top", "place", "last", "ahead")
 
 _SEE_THE_FILE = "; see `contracts` in the event file"
@@ -263,7 +264,7 @@ class ContractMatcher:
         if len(fits) > 1:
             raise UnrecognisedError(f"it could be {' or '.join(fits)}")
         if not fits:
-            raise UnrecognisedError(f"no team or player has this name{suggestion(label, teams)}")
+            raise UnrecognisedError(f"{UNKNOWN_NAME}{suggestion(label, teams)}")
         return fits[0]
 
     def _given(self, *keys: str) -> str:

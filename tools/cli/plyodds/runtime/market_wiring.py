@@ -10,6 +10,7 @@ from plyodds_common.tournament.event_file import EventFile
 from plyodds_market.service import Market
 from plyodds_market.settings import market_settings
 from plyodds_market.venues.base import JoinedFeeds
+from plyodds_market.venues.kalshi.feed import KalshiFeed
 from plyodds_market.venues.polymarket.feed import PolymarketFeed
 from plyodds_market.venues.recorded.file import read_recording
 
@@ -25,12 +26,12 @@ def build_market(
 ) -> Service:
     """`books` wins over the event file's. With no `event`, they serve every replay.
 
-    Polymarket is asked for nothing unless the event is live and its file names a market.
+    A venue is asked for nothing unless the event is live and its file names a market there.
     """
     settings, path = market_settings(), books or (None if live else file.books)
     if path:
         return Market(bus, store, read_recording(path, settings), settings, file, event, group)
-    if live and file.polymarket:
-        feed = JoinedFeeds([partial(PolymarketFeed, file.polymarket, settings)])
-        return Market(bus, store, feed, settings, file, event, group)
+    venues = (PolymarketFeed, file.polymarket), (KalshiFeed, file.kalshi)
+    if live and (feeds := [partial(feed, named, settings) for feed, named in venues if named]):
+        return Market(bus, store, JoinedFeeds(feeds), settings, file, event, group)
     return Service()

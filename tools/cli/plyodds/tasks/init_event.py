@@ -8,8 +8,8 @@ from pathlib import Path
 
 from plyodds_common.chess.names import closest, slug
 from plyodds_common.errors import InputError
-from plyodds_common.tournament.event_file import EventFile
-from plyodds_common.tournament.model import Tournament
+from plyodds_common.tournament.event_file import EventFile, preset_file
+from plyodds_common.tournament.model import Rules, Tournament
 from plyodds_ingest.chess_results.client import tournament_number
 from plyodds_ingest.event.downloads import broadcast_file, current_games, official_record
 from plyodds_ingest.event.loader import build_event
@@ -17,7 +17,9 @@ from plyodds_ingest.event.seating import Roster
 from plyodds_ingest.lichess.wire import Tour
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
-from plyodds_market.venues.polymarket.lookup import look_up
+from plyodds_market.signals.wording import EventName
+from plyodds_market.venues.kalshi.wire import is_kalshi
+from plyodds_market.venues.lookup import look_up
 
 _FORMATS = {
     "double-round-robin": r"double.round.robin",
@@ -42,30 +44,48 @@ class Draft:
     file: EventFile
     tours: Sequence[Tour] = ()
     unmatched: list[Unmatched] = field(default_factory=list)
+    doubts: dict[str, str] = field(default_factory=dict)  # why a listing's words do not fit
 
 
-def draft_event(addresses: Sequence[str]) -> Draft:
-    broadcasts, officials, markets = _sorted(addresses)
-    file, tours = broadcast_file(broadcasts) if broadcasts else (EventFile(), [])
+def draft_event(addresses: Sequence[str], preset: str | None = None) -> Draft:
+    (broadcasts, officials, markets), file = _sorted(addresses), preset_file(preset)
+    file, tours = broadcast_file(broadcasts, preset) if broadcasts else (file, [])
     file = file.model_copy(update={"chess_results": officials[0] if officials else None})
     record, games = official_record(file), current_games(tours)
     names = sorted({player.name for game in games for player in (game.white, game.black)})
-    draft = Draft(file, tours)
+    draft, rules = Draft(file, tours), None
     if record:
         event = build_event(Path(f"tnr{officials[0]}"), file, [], record)
         file = file.model_copy(update={"name": event.name, "id": _ascii_id(event.id)})
         if event.tournament:
             names = [team.name for team in event.tournament.teams]
+            rules = event.tournament.rules
             draft.unmatched += _strangers(event.tournament, games)
     elif games and not why_not_an_olympiad(games):
         names = sorted({p.team for game in games for p in (game.white, game.black) if p.team})
-    elif tours:
+    elif tours and not preset:
         file = file.model_copy(update=_format_of(tours[0]))
-    found = [look_up(address, names, file.name or "") for address in markets]
-    labels = (label for each in found for label in each.unmatched)
-    draft.unmatched += [Unmatched("Polymarket", name, closest(name, names)) for name in labels]
-    draft.file = file.model_copy(update={"polymarket": tuple(each.slug for each in found)})
+    draft.file = file
+    _add_markets(draft, markets, names, EventName(file.name or "", rules or _rules_of(file)))
     return draft
+
+
+def _rules_of(file: EventFile) -> Rules | None:
+    """As much of them as bears on what a listing can ask."""
+    if not file.states_rules or file.format == "olympiad":
+        return None
+    return Rules(format="match" if file.format == "match" else "round-robin", stages=file.plan)
+
+
+def _add_markets(draft: Draft, addresses: list[str], names: list[str], event: EventName) -> None:
+    slugs: dict[str, tuple[str, ...]] = {}  # by venue, which is also the file's key
+    for found in (each for address in addresses for each in look_up(address, names, event)):
+        venue, slug = found.listing.venue, found.listing.slug
+        slugs[venue] = (*slugs.get(venue, ()), slug)
+        strangers = (Unmatched(venue.title(), n, closest(n, names)) for n in found.strangers)
+        draft.unmatched += [each for each in strangers if each not in draft.unmatched]
+        draft.doubts |= {slug: found.doubt} if found.doubt else {}
+    draft.file = draft.file.model_copy(update=slugs)
 
 
 def event_text(draft: Draft) -> str:
@@ -75,11 +95,11 @@ def event_text(draft: Draft) -> str:
 def _sorted(addresses: Sequence[str]) -> tuple[list[str], list[int], list[str]]:
     broadcasts = [each for each in addresses if "/broadcast/" in each]
     officials = [each for each in addresses if re.search(r"/tnr\d|^(tnr)?\d+$", each, re.I)]
-    markets = [each for each in addresses if "/event/" in each]
+    markets = [each for each in addresses if "/event/" in each or is_kalshi(each)]
     if unknown := [each for each in addresses if each not in (*broadcasts, *officials, *markets)]:
         raise InputError(
-            f"{unknown[0]} is not a Lichess /broadcast/, a Chess-Results /tnr "
-            "or a Polymarket /event/"
+            f"{unknown[0]} is not a Lichess /broadcast/, a Chess-Results /tnr, "
+            "a Polymarket /event/ or a Kalshi /markets/"
         )
     numbers = list(dict.fromkeys(map(tournament_number, officials)))
     if len(numbers) > 1:
@@ -114,12 +134,14 @@ def _lines(draft: Draft) -> Iterator[str]:
     yield "# Follow it with: plyodds live FILE"
     yield f"name = {_quoted(file.name)}"
     yield f"id = {_quoted(file.id)}  # in topic and Redis keys"
-    if file.format:
+    if file.preset:
+        yield f"preset = {_quoted(file.preset)}  # its rules; any key here overrides them"
+    elif file.format:
         yield f"format = {_quoted(file.format)}  # as the broadcast describes it"
         yield '# tiebreaks = ["playoff", "sonneborn-berger", "wins"]  # see the regulations'
     elif not file.chess_results:
         yield '# format = "round-robin"  # for title odds: or double-round-robin, or match'
-    yield f"rounds = {file.rounds}" if file.rounds else "# rounds = 11"
+    yield f"rounds = {file.rounds}" if file.rounds and not file.preset else "# rounds = 11"
     yield "\n# Every tour over which a round is spread, top boards first."
     yield "lichess = ["
     for tour in draft.tours:
@@ -128,12 +150,17 @@ def _lines(draft: Draft) -> Iterator[str]:
     yield "# delay = 900  # seconds, if the organiser delays the moves"
     yield "\n# Teams, pairings and official results of a team event."
     yield f"chess_results = {file.chess_results}" if file.chess_results else "# chess_results = 1"
-    yield '\n# Winner markets, by slug. With ["chess"], only markets on single games are followed.'
+    yield '\n# Markets, by slug. With ["chess"], only markets on single games are followed.'
     yield f"polymarket = {_quoted(list(file.polymarket))}"
+    yield f"kalshi = {_quoted(list(file.kalshi))}  # events or series, by ticker"
     yield "\n# A source's name, and ours. Check each suggestion before you remove its #."
     yield "[aliases]"
     for each in draft.unmatched:
         yield f"# {_quoted(each.name)} = {_quoted(each.closest or '')}  # from {each.source}"
+    yield '\n# What a listing is on, where its words are not recognised: "win", "top3" and so on.'
+    yield "[contracts]"
+    for listing, doubt in draft.doubts.items():
+        yield f'# {_quoted(listing)} = ""  # {_quoted(doubt.partition("; see")[0])}'
     yield "\n# Results that win over every source. An edit counts at once."
     yield "[overrides]"
     yield '# "11.3.2" = "1-0"    # round, table and board; for White'

@@ -8,18 +8,15 @@ from websockets.exceptions import WebSocketException
 
 from plyodds_common.runtime.diagnostics import Finding
 from plyodds_market.model.contracts import Listing
-from plyodds_market.settings import MarketSettings, market_settings
-from plyodds_market.venues.polymarket.rest import Polymarket, VenueError
+from plyodds_market.settings import MarketSettings
+from plyodds_market.venues.http import VenueError
+from plyodds_market.venues.polymarket.rest import Polymarket
 
 _TIMEOUT_SECONDS = 10
 _NO_ASSET = "0"
 
 
-def check_sources() -> list[Finding]:
-    return asyncio.run(_check(market_settings()))
-
-
-async def _check(settings: MarketSettings) -> list[Finding]:
+async def check_polymarket(settings: MarketSettings) -> list[Finding]:
     async with Polymarket(settings, attempts=1) as polymarket:
         gamma, listings = await _check_gamma(polymarket)
         assets = (c.asset for listing in listings for c in listing.contracts if c.open)

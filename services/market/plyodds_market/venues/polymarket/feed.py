@@ -161,6 +161,7 @@ class PolymarketFeed:
         connected = bool(in_use) and all(socket.open for socket in in_use)
         self.venue.connections[POLYMARKET] = connected
         metrics.CONNECTED.set(connected)
+        metrics.VENUE_CONNECTED.labels(POLYMARKET).set(connected)
         self.news.set()
 
     def _resync(self, assets: Iterable[str], reason: str) -> None:

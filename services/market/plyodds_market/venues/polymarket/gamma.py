@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, OnErrorOmit
 
 from plyodds_common.errors import InputError
 from plyodds_market.model.contracts import Contract, Fee, Listing, is_other
-from plyodds_market.venues.polymarket.wire import Wire
+from plyodds_market.venues.wire import Wire
 
 CHESS_TAG = "chess"
 

@@ -1,28 +1,22 @@
 """Polymarket's two REST services: Gamma says what is listed, and the CLOB has the books."""
 
-import asyncio
-import time
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, Self, TypeVar
 
-import httpx
-from pydantic import OnErrorOmit, TypeAdapter, ValidationError
-from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt
+from pydantic import OnErrorOmit, TypeAdapter
 
-from plyodds_common.errors import InputError, UnreachableError
-from plyodds_common.runtime.retry import last_result
+from plyodds_common.errors import InputError
 from plyodds_market.model.contracts import Listing
 from plyodds_market.model.updates import BookSnapshot
 from plyodds_market.settings import MarketSettings
+from plyodds_market.venues.http import Host, VenueError, http_client
 from plyodds_market.venues.polymarket.gamma import CHESS_TAG, GammaEvent, GammaPage
-from plyodds_market.venues.polymarket.wire import PastPrice, PriceHistory, WireBook, first_fault
+from plyodds_market.venues.polymarket.wire import PastPrice, PriceHistory, WireBook
 
 T = TypeVar("T")
 
-_TIMEOUT_SECONDS = 10
-_USUAL_BACK_OFF, _LONGEST_BACK_OFF = 10, 300
 _MOST_PAGES = 50
 _BOOKS_PER_REQUEST = 100
 _HISTORY_WINDOW = timedelta(days=15)  # the longest that comes back by the minute
@@ -32,63 +26,13 @@ _BOOK, _BOOKS = TypeAdapter(WireBook), TypeAdapter(list[OnErrorOmit[WireBook]])
 _HISTORY, _OBJECT = TypeAdapter(PriceHistory), TypeAdapter(dict[str, Any])
 
 
-class VenueError(UnreachableError):
-    """Polymarket did not answer, or not as expected."""
-
-
-class _Host:
-    def __init__(self, name: str, url: str, http: httpx.AsyncClient, attempts: int) -> None:
-        self._name, self._url, self._http, self._attempts = name, url, http, attempts
-        self._quiet_until = 0.0
-
-    async def ask(
-        self, path: str, shape: TypeAdapter[T], body: object = None, **query: str | int
-    ) -> T | None:
-        """None for a 404."""
-        retrying = AsyncRetrying(
-            retry=retry_if_result(self._keeps_us_waiting),
-            stop=stop_after_attempt(self._attempts),
-            retry_error_callback=last_result,
-        )
-        reply: httpx.Response = await retrying(self._request, path, body, query)
-        if reply.status_code == httpx.codes.NOT_FOUND:
-            return None
-        if not reply.is_success:
-            raise VenueError(f"{self._name} answered {path} with HTTP {reply.status_code}")
-        try:
-            return shape.validate_json(reply.content)
-        except ValidationError as error:
-            cause = first_fault(error)
-            raise VenueError(f"{self._name}'s reply to {path} is unreadable: {cause}") from error
-
-    def _keeps_us_waiting(self, reply: httpx.Response) -> bool:
-        """After a 429, every request to this host waits as long as it asks."""
-        if refused := reply.status_code == httpx.codes.TOO_MANY_REQUESTS:
-            wait = reply.headers.get("retry-after", "")
-            seconds = min(int(wait), _LONGEST_BACK_OFF) if wait.isdecimal() else _USUAL_BACK_OFF
-            self._quiet_until = time.monotonic() + seconds
-        return refused
-
-    async def _request(
-        self, path: str, body: object, query: dict[str, str | int]
-    ) -> httpx.Response:
-        await asyncio.sleep(max(self._quiet_until - time.monotonic(), 0))
-        try:
-            async with asyncio.timeout(_TIMEOUT_SECONDS):  # httpx would sit through a trickle
-                method = "GET" if body is None else "POST"
-                return await self._http.request(method, self._url + path, params=query, json=body)
-        except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
-            cause = str(error) or "no answer"
-            raise VenueError(f"cannot reach {self._name} at {self._url} ({cause})") from error
-
-
 class Polymarket:
     """A client of both. `attempts` is how often a request is made while the answer is 429."""
 
     def __init__(self, settings: MarketSettings, attempts: int = 3) -> None:
-        self._http = httpx.AsyncClient(timeout=None, headers={"user-agent": "plyodds"})
-        self._gamma = _Host("Polymarket's Gamma", settings.gamma_url, self._http, attempts)
-        self._clob = _Host("Polymarket's CLOB", settings.clob_url, self._http, attempts)
+        self._http = http_client()
+        self._gamma = Host("Polymarket's Gamma", settings.gamma_url, self._http, attempts)
+        self._clob = Host("Polymarket's CLOB", settings.clob_url, self._http, attempts)
 
     async def __aenter__(self) -> Self:
         return self

@@ -1,9 +1,8 @@
 """The wire format of Polymarket's order books, and its translation into a venue's updates."""
 
-from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, BeforeValidator, Field
 
 from plyodds_market.model.updates import (
     BookDelta,
@@ -13,28 +12,16 @@ from plyodds_market.model.updates import (
     TickChange,
     Update,
 )
+from plyodds_market.venues.wire import EpochMs, EpochSeconds, MaybePrice, Price, Size, Wire
 
-_LAST_SECOND = 2**33  # in the year 2242
 _SIDES: dict[str, Literal["bid", "ask"]] = {"BUY": "bid", "SELL": "ask"}
-
-_Price = Annotated[Decimal, Field(ge=0, le=1)]
-_Size = Annotated[Decimal, Field(ge=0, le=10**15)]
-_Blank = BeforeValidator(lambda value: None if value == "" else value)
-_MaybePrice = Annotated[_Price | None, _Blank]
-_EpochMs = Annotated[Annotated[int, Field(ge=0, le=1000 * _LAST_SECOND)] | None, _Blank]
-
-
-class Wire(BaseModel):
-    """Something as Polymarket sends it."""
-
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
 class WireLevel(Wire):
     """The size on offer at one price."""
 
-    price: _Price
-    size: _Size
+    price: Price
+    size: Size
 
 
 class WireBook(Wire):
@@ -43,8 +30,8 @@ class WireBook(Wire):
     asset_id: str
     bids: tuple[WireLevel, ...] = ()
     asks: tuple[WireLevel, ...] = ()
-    tick_size: _MaybePrice = None
-    timestamp: _EpochMs = None
+    tick_size: MaybePrice = None
+    timestamp: EpochMs = None
 
     def update(self) -> BookSnapshot:
         bids, asks = ({each.price: each.size for each in side} for side in (self.bids, self.asks))
@@ -54,13 +41,13 @@ class WireBook(Wire):
 class _Change(WireLevel):
     asset_id: str
     side: Annotated[Literal["BUY", "SELL"], BeforeValidator(lambda side: str(side).upper())]
-    best_bid: _MaybePrice = None
-    best_ask: _MaybePrice = None
+    best_bid: MaybePrice = None
+    best_ask: MaybePrice = None
 
 
 class _PriceChange(Wire):
     price_changes: tuple[_Change, ...]
-    timestamp: _EpochMs = None
+    timestamp: EpochMs = None
 
     def update(self) -> BookDelta:
         changes = (
@@ -72,8 +59,8 @@ class _PriceChange(Wire):
 
 class _TickSizeChange(Wire):
     asset_id: str
-    new_tick_size: _Price
-    timestamp: _EpochMs = None
+    new_tick_size: Price
+    timestamp: EpochMs = None
 
     def update(self) -> TickChange:
         return TickChange(self.asset_id, self.new_tick_size, self.timestamp or 0)
@@ -84,7 +71,7 @@ class _Resolution(Wire):
         default=None, validation_alias=AliasChoices("assets_ids", "asset_ids", "token_ids")
     )
     winning_asset_id: str | None = None
-    timestamp: _EpochMs = None
+    timestamp: EpochMs = None
 
     def update(self) -> Settlement:
         return Settlement(self.assets_ids or (), self.winning_asset_id, self.timestamp or 0)
@@ -93,8 +80,8 @@ class _Resolution(Wire):
 class PastPrice(Wire):
     """A price `p` at `t` seconds since 1970."""
 
-    t: int = Field(ge=0, le=_LAST_SECOND)
-    p: _Price
+    t: EpochSeconds
+    p: Price
 
 
 class PriceHistory(Wire):
@@ -122,8 +109,3 @@ def read_update(message: dict[str, Any]) -> Update | None:
         kind = "price_change"
     frame = _FRAMES.get(str(kind).strip().lower())
     return frame.model_validate(message).update() if frame else None
-
-
-def first_fault(error: ValidationError) -> str:
-    first = error.errors()[0]
-    return f"{'.'.join(map(str, first['loc'])) or 'the reply'}: {first['msg']}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from plyodds_market.model.state import VenueState
-from plyodds_market.venues.recorded.file import Recording
+from plyodds_market.venues.recorded.recording import Recording
 
 _SAME_ROUND = timedelta(hours=12)
 

@@ -17,7 +17,7 @@ def doctor(
     """Check the engines, tiers and live sources. Exits with 1 if anything is wrong."""
     from plyodds.tasks.doctor import check_machine
     from plyodds_ingest import doctor as ingest
-    from plyodds_market.venues.polymarket import doctor as market
+    from plyodds_market.venues import doctor as market
 
     with progress("Checking"):
         findings = check_machine(load_settings())

@@ -23,21 +23,25 @@ _USUAL_HISTORY = timedelta(days=15)
 
 def init(
     addresses: Annotated[
-        list[str], Argument(metavar="ADDRESS...", help="Of Lichess, Chess-Results and Polymarket.")
+        list[str],
+        Argument(metavar="ADDRESS...", help="Of Lichess, Chess-Results and the venues."),
     ],
     output: options.Output = Path("event.toml"),
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
+    preset: options.Preset = None,
 ) -> None:
     """Write an event file for `plyodds live`, and list the names that could not be matched."""
     from plyodds.tasks.init_event import draft_event, event_text
 
     if output.exists() and not force:
         raise InputError(f"{output} exists; choose another with --output, or add --force")
-    draft = draft_event(addresses)
+    draft = draft_event(addresses, preset)
     with writing(output) as file:
         file.write(event_text(draft))
     for each in draft.unmatched:
         log.warning("%s's %r matches nothing; see [aliases]", each.source, each.name)
+    for listing, doubt in draft.doubts.items():
+        log.warning("%s is not matched: %s", listing, doubt)
     log.info("Wrote %s", output)
 
 
@@ -59,13 +63,15 @@ def repairs(pgns: options.Pgns, form: options.FormatOption = Format.TABLE) -> No
 
 
 def history(
-    addresses: Annotated[list[str], Argument(metavar="ADDRESS...", help="Polymarket events.")],
+    addresses: Annotated[
+        list[str], Argument(metavar="ADDRESS...", help="Polymarket or Kalshi events.")
+    ],
     output: options.Output = Path("history.jsonl"),
     start: Day = None,
     end: Day = None,
 ) -> None:
     """Download past prices, by the minute, as a file for --books. Default: the last 15 days."""
-    from plyodds_market.venues.polymarket.lookup import download_history
+    from plyodds_market.venues.lookup import download_history
 
     until = end.replace(tzinfo=UTC) if end else datetime.now(UTC)
     since = start.replace(tzinfo=UTC) if start else until - _USUAL_HISTORY

@@ -1,0 +1,1 @@
+"""Kalshi, through the calls that need no key."""

@@ -15,6 +15,7 @@ FOUR = ["AD1 BC=", "DC= AB=", "BD1 CA0"]
 FOUR_POINTS = {"A": 2.5, "B": 2, "C": 1, "D": 0.5}
 SIX = ["AF0 BE= CD=", "FD1 EC= AB=", "BF0 CA= DE=", "FE1 AD1 BC=", "CF0 DB= EA="]
 ROUND_ROBIN = 'format = "round-robin"\n'
+NORWAY = f'preset = "norway-chess"\n{ROUND_ROBIN}'
 
 
 def game(word, number, **tags):

@@ -89,6 +89,7 @@ class Status(Message):
     problems: tuple[str, ...] = ()  # what is wrong with each source that is failing
     revisions: dict[str, int] = Field(default_factory=dict)  # of games sent since the last one
     starts_at: AwareDatetime | None = None  # of the next round, while none is being played
+    name: str | None = None  # the event's, for people
 
     @property
     def key(self) -> str:

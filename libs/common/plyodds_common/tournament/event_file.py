@@ -18,7 +18,7 @@ from plyodds_common.tournament.model import MAX_ROUNDS, OLYMPIAD_BOARDS, POINTS
 from plyodds_common.tournament.notation import read_result, read_score
 from plyodds_common.tournament.plan import known_tiebreak, planned, readable_control, why_unplayable
 from plyodds_common.tournament.preset import hyphenated, over_preset
-from plyodds_common.tournament.stages import Series, Stage
+from plyodds_common.tournament.stages import PLAYOFF, Series, Stage
 
 WithdrawalRule = Literal["fide", "forfeit", "annul"]
 
@@ -120,11 +120,19 @@ class EventFile(BaseModel):
         return bool(self.format or self.stages)
 
     @property
+    def has_ties(self) -> bool:
+        """Whether its games may be more than one for each pairing of a single stage."""
+        plan = self.plan
+        return PLAYOFF in self.tiebreaks or len(plan) > 1 or any(s.tie != (Series(),) for s in plan)
+
+    @property
     def has_official_source(self) -> bool:
         return bool(self.tables or self.trf or self.chess_results or self.saved_pages)
 
     def without_sources(self) -> Self:
-        return self.model_copy(update={"chess_results": None, "overrides": {}})
+        """For games that come from its broadcast alone, whose ids are not yet known."""
+        scores = {name: score for name, score in self.overrides.items() if name.count(".") == 1}
+        return self.model_copy(update={"chess_results": None, "pgn": (), "overrides": scores})
 
 
 def read_override(text: str) -> tuple[float, float]:

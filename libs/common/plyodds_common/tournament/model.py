@@ -281,6 +281,14 @@ class Rules(FrozenModel):
             return match.tie_points(self.plan[stage].tie)
         return match.board_points() if match.decided(self.boards) else None
 
+    def series_of(self, match: Match, board: Board, stage: int) -> Series:
+        """The series that a game is in. Past what the rules foresee, the fastest ordinary one."""
+        tie = self.plan[stage].tie
+        states = match.tie_states(tie)[board.board - 1 :] if len(tie) > 1 else []
+        if states and states[0].series is not None:
+            return tie[states[0].series]
+        return next((series for series in reversed(tie) if not series.draw_odds), tie[0])
+
     def is_fixed(self, stage: int) -> bool:
         """Whether a stage's pairings were all drawn before the event."""
         return self.plan[stage].kind == "round-robin" and self.plan[stage].entrants == "all"

@@ -1,7 +1,7 @@
 """Reading an event's sources once, for the commands that do not follow it."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from plyodds_common.chess.names import slug
@@ -15,7 +15,7 @@ from plyodds_ingest.http import SourceError, run_blocking
 from plyodds_ingest.lichess.client import Lichess
 from plyodds_ingest.lichess.lookup import tours_at_all
 from plyodds_ingest.lichess.rounds import current_rounds
-from plyodds_ingest.lichess.wire import Tour, TourRound, read_address, section_name
+from plyodds_ingest.lichess.wire import Tour, TourRound, read_address, round_and_id, section_name
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 from plyodds_ingest.settings import source_settings
@@ -45,6 +45,13 @@ def round_at(address: str, tours: Sequence[Tour]) -> int | None:
     return next((each.number for each in rounds if each.wire.id == wanted), None)
 
 
+def round_of_games(address: str, games: Iterable[PgnGame]) -> int | None:
+    """The tournament's round that has the games of a broadcast's round."""
+    wanted = read_address(address).id
+    own = (game for game in games if (round_and_id(game) or [None])[0] == wanted)
+    return next((game.round_and_table[0] for game in own), None)
+
+
 def official_record(file: EventFile) -> OfficialRecord | None:
     if not (file.saved_pages or file.chess_results):
         return None
@@ -67,14 +74,17 @@ def finished_games(file: EventFile, number: int | None, earlier_known: bool) -> 
                 for tour in await tours_at_all(lichess, file.lichess)
                 for r in tour.numbered_rounds()
             ]
-            over = [each for each in rounds if each.wire.over and each.regular]
+            over = [each for each in rounds if each.wire.over and (each.regular or file.has_ties)]
             last = number or max((each.number for each in over), default=0)
-            if not any(each.number == last for each in over):
+            if over and file.has_ties:  # its rounds are not the broadcast's
+                games = await export(lichess, over)
+            elif any(each.number == last for each in over):
+                games = await export(lichess, [each for each in over if each.number == last])
+                if not earlier_known and (file.states_rules or not why_not_an_olympiad(games)):
+                    games = await export(lichess, [e for e in over if e.number < last]) + games
+            else:
                 what = f"round {number} of the broadcast is not" if number else "no round is"
                 raise InputError(f"{what} over; `plyodds live` follows one that is being played")
-            games = await export(lichess, [each for each in over if each.number == last])
-            if not earlier_known and (file.format or not why_not_an_olympiad(games)):
-                games = await export(lichess, [e for e in over if e.number < last]) + games
         return [replace(game, number=place) for place, game in enumerate(games, start=1)]
 
     return run_blocking(fetch())
@@ -95,8 +105,8 @@ async def export(lichess: Lichess, rounds: Sequence[TourRound]) -> list[PgnGame]
     for each in rounds:
         log.info("Downloading %s (%s)", each.wire.name, each.wire.id)
 
-        async def keep(more: list[PgnGame], number: int = each.number) -> None:
-            games.extend(game.in_round(number) for game in more if not game.placeholder)
+        async def keep(more: list[PgnGame], of: TourRound = each) -> None:
+            games.extend(of.placed(game) for game in more if not game.placeholder)
 
         await lichess.export(each.wire.id, keep)
     return games

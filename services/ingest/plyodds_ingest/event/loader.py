@@ -20,7 +20,13 @@ from plyodds_common.tournament.plan import FORMATS
 from plyodds_common.tournament.preset import PRESETS
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.event.assemble import assemble
-from plyodds_ingest.event.downloads import broadcast_file, finished_games, official_record, round_at
+from plyodds_ingest.event.downloads import (
+    broadcast_file,
+    finished_games,
+    official_record,
+    round_at,
+    round_of_games,
+)
 from plyodds_ingest.event.locate import address_in, event_file, own_name
 from plyodds_ingest.event.overrides import Overrides
 from plyodds_ingest.event.plain_format import with_plain_format
@@ -119,6 +125,8 @@ def load_event(
     unused = event.overrides.unused(event.tournament, (str(game.number) for game in games))
     if unused:
         raise InputError(f"{path}: the override {unused[0]!r} names no game or match")
+    if address and file.has_ties and not isinstance(replayed, int):
+        number = round_of_games(address, event.seats.values()) or number
     return replace(event, named_round=number)
 
 

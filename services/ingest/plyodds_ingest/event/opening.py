@@ -114,11 +114,7 @@ def _official(
     own = []
     for game in games:
         if game.number in titled or (last and (game.round_and_table[0] or 0) > last):
-            names = {
-                side: roster.team_of(player) or player.name
-                for side, player in (("White", game.white), ("Black", game.black))
-            }
-            findings.set_aside(game.with_tags(names))
+            findings.set_aside(roster.named(game))
         else:
             own.append(game)
     return Opening(tournament, own, numbered=True, official=True)

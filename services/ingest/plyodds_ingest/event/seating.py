@@ -7,9 +7,11 @@ substitutes, since its moves are the ones that are priced.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import get_args
 
 from plyodds_common.chess.names import name_key
 from plyodds_common.chess.person_names import Likeness
+from plyodds_common.chess.time_control import Speed, parse_time_control
 from plyodds_common.messages import Play
 from plyodds_common.tournament.identity import Aliases, PlayerIndex, same_person
 from plyodds_common.tournament.model import (
@@ -22,10 +24,12 @@ from plyodds_common.tournament.model import (
     game_id,
     mirrored,
 )
+from plyodds_common.tournament.stages import Series
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.pgn.to_tournament import numbered_boards, without_orphans
 
 _OLYMPIAD_TIME_CONTROL = "40/5400+30:1800+30"
+_SPEEDS = get_args(Speed)  # from the slowest
 
 
 @dataclass
@@ -73,6 +77,11 @@ class Roster:
             return next(iter(tagged))
         listed = self._members.find(player.name, player.fide_id)
         return listed.team if listed else None
+
+    def named(self, game: PgnGame) -> PgnGame:
+        """An individual game, under the roster's names for those whom it knows."""
+        sides = {"White": game.white, "Black": game.black}
+        return game.with_tags({side: self.team_of(p) or p.name for side, p in sides.items()})
 
     def member(self, team: str, relayed: Player, listed: Player | None) -> Player:
         """`listed` is whom the line-up has there: a name that we do not know is theirs misspelt."""
@@ -123,11 +132,19 @@ def pairings_of(games: Iterable[PgnGame], roster: Roster) -> RoundSheet:
     return RoundSheet(matches=tuple(matches))
 
 
-def board_play(board: Board, relayed: Play | None, rules: Rules) -> Play:
+def board_play(
+    board: Board, relayed: Play | None, rules: Rules, series: Series | None = None
+) -> Play:
+    """With the time control of its `series`, where its own is missing or is a slower game's."""
     known: dict[str, object] = {"white": board.white, "black": board.black, "year": rules.year}
-    play = relayed or Play.model_validate(known)
+    play, series = relayed or Play.model_validate(known), series or Series()
     usual = rules.time_control or (_OLYMPIAD_TIME_CONTROL if rules.has_teams else None)
-    if usual and not (play.time_control or play.control):
+    own, due = play.stated_control, parse_time_control(series.time_control)
+    if series.draw_odds and not (own and own.armageddon and own.periods):
+        play = play.with_time_control(series.time_control or usual, armageddon=True)
+    elif due and not (own and own.periods and _SPEEDS.index(own.speed) >= _SPEEDS.index(due.speed)):
+        play = play.with_time_control(series.time_control, bool(own and own.armageddon))
+    elif usual and not (play.time_control or play.control):
         play = play.with_time_control(usual)
     return play.model_copy(update=known)
 

@@ -70,7 +70,7 @@ def _one_each(number: int, games: Games, findings: Findings) -> list[PgnGame]:
 
 def _by_table(games: Games, scores: Mapping[str, float]) -> list[tuple[int, PgnGame]]:
     """By their tags; or else as arbiters order them, by the leader's score and then by both."""
-    if tables := _tagged_tables(games):
+    if tables := tagged_tables(games):
         return sorted(zip(tables, games, strict=True), key=lambda pair: pair[0])
     rated = all(game.white.rating or game.black.rating for game in games)
 
@@ -81,7 +81,7 @@ def _by_table(games: Games, scores: Mapping[str, float]) -> list[tuple[int, PgnG
     return list(enumerate(sorted(games, key=standing), start=1))
 
 
-def _tagged_tables(games: Games) -> list[int]:
+def tagged_tables(games: Games) -> list[int]:
     """By their Board tags, or else their Round tags. Empty if neither tells them apart."""
     for tables in (
         [game.number_tag("board") or 0 for game in games],
@@ -146,7 +146,7 @@ def order_of_first_round(tournament: Tournament, games: Games) -> list[str] | No
     order = [*upper, *lower, *sheet.byes]
     known = [ratings[name] for name in order if ratings[name]]
     descending = sum(a >= b for a, b in pairwise(known)) >= _IN_RATING_ORDER * (len(known) - 1)
-    tagged = _tagged_tables([game for game in games if game.round_and_table[0] == 1])
+    tagged = tagged_tables([game for game in games if game.round_and_table[0] == 1])
     if not (descending if len(known) > _FEWEST_RATED * len(order) else tagged):
         return None
     for name in sorted(ratings.keys() - order, key=lambda name: (-ratings[name], name)):

@@ -49,7 +49,7 @@ class Listener(Protocol):
     ) -> bool:
         """`asked_at` is None for a stream. Returns whether any game had news."""
 
-    def lacks_results(self, number: int) -> bool: ...
+    def lacks_results(self, past: TourRound) -> bool: ...
 
 
 class Follower:
@@ -190,9 +190,8 @@ class Follower:
     def _earlier_wanted(self) -> list[TourRound]:
         rounds = (each for tour in self._tours.values() for each in tour.numbered_rounds())
         taken = self._done | self.rounds.keys()
-        past = [r for r in rounds if r.wire.over and r.regular and r.wire.id not in taken]
-        lacking = set(filter(self._listener.lacks_results, {each.number for each in past}))
-        return [each for each in past if each.number in lacking]
+        past = (each for each in rounds if each.wire.over and each.wire.id not in taken)
+        return list(filter(self._listener.lacks_results, past))
 
     def _let_go(self, round_id: str) -> None:
         self.rounds.pop(round_id, None)

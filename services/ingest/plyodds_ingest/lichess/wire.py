@@ -1,7 +1,7 @@
 """Lichess's addresses and JSON, as far as we use them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
@@ -123,8 +123,16 @@ class TourRound:
 
     wire: WireRound
     number: int
-    regular: bool  # false for a tie-break, whose games belong to no pairing
+    regular: bool  # false for a tie-break, which bears the number of the round before it
     group: str | None
+    tour: str
+
+    def placed(self, game: PgnGame) -> PgnGame:
+        """With tags that say where in the event it is. Each tour is a part."""
+        game = replace(game, part=int(self.tour, 36))
+        if self.regular:
+            return game.in_round(self.number)
+        return game.with_tags({"Round": str(self.number), "Section": "tie-break"})
 
 
 class Tour(_Wire):
@@ -144,7 +152,7 @@ class Tour(_Wire):
         rounds, number, group = [], 0, self.group.id if self.group else None
         for wire, own, counts in zip(self.rounds, stated, regular, strict=True):
             number = own if own and usable and counts else max(number + counts, 1)
-            rounds.append(TourRound(wire, number, counts, group))
+            rounds.append(TourRound(wire, number, counts, group, self.tour.id))
         return rounds
 
     def section(self) -> list[str]:

@@ -58,7 +58,7 @@ class BroadcastState:
         known = self.games.get(name)
         if known and asked_at is not None and known.streamed_at >= asked_at:
             return None
-        game = game.in_round(of.number)
+        game = of.placed(game)
         if not followed.priced:
             game = game.without_moves()
         if known and (known.game.headers, known.game.movetext) == (game.headers, game.movetext):

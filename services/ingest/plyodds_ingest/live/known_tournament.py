@@ -1,7 +1,7 @@
 """The tournament onto whose boards a broadcast's games are put."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -22,6 +22,8 @@ class KnownTournament:
     why_none: str | None = "its rounds are still being read"
     team_matches: bool = False  # whether the broadcast's games have been seen to form them
     warnings: Sequence[str] = ()
+    # Lichess's ids by their boards', in an individual event that was made from the broadcast.
+    boards: Mapping[str, str] = field(default_factory=dict)
 
     def from_event(self, event: Event, with_age: Callable[[Player], Player]) -> Self:
         tournament = event.tournament and with_players(event.tournament, with_age)
@@ -41,23 +43,23 @@ class KnownTournament:
         known = self
         if games and not self.team_matches:
             known = replace(self, team_matches=not why_not_an_olympiad([e.game for e in games]))
-        if not (games and caught_up):
+        # Once it has been caught up with, a broadcast of individuals stays so.
+        if not ((games or file.players) and (caught_up or self.boards)):
             return known
         try:
-            event = _event_of(name, file, games)
+            event, boards = _event_of(name, file, games)
         except InputError as error:
             return replace(known, why_none=str(error))
-        return known.from_event(event, with_age)
+        return replace(known.from_event(event, with_age), boards=boards)
 
 
-def _event_of(name: str, file: EventFile, games: Sequence[Relayed]) -> Event:
+def _event_of(name: str, file: EventFile, games: Sequence[Relayed]) -> tuple[Event, dict[str, str]]:
     """From the broadcast alone. `games` are given the tournament's names and round numbers."""
-    regular = [each for each in games if each.regular]
-    own = [replace(each.game, number=place) for place, each in enumerate(regular, start=1)]
+    counted = [each for each in games if each.regular or file.has_ties]
+    own = [replace(each.game, number=place) for place, each in enumerate(counted, start=1)]
     event = build_event(Path(name), file.without_sources(), own)
-    scoring = {game.number for game in event.seats.values()}
-    for each, game in zip(regular, event.games, strict=True):
+    for each, game in zip(counted, event.games, strict=True):
         each.game, each.round = game, game.round_and_table[0] or each.round
-        if event.tournament and not event.tournament.rules.is_swiss:
-            each.regular = game.number in scoring
-    return event
+    if not event.tournament or event.tournament.rules.has_teams:
+        return event, {}
+    return event, {board: counted[game.number - 1].id for board, game in event.seats.items()}

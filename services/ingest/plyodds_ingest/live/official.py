@@ -20,8 +20,8 @@ from plyodds_ingest.settings import SourceSettings
 
 log = logging.getLogger(__name__)
 
-_WATCHED = r"\.(toml|csv|tsv|txt|html?|aspx|xlsx|gz|zst|zip)$"
-_SOURCES = ("id", "lichess", "chess_results", "polymarket")
+_WATCHED = r"\.(toml|trf\w*|csv|tsv|txt|html?|aspx|xlsx|gz|zst|zip)$"
+_SOURCES = ("id", "lichess", "chess_results", "polymarket", "kalshi")
 
 
 class OfficialSource:
@@ -39,7 +39,7 @@ class OfficialSource:
         self._stamps: list[tuple[Path, int]] = []
         if file.chess_results:
             tournament_number(file.chess_results)
-        if file.tables or file.saved_pages:
+        if file.tables or file.saved_pages or file.trf:
             self._take(file, *self._read(file))
 
     @property
@@ -89,14 +89,15 @@ class OfficialSource:
             record = read_saved_pages(file.saved_pages).with_aliases(file.aliases)
         elif self._site and not self._site.record.empty:
             record = self._site.record.with_aliases(file.aliases)
-        if not (record or file.tables):
+        if not (record or file.tables or file.trf):
             return None, []
         plain = file.model_copy(update={"overrides": {}})
         event = build_event(self._path or Path(file.name or ""), plain, [], record)
         return event, record.warnings if record else []
 
     def _file_stamps(self) -> list[tuple[Path, int]]:
-        folders = (self._path, self.file.tables, self.file.saved_pages, self.file.ratings)
+        file = self.file
+        folders = (self._path, file.tables, file.saved_pages, file.trf, file.players, file.ratings)
         paths = [
             path
             for each in filter(None, folders)

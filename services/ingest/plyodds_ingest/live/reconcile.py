@@ -15,11 +15,17 @@ from plyodds_common.tournament.model import (
     Rules,
     Tournament,
 )
+from plyodds_common.tournament.plan import stage_length
+from plyodds_common.tournament.stages import Series
 from plyodds_ingest.event.overrides import Overrides, with_results, with_score
 from plyodds_ingest.event.seating import Roster, Seating, board_play, pairings_of, seat
 from plyodds_ingest.games.tracker import GameObservation
+from plyodds_ingest.individual.later_stages import with_later_stages
 from plyodds_ingest.live.broadcast_state import Relayed
+from plyodds_ingest.live.known_tournament import KnownTournament
+from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
+from plyodds_ingest.tables.squads import with_players
 
 _WHOLE_ROUND = 0.9  # of the last round's matches; with fewer, a tour has still to come in
 
@@ -32,6 +38,7 @@ class SeatedGame:
     round: int
     board: Board | None = None
     rules: Rules | None = None
+    series: Series | None = None
 
 
 @dataclass
@@ -53,37 +60,31 @@ class Reconciler:
     aliases: Mapping[str, str]
     overrides: Overrides
     with_age: Callable[[Player], Player]
+    has_ties: bool
 
     def reconciled(
         self,
-        known: Tournament | None,
+        known: KnownTournament,
         official: bool,
         games: Sequence[Relayed],
         published: Collection[str],
     ) -> ReconciledEvent:
         """`known` is the official record, or else was made from the broadcast's own games."""
-        reconciled = ReconciledEvent()
-        by_round: defaultdict[int, list[Relayed]] = defaultdict(list)
-        for each in games:
-            by_round[each.round if each.regular else 0].append(each)
-        if known:
-            roster, sheets = Roster(known, self.aliases), list[RoundSheet]()
-            for number in range(1, known.rules.rounds + 1):
-                listed = official and number <= len(known.rounds)
-                own = [each.game for each in by_round[number]]
-                sheet = known.rounds[number - 1] if listed else _relayed(known, number, own, roster)
-                if not (listed or _whole(sheet, sheets, known)):
-                    break
-                seating = seat(number, sheet, own, roster)
-                names = _names(seating, by_round[number], listed, published)
-                sheets.append(self._settled(number, seating, names, known.rules))
-                latest = number == len(known.rounds) or any(e.play for e in by_round[number])
-                _note(reconciled, number, seating, names, by_round[number], known.rules, latest)
-            reconciled.tournament = replace(known, rounds=tuple(sheets))
+        reconciled, tournament = ReconciledEvent(), known.tournament
+        if tournament and (official or tournament.rules.has_teams):
+            tournament = self._by_names(tournament, official, games, published, reconciled)
+            if not tournament.rules.has_teams:
+                first = len(tournament.rounds)
+                tournament, boards = _with_finals(tournament, games, self.aliases)
+                tournament = self._by_ids(tournament, first, boards, games, reconciled)
+        elif tournament:
+            tournament = self._by_ids(tournament, 0, known.boards, games, reconciled)
+        reconciled.tournament = tournament
         loose = [
             e
             for e in games
             if e.play and not (e.id in reconciled.seats or e.id in reconciled.orphans)
+            if e.regular or not (self.has_ties and e.game.awaited)  # it may never be needed
         ]
         reconciled.orphans |= {each.id for each in loose if _left_behind(each, loose)}
         reconciled.seats |= {
@@ -91,10 +92,64 @@ class Reconciler:
         }
         return reconciled
 
+    def _by_names(
+        self,
+        known: Tournament,
+        official: bool,
+        games: Sequence[Relayed],
+        published: Collection[str],
+        reconciled: ReconciledEvent,
+    ) -> Tournament:
+        """Seat the games of the regular rounds by who plays them."""
+        by_round: defaultdict[int, list[Relayed]] = defaultdict(list)
+        for each in games:
+            by_round[each.round if each.regular else 0].append(each)
+        rules, roster, sheets = known.rules, Roster(known, self.aliases), list[RoundSheet]()
+        for number in range(1, stage_length(rules.plan[0], len(known.teams)) + 1):
+            listed = official and number <= len(known.rounds)
+            own = [each.game for each in by_round[number]]
+            sheet = known.rounds[number - 1] if listed else _relayed(known, number, own, roster)
+            if not (listed or _whole(sheet, sheets, known)):
+                break
+            seating = seat(number, sheet, own, roster)
+            names = _names(seating, by_round[number], listed, published)
+            sheets.append(self._settled(number, seating, names, rules))
+            latest = number == len(known.rounds) or any(e.play for e in by_round[number])
+            _note(reconciled, number, seating, names, by_round[number], rules, latest)
+        return replace(known, rounds=tuple(sheets))
+
+    def _by_ids(
+        self,
+        known: Tournament,
+        first: int,
+        boards: Mapping[str, str],
+        games: Sequence[Relayed],
+        reconciled: ReconciledEvent,
+    ) -> Tournament:
+        """Seat the games of the rounds after the `first` so many, which were made of them."""
+        rules, sheets = known.rules, list(known.rounds[:first])
+        relayed = {each.id: each for each in games}
+        for number, sheet in enumerate(known.rounds[first:], start=first + 1):
+            if number == len(known.rounds) and not _whole(sheet, sheets, known):
+                break
+            matches = []
+            for made in sheet.matches:
+                match = _with_latest_results(_renamed(made, boards), relayed, rules, sheet.stage)
+                matches.append(match)
+                for board in match.boards:
+                    if board.game in relayed and relayed[board.game].play:
+                        series = rules.series_of(match, board, sheet.stage)
+                        unofficial = board.model_copy(update={"result": "*"})
+                        place = SeatedGame(board.game, number, unofficial, rules, series)
+                        reconciled.seats[board.game] = place
+            sheet = sheet.model_copy(update={"matches": tuple(matches)})
+            sheets.append(self.overrides.on_sheet(number, sheet, rules))
+        return replace(known, rounds=tuple(sheets))
+
     def report(self, place: SeatedGame, relayed: Relayed | None) -> GameObservation:
         play = relayed.play if relayed else None
         if place.board and place.rules:
-            play = board_play(place.board, play, place.rules)
+            play = board_play(place.board, play, place.rules, place.series)
         assert play
         return GameObservation(
             game=place.game,
@@ -130,22 +185,47 @@ class Reconciler:
 
 
 def _relayed(known: Tournament, number: int, games: list[PgnGame], roster: Roster) -> RoundSheet:
-    """The pairings that the broadcast shows, with the byes and withdrawals known from it."""
-    sheet = known.rounds[number - 1] if number <= len(known.rounds) else RoundSheet()
-    if known.rules.is_swiss:
-        return pairings_of(games, roster).model_copy(update={"byes": sheet.byes})
-    gone = {withdrawal.team for withdrawal in known.rules.withdrawals}
-    matches = (
-        match if match.forfeit and gone & {match.white, match.black} else match.unplayed()
-        for match in sheet.matches
+    """The pairings that the broadcast shows of a Swiss, with the byes known from it."""
+    if not known.rules.is_swiss:
+        return RoundSheet()
+    byes = known.rounds[number - 1].byes if number <= len(known.rounds) else ()
+    return pairings_of(games, roster).model_copy(update={"byes": byes})
+
+
+def _with_finals(
+    official: Tournament, games: Sequence[Relayed], aliases: Mapping[str, str]
+) -> tuple[Tournament, dict[str, str]]:
+    """With the later stages, which only the broadcast has, and Lichess's ids of their boards."""
+    roster, findings = Roster(official, aliases), Findings()
+    last = stage_length(official.rules.plan[0], len(official.teams))
+    for place, each in enumerate(games):
+        if not each.regular or each.round > last:
+            findings.set_aside(roster.named(replace(each.game, number=place)))
+    tournament, seats = with_later_stages(official, True, findings)
+    boards = {board: games[game.number].id for board, game in seats.items()}
+    return (with_players(tournament, lambda player: player) if seats else official), boards
+
+
+def _with_latest_results(
+    match: Match, relayed: Mapping[str, Relayed], rules: Rules, stage: int
+) -> Match:
+    """They differ only while the broadcast makes no tournament, and an older one stands in."""
+    results = {b.game: relayed[b.game].game.result for b in match.boards if b.game in relayed}
+    news = with_results(match, results)
+    if match.forfeit or news == match:
+        return match.model_copy(update={"provisional": match.finished and not match.forfeit})
+    return (
+        with_score(news, score, provisional=True)
+        if (score := rules.score_of(news, stage))
+        else news
     )
-    return RoundSheet(matches=tuple(match.model_copy(update={"boards": ()}) for match in matches))
 
 
 def _whole(sheet: RoundSheet, earlier: Sequence[RoundSheet], known: Tournament) -> bool:
     """In a fixed schedule any game will do, since those that a round lacks stay owed."""
+    swiss = known.rules.plan[sheet.stage].kind == "swiss"
     expected = len(earlier[-1].matches) if earlier else len(known.teams) // 2
-    return len(sheet.matches) >= max(_WHOLE_ROUND * expected * known.rules.is_swiss, 1)
+    return len(sheet.matches) >= max(_WHOLE_ROUND * expected * swiss, 1)
 
 
 def _names(

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,7 +12,7 @@ from plyodds_common.bus.base import Bus
 from plyodds_common.messages import ORPHANED, Origin, Status
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import snapshot_key
-from plyodds_common.tournament.checks import why_no_title_odds
+from plyodds_common.tournament.checks import absent_ages, why_no_title_odds
 from plyodds_common.tournament.event_file import EventFile
 from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest.event.birth_years import BirthYears
@@ -22,6 +23,7 @@ from plyodds_ingest.http import SourceError
 from plyodds_ingest.lichess.client import Lichess
 from plyodds_ingest.lichess.follower import Follower
 from plyodds_ingest.lichess.rounds import FollowedRound
+from plyodds_ingest.lichess.wire import TourRound
 from plyodds_ingest.live.broadcast_state import BroadcastState, Relayed
 from plyodds_ingest.live.known_tournament import KnownTournament
 from plyodds_ingest.live.official import OfficialSource
@@ -81,6 +83,8 @@ class LiveSource(Source):
     def status(self) -> Status:
         tournament, follower = self._reconciled.tournament, self._follower
         number = follower.number or (len(tournament.rounds) if tournament else 0)
+        if tournament and tournament.rounds and self._official.file.has_ties:
+            number = len(tournament.rounds)  # a broadcast has rounds of its own for a tie's games
         games = [each for each in self.tracker.shown.values() if ORPHANED not in each.play.flags]
         settled = not self._reconciling and not self._needs_reconciling.is_set()
         official = self._official.event and self._official.event.tournament
@@ -139,14 +143,16 @@ class LiveSource(Source):
             if relayed.play and name in self._reconciled.seats:
                 await self._publish_updates(self._updates_of(relayed), seen)
 
-    def lacks_results(self, number: int) -> bool:
-        event = self._official.event
+    def lacks_results(self, past: TourRound) -> bool:
+        event, number = self._official.event, past.number
+        if not past.regular:
+            return self._official.file.has_ties
         if event:
             rounds = event.tournament.rounds if event.tournament else None
             return rounds is not None and not (
                 number <= len(rounds) and rounds[number - 1].finished
             )
-        return bool(self._official.file.format or self._known.team_matches)
+        return bool(self._official.file.states_rules or self._known.team_matches)
 
     async def _send_heartbeats(self) -> None:
         while True:
@@ -176,7 +182,7 @@ class LiveSource(Source):
                 if event
                 else before.from_broadcast(self.name, file, games, caught_up, reconciler.with_age)
             )
-            joined = reconciler.reconciled(known.tournament, event is not None, games, published)
+            joined = reconciler.reconciled(known, event is not None, games, published)
             reason = why_no_title_odds(joined.tournament) if joined.tournament else known.why_none
             return known, joined, reason
 
@@ -190,10 +196,13 @@ class LiveSource(Source):
             if reconciled.tournament and not reason:
                 await self._publish_changes(reconciled.tournament)
             await self._publish_updates(self._updates(reconciled), seen)
-        for warning in (each for each in known.warnings if each not in self._warned):
-            log.warning("%s", warning)
-        self._warned.update(known.warnings)
+        self._warn_once(known.warnings)
         self._report_unmatched(reconciled)
+
+    def _warn_once(self, warnings: Sequence[str]) -> None:
+        for warning in (each for each in warnings if each not in self._warned):
+            log.warning("%s", warning)
+        self._warned.update(warnings)
 
     def _updates(self, reconciled: ReconciledEvent) -> list[GameUpdate]:
         tracker, games = self.tracker, self._broadcast.games
@@ -268,6 +277,8 @@ class LiveSource(Source):
                     log.warning("Ages are left out, as %s", error)
                     await asyncio.sleep(_AGES_RETRY_SECONDS)
                 self._needs_reconciling.set()
+            elif known and not self._no_title_odds and (ageless := absent_ages(known)):
+                self._warn_once([ageless])
 
     def _new_reconciler(self) -> Reconciler:
         file = self._official.file
@@ -275,6 +286,7 @@ class LiveSource(Source):
             file.aliases,
             Overrides.of(file.overrides),
             lambda player: self._ages.with_age(self._listed_ages.with_age(player)),
+            file.has_ties,
         )
 
     def _advance_clock(self) -> datetime:

@@ -9,6 +9,12 @@ from plyodds_common.messages import Play
 EVEN_PACE_SECONDS = 150.0
 _UNTIMED_MOVE_SECONDS = 30.0
 _LONGEST_THINK_SECONDS = 3600.0
+_TEMPO = {"classical": 1, "rapid": 1 / 6, "blitz": 1 / 30}
+
+
+def tempo(play: Play) -> float:
+    """How long things take in such a game, beside a classical one."""
+    return _TEMPO[play.stated_control.speed] if play.stated_control else 1
 
 
 def move_times(play: Play) -> list[float]:
@@ -22,5 +28,5 @@ def move_times(play: Play) -> list[float]:
         if side.spent is not None:
             spent.append(min(max(side.spent, 1), _LONGEST_THINK_SECONDS))
         else:
-            spent.append(_UNTIMED_MOVE_SECONDS if side.left else EVEN_PACE_SECONDS)
+            spent.append(tempo(play) * (_UNTIMED_MOVE_SECONDS if side.left else EVEN_PACE_SECONDS))
     return list(accumulate(spent))

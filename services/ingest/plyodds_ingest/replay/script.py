@@ -1,21 +1,24 @@
 """A past round as a script: what became known, and when."""
 
 import logging
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Origin, Play
-from plyodds_common.tournament.checks import rounds_so_far, why_no_title_odds
+from plyodds_common.tournament.checks import absent_ages, rounds_so_far, why_no_title_odds
 from plyodds_common.tournament.event_file import EventFile
-from plyodds_common.tournament.model import Board, Match, Result, RoundSheet, Rules, Tournament
+from plyodds_common.tournament.model import Board, Match, Result, RoundSheet, Tournament
 from plyodds_ingest.event.loader import Event
 from plyodds_ingest.event.seating import board_play
 from plyodds_ingest.games.repairs import Repair, first_plies, mend
 from plyodds_ingest.games.tracker import GameObservation
+from plyodds_ingest.individual.swiss import tagged_tables
 from plyodds_ingest.pgn.game import PgnGame
-from plyodds_ingest.replay.move_times import EVEN_PACE_SECONDS, move_times
+from plyodds_ingest.replay.move_times import EVEN_PACE_SECONDS, move_times, tempo
 
 log = logging.getLogger(__name__)
 
@@ -59,10 +62,10 @@ class GameStep:
 
 @dataclass(frozen=True)
 class MatchStep:
-    """The moment at which a match's score became known."""
+    """The moment at which a match's score, or the next game of a tie, became known."""
 
     at: datetime
-    match: Match  # with its result
+    match: Match  # as far as it is then known
 
 
 Step = GameStep | MatchStep
@@ -85,6 +88,19 @@ class Script:
     games: int
     plies: int
 
+    def games_by(self, moment: datetime) -> int:
+        """How many games were known of by then. A tie's are not, until they begin."""
+        return self.games - len(self._later_games) + bisect_right(self._later_games, moment)
+
+    @cached_property
+    def _later_games(self) -> list[datetime]:
+        firsts = (
+            s for s in self.steps if isinstance(s, GameStep) and (s.ply, s.result) == (0, "*")
+        )
+        return [
+            step.at for step in firsts if step.at > self.start and step.past.round == self.round
+        ]
+
 
 def replay_id(event: str, file: EventFile) -> str:
     """Not the event's own, so that a replay can never overwrite the live event."""
@@ -100,12 +116,11 @@ def write_script(event: Event, number: int | None = None, tables: int | None = N
     no_title_odds = event.unsupported
     if event.tournament:
         number, steps = _tournament_round(event, event.tournament, number, tables)
-        *earlier, sheet = event.tournament.rounds[:number]
-        hidden = {"matches": tuple(match.unplayed() for match in sheet.matches), "ranks": {}}
-        paired = sheet.model_copy(update=hidden)
-        ranks = sheet.ranks
-        before = replace(event.tournament, rounds=(*earlier, paired))
+        before = _before(event.tournament, number)
+        ranks = event.tournament.rounds[number - 1].ranks
         no_title_odds = why_no_title_odds(before)
+        if not no_title_odds and (ageless := absent_ages(before)):
+            log.warning("%s", ageless)
     else:
         number, steps = _loose_games(event, number, tables)
     start = event.start_of(number)
@@ -127,11 +142,20 @@ def write_script(event: Event, number: int | None = None, tables: int | None = N
     )
 
 
+def _before(tournament: Tournament, number: int) -> Tournament:
+    """As it stood when a round began. A match's later games would give away how long it ran."""
+    *earlier, sheet = tournament.rounds[:number]
+    hidden = {"matches": tuple(match.unplayed() for match in sheet.matches), "ranks": {}}
+    known = tournament if tournament.rules.is_match else tournament.after_round(number)
+    return replace(known, rounds=(*earlier, sheet.model_copy(update=hidden)))
+
+
 def _tournament_round(
     event: Event, tournament: Tournament, number: int | None, tables: int | None
 ) -> tuple[int, list[Step]]:
     paired = len(tournament.rounds)
-    downloaded = event.games[-1].round_and_table[0] if event.file.lichess and event.games else None
+    last_game = max(event.seats.values(), key=lambda game: game.number, default=None)
+    downloaded = last_game.round_and_table[0] if event.file.lichess and last_game else None
     number = (downloaded or paired) if number is None else number
     sheet = tournament.rounds[number - 1] if 1 <= number <= paired else RoundSheet()
     if not sheet.matches:
@@ -140,23 +164,53 @@ def _tournament_round(
     steps: list[Step] = []
     for place, match in enumerate(sheet.matches):
         relayed = tables is None or place < tables
-        end = start if match.boards else start + _UNRELAYED_GAME + timedelta(seconds=30 * place)
-        for board in match.boards:
-            past = _board_game(board, number, event, rules)
-            own = _game_steps(past, start, place * rules.boards + board.board, relayed)
-            steps += own
-            end = max(end, own[-1].at)
-        if match.finished:
-            steps.append(MatchStep(end, match))
+        if rules.has_teams or not match.boards:
+            steps += _match_steps(event, number, match, start, place, relayed)
+        else:
+            steps += _tie_steps(event, number, match, start, place, relayed)
     return number, steps
 
 
-def _board_game(board: Board, number: int, event: Event, rules: Rules) -> PastGame:
-    source = event.seats.get(board.game)
+def _match_steps(
+    event: Event, number: int, match: Match, start: datetime, place: int, relayed: bool
+) -> list[Step]:
+    """Its boards are played side by side."""
+    steps: list[Step] = []
+    size = event.required_tournament().rules.boards
+    for board in match.boards:
+        past = _board_game(event, number, match, board)
+        steps += _game_steps(past, start, place * size + board.board, relayed)
+    unrelayed = start + _UNRELAYED_GAME + timedelta(seconds=30 * place)
+    end = max((step.at for step in steps), default=unrelayed)
+    return steps + [MatchStep(end, match)] * match.finished
+
+
+def _tie_steps(
+    event: Event, number: int, match: Match, start: datetime, place: int, relayed: bool
+) -> list[Step]:
+    """Its games are played one after another, and none is on the sheet before it begins."""
+    steps: list[Step] = []
+    unplayed = match.unplayed()
+    for at, board in enumerate(match.boards):
+        if at:
+            boards = (*match.boards[:at], board.model_copy(update={"result": "*"}))
+            steps.append(MatchStep(start, unplayed.model_copy(update={"boards": boards})))
+        steps += _game_steps(_board_game(event, number, match, board), start, place + 1, relayed)
+        so_far = unplayed.model_copy(update={"boards": match.boards[: at + 1]})
+        over = match.finished and board is match.boards[-1]
+        if over or board.result != "*":
+            steps.append(MatchStep(steps[-1].at, match if over else so_far))
+        start = steps[-1].at + _BETWEEN_ROUNDS
+    return steps
+
+
+def _board_game(event: Event, number: int, match: Match, board: Board) -> PastGame:
+    source, tournament = event.seats.get(board.game), event.required_tournament()
     play, repairs = _mended(source) if source else (None, [])
     if board.game in event.swapped:
         repairs.append(Repair.SWAPPED_COLOURS)
-    play = board_play(board, play, rules)
+    series = tournament.rules.series_of(match, board, tournament.rounds[number - 1].stage)
+    play = board_play(board, play, tournament.rules, series)
     return PastGame(board.game, number, play, board.result, repairs, relayed=source is not None)
 
 
@@ -173,7 +227,7 @@ def _loose_games(event: Event, number: int | None, tables: int | None) -> tuple[
     steps: list[Step] = []
     start = event.start_of(rounds[0])
     for each in rounds:
-        for place, game in enumerate(by_round[each]):
+        for place, game in enumerate(_top_boards_first(by_round[each])):
             play, repairs = _mended(game)
             name = str(game.number)
             result = event.overrides.games.get(name, game.result)
@@ -181,6 +235,11 @@ def _loose_games(event: Event, number: int | None, tables: int | None) -> tuple[
             steps += _game_steps(past, start, place, tables is None or place < tables)
         start = max(step.at for step in steps) + _BETWEEN_ROUNDS
     return rounds[0], steps
+
+
+def _top_boards_first(games: Sequence[PgnGame]) -> list[PgnGame]:
+    tables = tagged_tables(games) or range(len(games))
+    return [game for _, game in sorted(zip(tables, games, strict=True), key=lambda pair: pair[0])]
 
 
 def _mended(game: PgnGame) -> tuple[Play, list[Repair]]:
@@ -193,9 +252,9 @@ def _mended(game: PgnGame) -> tuple[Play, list[Repair]]:
 
 def _game_steps(past: PastGame, start: datetime, place: int, relayed: bool) -> list[GameStep]:
     # Boards are staggered, or those without clocks would all move at once.
-    begun = start + timedelta(seconds=place * 37 % EVEN_PACE_SECONDS)
+    begun = start + timedelta(seconds=place * 37 % EVEN_PACE_SECONDS) * tempo(past.play)
     times = [begun + timedelta(seconds=seconds) for seconds in move_times(past.play)]
-    end = times[-1] + _RESULT_DELAY if times else begun + _UNRELAYED_GAME
+    end = times[-1] + _RESULT_DELAY if times else begun + _UNRELAYED_GAME * tempo(past.play)
     if not relayed:
         times = []
         past = replace(past, play=first_plies(past.play, 0), repairs=(), relayed=False)

@@ -40,13 +40,14 @@ def read_field(path: Path, in_teams: bool) -> Field:
         player = read_player(row, None, "?")
         if is_nobody(player.name):
             raise row.error("name is blank")
-        shared_name = namesakes[name_key(player.name)] > 1
+        shared_name = player.fide_id and namesakes[name_key(player.name)] > 1
         who = player.fide_id or name_key(player.name)
         if lines.setdefault(who, row.line) != row.line:
-            raise row.error(f"{player.name} is listed twice; see also line {lines[who]}")
-        if shared_name and not player.fide_id:
-            raise row.error(f"two players are named {player.name}; give both a fide_id")
-        name = player.name + f" ({player.fide_id})" * shared_name
+            raise row.error(
+                f"{player.name} is listed twice; see also line {lines[who]}. "
+                "Namesakes each need a fide_id of their own"
+            )
+        name = player.name + f" ({player.fide_id})" * bool(shared_name)
         number = numbers[place] if numbers else place + 1
         squad = (player.model_copy(update={"name": name, "team": name}),)
         teams.append(Team(name=name, number=number, federation=row.text("fed"), squad=squad))

@@ -363,7 +363,7 @@ def test_live_and_replay_price_a_broadcast_from_its_address_alone(event, lichess
 
 
 def test_init_writes_a_file_that_works_and_doctor_asks_each_source(
-    event, lichess, olympiad, polymarket, tmp_path
+    event, lichess, olympiad, polymarket, kalshi, tmp_path
 ):
     lichess.push(ROUND, GAME, on_board(olympiad.boards[0], "1. e4"))
     polymarket.list_event("winner", contract(olympiad.white, "1"), contract("Atlantis", "2"))

@@ -65,6 +65,7 @@ class Source(Service, ABC):
     def _status(self, **own: Any) -> Status:
         return Status(
             **self._stamp(self.now),
+            name=self.name,
             suspect=self.tracker.suspect(self.now),
             disputed=self.tracker.disputed,
             revisions=self._revised,

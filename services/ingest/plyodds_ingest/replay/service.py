@@ -63,7 +63,7 @@ class ReplaySource(Source):
             finished=self._finished,
             paced=self._speed is not None,
             round=script.round,
-            games=script.games,
+            games=script.games_by(self.now),
             games_finished=self.games_finished,
             no_title_odds=script.no_title_odds,
         )

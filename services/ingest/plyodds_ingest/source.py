@@ -84,8 +84,8 @@ class Source(Service, ABC):
         """A game that a restart has not changed keeps its time, and needs no word if settled."""
         games = []
         for update in updates:
-            earlier = self._earlier.pop(update.game, None)
-            unchanged = earlier if earlier and _as_update(earlier) == update else None
+            unchanged = self._as_before(update)
+            self._earlier.pop(update.game, None)
             if not (unchanged and update.game in self._settled):
                 stamp = self._stamp(unchanged.event_time if unchanged else self.now, seen)
                 games.append(
@@ -101,6 +101,14 @@ class Source(Service, ABC):
                 )
         self._revised |= {game.game: game.revision for game in games}
         return games
+
+    def _as_before(self, update: GameUpdate) -> Game | None:
+        """The last word on the game from before a restart, if this says the same."""
+        if (game := self._earlier.get(update.game)) is None:
+            return None
+        play = Play(**{name: getattr(game, name) for name in Play.model_fields})
+        same = update == GameUpdate(game.game, game.round, play, game.result, game.provisional)
+        return game if same else None
 
     async def _publish_games(self, games: Iterable[Game]) -> None:
         if self.tracker.disputed != self._disputed:  # the warning goes ahead of the result
@@ -145,8 +153,3 @@ class Source(Service, ABC):
         # From the wall clock, so that revisions keep rising across a restart.
         self._revision = max(self._revision + 1, time.time_ns() // 1000)
         return self._revision
-
-
-def _as_update(game: Game) -> GameUpdate:
-    play = Play(**{name: getattr(game, name) for name in Play.model_fields})
-    return GameUpdate(game.game, game.round, play, game.result, game.provisional)

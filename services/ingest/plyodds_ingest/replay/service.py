@@ -76,7 +76,8 @@ class ReplaySource(Source):
         heard = max(each.event_time for each in (published.heartbeat, *published.games.values()))
         self.now = min([max(heard, self.now), *(step.at for step in steps[self._played :][:1])])
         self.tracker.release(self.now)
-        self._owed = published.unpriced
+        changed = {name for name, game in self.tracker.shown.items() if not self._as_before(game)}
+        self._owed = changed | set(published.unpriced)
 
     async def run(self) -> None:
         await self._resume_from_store()
@@ -112,9 +113,7 @@ class ReplaySource(Source):
             sheets = (each for each in published.rounds if each.round == self.script.round)
             return any(step.match in sheet.matches for sheet in sheets)
         game = published.games.get(step.past.game)
-        if game is None or step.result != "*":
-            return game is not None and game.result != "*"
-        return len(game.moves) >= step.ply
+        return game is not None and game.event_time >= step.at
 
     def _skip(self, count: int) -> None:
         """Take the first steps without publishing them."""

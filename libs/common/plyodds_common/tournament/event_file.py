@@ -193,6 +193,8 @@ def _mistake(path: Path, text: str, error: ValidationError) -> InputError:
         return InputError(f"{place}: {key} is missing or incomplete")
     if first["type"] == "extra_forbidden":
         misplaced = "; it must come before [[stages]]" * (key in EventFile.model_fields)
+        if known is EventFile and key in Stage.model_fields:
+            misplaced = "; it belongs under [[stages]]"
         hint = misplaced or suggestion(key, known.model_fields)
         return InputError(f"{place}: unknown key {key!r}{hint}")
     cause = first["msg"].removeprefix("Value error, ")

@@ -81,5 +81,8 @@ def _follows_a_table(games: Sequence[PgnGame]) -> bool:
     for game in in_order(games):
         opponents.setdefault(game.white.name, []).append(game.black.name)
         opponents.setdefault(game.black.name, []).append(game.white.name)
+    near = {name for rival in opponents[games[0].white.name] for name in opponents[rival]}
+    if len(near) < len(opponents) - 1:  # a festival's groups, in one file
+        return False
     steps = Counter(step for own in opponents.values() for step in pairwise(own))
     return sum(times for times in steps.values() if times > 2) > _IN_STEP * steps.total()

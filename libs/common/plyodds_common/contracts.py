@@ -82,6 +82,11 @@ class Bet(FrozenModel):
             raise ValueError("only a contract on places has a rule for shared ones")
         return self
 
+    @property
+    def is_title(self) -> bool:
+        """Whether it is worth just what a forecast gives as `p_win`."""
+        return self.kind == "win" and self.shared in ("lots", "split") and not self.on_points
+
     def __str__(self) -> str:
         between = "|" if self.kind == "win" else "=" if self.drawn else ">"
         parts = [self.kind if self.number is None else f"{self.kind}{self.number:g}"]

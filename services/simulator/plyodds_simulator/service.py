@@ -10,14 +10,25 @@ from datetime import timedelta
 from typing import TypeVar, TypeVarTuple
 
 from plyodds_common.bus.base import Bus
+from plyodds_common.contracts import Bet
 from plyodds_common.errors import InputError, UnreachableError
-from plyodds_common.messages import Forecast, Message, Price, Reply, Request, Round, State, topics
+from plyodds_common.messages import (
+    Forecast,
+    Message,
+    Price,
+    Reply,
+    Request,
+    Round,
+    State,
+    Watchlist,
+    topics,
+)
 from plyodds_common.messages.ordering import LatestFeeds
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.runtime.service import Service
 from plyodds_common.settings import Settings
 from plyodds_common.store.base import Store
-from plyodds_common.store.keys import saved_key, snapshot_key
+from plyodds_common.store.keys import cache_key, saved_key, snapshot_key
 from plyodds_simulator import metrics
 from plyodds_simulator.formats.olympiad.verify import check_pairings, same_ranks
 from plyodds_simulator.live import jobs
@@ -42,6 +53,7 @@ class _EventState:
     saved: SavedRuns | None  # from before a restart, until the rounds are back
     forecasted: set[int]  # the rounds after which a forecast has gone out
     checked: set[int] = field(default_factory=set)
+    unsettled: set[Bet] = field(default_factory=set)  # those that have been warned of
     refused: int = 0  # the revision that could not be simulated
     unanswered: bool = False  # a price has come since the last forecast
     answered_at: float = 0
@@ -75,6 +87,8 @@ class Simulator(Service):
         self._news, self._odds_moved = asyncio.Event(), asyncio.Event()
         self._working, self._cpu_seconds = 0, 0.0
         bus.subscribe("simulator-rounds", start="beginning").on(topics.ROUNDS, self._on_round)
+        watchlists = bus.subscribe("simulator-watchlists", start="beginning")
+        watchlists.on(topics.WATCHLISTS, self._on_watchlist)
         bus.subscribe("simulator").on(topics.PRICES, self._on_price)
         bus.subscribe("simulator-requests").on(topics.REQUESTS, self._on_request)
 
@@ -104,6 +118,11 @@ class Simulator(Service):
     async def _on_round(self, message: Round) -> None:
         if race := await self._race(message):
             race.on_round(message)
+            self._wake()
+
+    async def _on_watchlist(self, watchlist: Watchlist) -> None:
+        if race := await self._race(watchlist):
+            race.on_watchlist(watchlist)
             self._wake()
 
     async def _on_price(self, price: Price) -> None:
@@ -203,10 +222,19 @@ class Simulator(Service):
         with metrics.SIMULATIONS.time():
             fresh = await self._on_thread(jobs.fresh_run, inputs, self._model, self._settings)
         scenario, runs = fresh.simulation.scenario, fresh.simulation.runs
-        if not race.adopt(inputs, scenario, runs):
+        if not race.adopt(inputs, scenario, runs, fresh.bets):
             return
         self._odds_moved.set()
         event, feed = inputs.stamp["event"], inputs.stamp["feed"]
+        if fresh.joint:
+            await self._bus.publish(topics.OUTCOMES, fresh.joint)
+            await self._store.put(
+                cache_key(event, "outcomes"), fresh.joint.model_dump_json().encode()
+            )
+        for bet, why in fresh.simulation.refused.items():
+            if not bet.game and bet not in followed.unsettled:
+                followed.unsettled.add(bet)
+                log.warning("%s: %s cannot be valued: %s", event, bet, why)
         await save_runs(self._store, event, SavedRuns(feed, revision, inputs.fingerprint, runs))
         projection = fresh.projection.model_dump_json().encode()
         await self._store.put(snapshot_key(event, "projection"), projection)
@@ -228,7 +256,7 @@ class Simulator(Service):
         """Hold our rules up against each newly published pairing and ranking."""
         tournament, event = followed.race.tournament, followed.race.stamp["event"]
         number = len(tournament.rounds) if tournament else 0
-        if not (tournament and number and tournament.rules.is_swiss) or tournament.missing:
+        if not (tournament and number and tournament.rules.has_teams) or tournament.missing:
             return
         if number not in followed.checked:
             followed.checked.add(number)

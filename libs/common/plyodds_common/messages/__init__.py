@@ -10,6 +10,7 @@ from plyodds_common.messages.base import (
     is_replayed,
 )
 from plyodds_common.messages.odds import (
+    BetOdds,
     Focus,
     Forecast,
     Leverage,
@@ -66,6 +67,7 @@ __all__ = [
     "AboutGame",
     "AboutOutcome",
     "Analysis",
+    "BetOdds",
     "BoardExposure",
     "Book",
     "Candidate",

@@ -6,8 +6,8 @@ from datetime import datetime
 from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.messages import ORPHANED, Game, PositionId, Price
 from plyodds_common.messages.ordering import replaces
+from plyodds_common.messages.pricing import START
 
-_START = PositionId(ply=0, line="")
 _FEW_PLIES = 3  # as quick replies can come between one forecast and the next
 _LINES_KEPT = 8
 
@@ -88,7 +88,7 @@ class GamePrices:
     def lag(self, game: str, seen: PositionId | None = None) -> Lag | None:
         """None if `seen`, or else the game's price, is of the position on the board."""
         board, price = self._boards.get(game), self.prices.get(game)
-        seen = seen or (price.position if price else _START)
+        seen = seen or (price.position if price else START)
         awaited = self._awaited.get(game, (0, None))[1]
         if board and not _same(seen, board.position):
             first_move = (seen.ply, board.position.ply) == (0, 1)

@@ -3,13 +3,23 @@
 from dataclasses import dataclass
 
 from plyodds_common.errors import InputError
-from plyodds_common.messages import Focus, Forecast, Projection, Reply, Request, Stamp
+from plyodds_common.messages import (
+    Focus,
+    Forecast,
+    JointOutcomes,
+    Projection,
+    Reply,
+    Request,
+    Stamp,
+)
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import Player, Rules, Team, Tournament
 from plyodds_simulator.formats.registry import format_of
 from plyodds_simulator.live.title_race import RunInputs
+from plyodds_simulator.live.watched_bets import WatchedBets
 from plyodds_simulator.model.scenario import Scenario
+from plyodds_simulator.monte_carlo.contract_joint import joint_outcomes
 from plyodds_simulator.monte_carlo.projection import (
     leverages,
     match_projections,
@@ -26,6 +36,8 @@ class FreshRun:
     simulation: Simulation
     projection: Projection
     focus: Focus
+    bets: WatchedBets | None
+    joint: JointOutcomes | None
 
 
 def warm_up(model: RatingsModel) -> None:
@@ -37,9 +49,14 @@ def warm_up(model: RatingsModel) -> None:
 
 def fresh_run(inputs: RunInputs, model: RatingsModel, settings: Settings) -> FreshRun:
     scenario = Scenario.of(inputs.tournament, model)
-    simulation = simulate(scenario, settings.runs, settings.seed, prices=inputs.prices)
+    simulation = simulate(
+        scenario, settings.runs, settings.seed, prices=inputs.prices, bets=inputs.bets
+    )
     focus = Focus(**inputs.stamp, boards=tuple(leverages(simulation)[: settings.focus_boards]))
-    return FreshRun(simulation, projection_of(simulation, inputs.stamp), focus)
+    bets = WatchedBets(simulation) if inputs.bets else None
+    valued = simulation.payouts.bets
+    joint = joint_outcomes(simulation, bets.swings, inputs.stamp) if bets and valued else None
+    return FreshRun(simulation, projection_of(simulation, inputs.stamp), focus, bets, joint)
 
 
 def projection_of(simulation: Simulation, stamp: Stamp) -> Projection:

@@ -10,10 +10,13 @@ from enum import IntEnum
 import numpy as np
 
 from plyodds_common.chess.wdl import Wdl
-from plyodds_common.messages import Forecast, Mover, PositionId, Price, Round, Stamp
+from plyodds_common.contracts import Bet
+from plyodds_common.messages import Forecast, Mover, PositionId, Price, Round, Stamp, Watchlist
 from plyodds_common.messages.ordering import replaces
+from plyodds_common.messages.pricing import START
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Tournament
+from plyodds_simulator.live.watched_bets import WatchedBets
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.projection import sensitivities, team_odds
 from plyodds_simulator.monte_carlo.runs import Estimate, Runs
@@ -22,15 +25,14 @@ _POOR_WEIGHTS = 0.25  # of the effective runs that there were when they were dra
 _WORTH_PUBLISHING = 0.0005
 _CANNOT_WAIT = 0.005
 _MOVERS = 5
-_UNPRICED = PositionId(ply=0, line="")
 
 
 class RerunUrgency(IntEnum):
     """How badly a fresh run is wanted."""
 
     NONE = 0
-    ROUTINE = 1  # the timer has run out, or a board has finished
-    URGENT = 2  # the weights are poor
+    ROUTINE = 1  # the timer has run out, a board has finished, or a bet is outdated
+    URGENT = 2  # the weights are poor, or a bet has no value yet
     ESSENTIAL = 3  # there are no runs for this round, or it has just ended
 
 
@@ -44,6 +46,7 @@ class RunInputs:
     fingerprint: str
     results: int
     news: int
+    bets: tuple[Bet, ...] = ()
 
 
 @dataclass
@@ -52,8 +55,10 @@ class _Drawn:
     scenario: Scenario
     runs: Runs
     odds: Floats  # of the key matches, now
-    key_of_game: dict[str, int]
     fresh_effective_runs: float
+    bets: WatchedBets | None
+    match_of_game: dict[str, int] = field(default_factory=dict)
+    key_of_game: dict[str, int] = field(default_factory=dict)
     sensitivities: dict[str, Floats] = field(default_factory=dict)  # by game
 
 
@@ -77,6 +82,8 @@ class TitleRace:
         self._rerun_after = rerun_after
         self._fingerprint = ""
         self._prices: dict[str, Price] = {}
+        self._watchlist: Watchlist | None = None
+        self._unvalued = False  # the runs were drawn without some bet that is on it
         self._results = self._news = 0  # counts, to tell what a run has not seen
         self._drawn: _Drawn | None = None
         self.estimate: Estimate | None = None
@@ -100,6 +107,11 @@ class TitleRace:
         self._forget_old_prices()
         self._reweigh_all()
 
+    def on_watchlist(self, watchlist: Watchlist) -> None:
+        if not self._watchlist or self._watchlist.produced_at <= watchlist.produced_at:
+            self._watchlist = watchlist
+            self._note_unvalued()
+
     def on_price(self, price: Price) -> None:
         known = self._prices.get(price.game)
         if not replaces(price, known):
@@ -108,6 +120,8 @@ class TitleRace:
         self._note(price.stamp())
         self._results += price.result != (known.result if known else "*")
         drawn, before = self._drawn, self.estimate
+        if drawn and drawn.bets and price.game in drawn.match_of_game:
+            drawn.bets.follow(drawn.match_of_game[price.game], drawn.scenario, self._prices)
         if not drawn or price.game not in drawn.key_of_game:
             return
         played = known is None or known.position != price.position
@@ -135,17 +149,16 @@ class TitleRace:
             return RerunUrgency.NONE
         if drawn is None:
             return RerunUrgency.ESSENTIAL
+        if self._unvalued:
+            return RerunUrgency.URGENT
         if drawn.inputs.news == self._news:
             return RerunUrgency.NONE
         effective_runs = self.estimate.effective_runs if self.estimate else 0
         if effective_runs < _POOR_WEIGHTS * drawn.fresh_effective_runs:
             return RerunUrgency.URGENT
         overdue = self.stamp["event_time"] - drawn.inputs.stamp["event_time"] >= self._rerun_after
-        return (
-            RerunUrgency.ROUTINE
-            if overdue or drawn.inputs.results != self._results
-            else RerunUrgency.NONE
-        )
+        behind = drawn.inputs.results != self._results or (drawn.bets and drawn.bets.outdated)
+        return RerunUrgency.ROUTINE if overdue or behind else RerunUrgency.NONE
 
     def inputs(self) -> RunInputs:
         assert self.tournament
@@ -156,18 +169,18 @@ class TitleRace:
             self._fingerprint,
             self._results,
             self._news,
+            self._watchlist.bets if self._watchlist else (),
         )
 
-    def adopt(self, inputs: RunInputs, scenario: Scenario, runs: Runs) -> bool:
+    def adopt(
+        self, inputs: RunInputs, scenario: Scenario, runs: Runs, bets: WatchedBets | None = None
+    ) -> bool:
         """Take fresh runs, and catch up with the prices since. False if the round has moved on."""
         if inputs.fingerprint != self._fingerprint:
             return False
-        matches = scenario.current.matches
-        key_of_game = {
-            board.game: key for key, m in enumerate(runs.key_matches) for board in matches[m].boards
-        }
         effective_runs = runs.weights.sum() ** 2 / (runs.weights**2).sum()
-        self._drawn = _Drawn(inputs, scenario, runs, runs.odds.copy(), key_of_game, effective_runs)
+        self._drawn = _Drawn(inputs, scenario, runs, runs.odds.copy(), effective_runs, bets)
+        self._note_unvalued()
         self._reweigh_all()
         if self.estimate:
             now = self._drawn.scenario
@@ -183,7 +196,12 @@ class TitleRace:
     def has_news(self) -> bool:
         if self.estimate is None or self._published is None:
             return self.estimate is not None
-        return self._outdated or _apart(self.estimate, self._published) >= _WORTH_PUBLISHING
+        return self._is_behind or _apart(self.estimate, self._published) >= _WORTH_PUBLISHING
+
+    @property
+    def _is_behind(self) -> bool:
+        bets = self._drawn.bets if self._drawn else None
+        return self._outdated or (bets is not None and bets.has_news)
 
     @property
     def moved_by_play(self) -> bool:
@@ -195,12 +213,12 @@ class TitleRace:
         if self.estimate is None or self._published is None:
             return self.has_news
         large = _apart(self.estimate, self._published) >= _CANNOT_WAIT
-        return self._outdated or self.moved_by_play or large
+        return self._is_behind or self.moved_by_play or large
 
     def forecast(self) -> Forecast:
         """The current odds, and what has moved them since this was last called."""
         assert self.tournament and self._drawn and self.estimate
-        names = self._drawn.scenario.names
+        names, bets = self._drawn.scenario.names, self._drawn.bets
         movers = [
             Mover(
                 game=game,
@@ -227,6 +245,7 @@ class TitleRace:
             movers=tuple(movers[: 2 * _MOVERS]),
             positions=self._positions(self._drawn),
             revision=self.revision,
+            bets=bets.publish(self.estimate.weights, self._prices) if bets else {},
         )
 
     def _errors(self, drawn: _Drawn) -> Floats:
@@ -242,7 +261,11 @@ class TitleRace:
         missing = (board.game for m in drawn.inputs.tournament.missing for board in m.boards)
         prices = {game: drawn.inputs.prices.get(game) for game in missing}
         prices |= {game: self._prices.get(game) for game in drawn.key_of_game}
-        return {game: price.position if price else _UNPRICED for game, price in prices.items()}
+        return {game: price.position if price else START for game, price in prices.items()}
+
+    def _note_unvalued(self) -> None:
+        valued = self._drawn.bets.asked if self._drawn and self._drawn.bets else set()
+        self._unvalued = self._watchlist is not None and not valued >= set(self._watchlist.bets)
 
     def _note(self, stamp: Stamp) -> None:
         self._news += 1
@@ -269,7 +292,14 @@ class TitleRace:
         if drawn and self.tournament:
             if under_way := self.tournament.under_way:
                 drawn.scenario = drawn.scenario.with_results(under_way)
+            matches = drawn.scenario.current.matches  # a tie gains games as it goes
+            drawn.match_of_game = {b.game: at for at, m in enumerate(matches) for b in m.boards}
+            for at in range(len(matches)):
+                if drawn.bets:
+                    drawn.bets.follow(at, drawn.scenario, self._prices)
+            drawn.key_of_game = {}
             for key, match in enumerate(drawn.runs.key_matches):
+                drawn.key_of_game |= {board.game: key for board in matches[match].boards}
                 drawn.odds[key] = drawn.scenario.match_odds(match, self._prices)
             self.estimate = drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
 
@@ -290,10 +320,11 @@ def _fingerprint(tournament: Tournament) -> str:
         ([(m.white, m.black, m.white_gp, m.black_gp, m.forfeit) for m in sheet.matches], sheet.byes)
         for sheet in tournament.rounds[:done]
     ]
+    seated = tournament.rules.has_teams
     paired = [
         (
             [
-                (m.white, m.black, [(b.game, b.white, b.black) for b in m.boards])
+                (m.white, m.black, [(b.game, b.white, b.black) for b in m.boards if seated])
                 for m in sheet.matches
             ],
             sheet.byes,

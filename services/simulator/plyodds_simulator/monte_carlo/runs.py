@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from plyodds_common.ratings.model import Floats
-from plyodds_simulator.model.match_odds import SCORES, Ints
+from plyodds_simulator.model.match_odds import Ints
 from plyodds_simulator.monte_carlo.reweight import MEDAL, TOP_SHARED, WIN, WIN_SQUARED, reweight
 
 
@@ -66,7 +66,7 @@ class Runs:
     def wins_by_score(self, key: int, teams: int, weights: Floats) -> Floats:
         """The weight [score, winner] of each outcome of one key match."""
         cells = self.scores[:, key].astype(np.intp) * teams + self.leaders[:, 0]
-        return np.bincount(cells, weights, SCORES * teams).reshape(SCORES, teams).astype(float)
+        return np.bincount(cells, weights, self.odds.shape[1] * teams).reshape(-1, teams) * 1.0
 
     def to_bytes(self) -> bytes:
         buffer = io.BytesIO()

@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from plyodds_common.contracts import Bet
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Price
 from plyodds_common.ratings.model import Floats
 from plyodds_simulator.formats.outputs import Outputs
 from plyodds_simulator.formats.registry import format_of
-from plyodds_simulator.model.match_odds import Ints, add_boards
+from plyodds_simulator.model.match_odds import Ints
 from plyodds_simulator.model.scenario import RoundOdds, Scenario
+from plyodds_simulator.monte_carlo.contract_payouts import Payouts, batch_payouts
+from plyodds_simulator.monte_carlo.contracts import Batch, Rule, payout_rules
 from plyodds_simulator.monte_carlo.reweight import MEDALS
 from plyodds_simulator.monte_carlo.runs import Estimate, Runs
 
@@ -34,6 +39,8 @@ class Simulation:
     path: Floats  # [round, team, points]; zero for the rounds already played
     ranks: Floats  # [team, rank]
     opponents: Floats  # [team, opponent] in the round after the current
+    payouts: Payouts
+    refused: Mapping[Bet, str]  # the bets that this event cannot settle, and why
 
 
 def simulate(
@@ -43,49 +50,56 @@ def simulate(
     threads: int = 1,
     prices: Mapping[str, Price] | None = None,
     progress: Callable[[int], None] = lambda _: None,
+    bets: Sequence[Bet] = (),
 ) -> Simulation:
-    """Given `prices`, even none, the runs are drawn so as to survive re-weighting."""
+    """Given `prices`, even none, the runs are drawn so as to survive re-weighting.
+
+    What each of `bets` pays is kept for every run, unless this event cannot settle it.
+    """
     odds = scenario.round_odds(prices or {})
     matches = np.arange(len(scenario.pairs))
-    pasts = scenario.pasts(prices or {})
+    rules, refused = payout_rules(scenario, odds, bets)
+    draw = partial(_draw, scenario, scenario.pasts(prices or {}), rules, refused, seed, threads)
     if prices is None or not len(matches):
-        return _draw(scenario, pasts, odds, odds.scores, matches, runs, seed, threads, progress)
+        return draw(odds, odds.scores, matches, runs, progress)
     # A pilot with every upset made likelier shows which teams could still matter.
-    even = _even_odds(odds)
-    upset = RoundOdds(odds.boards, 0.7 * odds.scores + 0.3 * even, odds.totals)
-    pilot = _draw(
-        scenario, pasts, upset, upset.scores, matches[:0], _PILOT_RUNS, seed, threads
-    ).estimate
-    undecided = (even > 0).sum(axis=1) > 1
-    stakes = (pilot.p_win + _MEDAL_WORTH * pilot.p_medal)[scenario.pairs].sum(axis=1) * undecided
+    possible = odds.scores > 0
+    even = possible / possible.sum(axis=1, keepdims=True)
+    upset = replace(odds, scores=0.7 * odds.scores + 0.3 * even)
+    pilot = draw(upset, upset.scores, matches[:0], _PILOT_RUNS)
+    undecided = possible.sum(axis=1) > 1
+    stakes = _at_stake(pilot)[scenario.pairs].sum(axis=1) * undecided
     key = np.argsort(-stakes, kind="stable")[: min(KEY_MATCHES, int(undecided.sum()))]
     # Unlikely scores of the key matches are oversampled, so that a blunder still finds runs.
     flattening = np.zeros((len(matches), 1))
     flattening[key, 0] = np.clip(0.02 + 0.6 * stakes[key], None, 0.35)
-    drawn_from = (1 - flattening) * odds.scores + flattening * even
-    return _draw(scenario, pasts, odds, drawn_from, key, runs, seed, threads, progress)
+    return draw(odds, (1 - flattening) * odds.scores + flattening * even, key, runs, progress)
 
 
-def _even_odds(odds: RoundOdds) -> Floats:
-    """Equal odds for each score that the finished boards still allow."""
-    possible = (add_boards((odds.boards > 0).astype(float)) > 0) & (odds.scores > 0)
-    possible |= odds.scores == 1
-    even: Floats = possible / possible.sum(axis=1, keepdims=True)
-    return even
+def _at_stake(pilot: Simulation) -> Floats:
+    """For each team: the title, a medal, and the most open of the other bets on it."""
+    names, payouts = pilot.scenario.names, pilot.payouts
+    in_doubt = np.zeros(len(names))
+    for bet, p in zip(payouts.bets, payouts.value(pilot.estimate.weights)[0], strict=True):
+        teams = [names.index(name) for name in bet.names if bet.kind != "win"]
+        in_doubt[teams] = np.maximum(in_doubt[teams], p * (1 - p))
+    return pilot.estimate.p_win + _MEDAL_WORTH * (pilot.estimate.p_medal + in_doubt)
 
 
 def _draw(
     scenario: Scenario,
     pasts: Sequence[tuple[float, Scenario]],
+    rules: Mapping[Bet, Rule],
+    refused: Mapping[Bet, str],
+    seed: int,
+    threads: int,
     odds: RoundOdds,
     drawn_from: Floats,
     key: Ints,
     runs: int,
-    seed: int,
-    threads: int,
     progress: Callable[[int], None] = lambda _: None,
 ) -> Simulation:
-    rules, teams = scenario.tournament.rules, len(scenario.line_ups)
+    rounds, teams = scenario.tournament.rules.rounds, len(scenario.line_ups)
     runner = format_of(scenario.tournament).runner
     work = [
         (play_runs, share[at : at + _CHUNK])
@@ -94,21 +108,23 @@ def _draw(
         for at in range(0, len(share), _CHUNK)
     ]
 
-    def play(job: int) -> Outputs:
+    def play(job: int) -> tuple[Outputs, Any]:
         play_runs, numbers = work[job]
-        out = _blank(len(numbers), len(scenario.pairs), teams, rules.rounds)
+        out = _blank(len(numbers), len(scenario.pairs), teams, rounds)
         play_runs(seed, numbers.start, out)
-        kept = max(MEDALS, out.shared.max())
-        return out._replace(scores=out.scores[:, key], order=out.order[:, :kept].copy())
+        paid = batch_payouts([*rules.values()], Batch(out, scenario.names, seed, numbers.start))
+        leaders = out.order[:, : max(MEDALS, out.shared.max())].copy()
+        return out._replace(order=leaders, points=None, place=None, reached=None), paid
 
-    total = _blank(0, 0, teams, rules.rounds)
-    chunks = []
+    total = _blank(0, 0, teams, rounds)
+    chunks, batches = [], []
     pool = ThreadPoolExecutor(threads)
     try:
-        for chunk in (pool.map if threads > 1 else map)(play, range(len(work))):
+        for chunk, paid in (pool.map if threads > 1 else map)(play, range(len(work))):
             for name in ("path", "ranks", "opponents"):
                 getattr(total, name)[:] += getattr(chunk, name)
             chunks.append(chunk._replace(path=None, ranks=None, opponents=None))
+            batches.append((paid, chunk.scores))
             progress(len(chunk.weight))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
@@ -117,8 +133,11 @@ def _draw(
     if estimate is None:
         raise InputError("no simulated run meets the pins: they conflict, or need more --runs")
     weight = kept.weights.sum()
-    tallies = (tally / weight for tally in (total.path, total.ranks, total.opponents))
-    return Simulation(scenario, odds, kept, estimate, *tallies)
+    path, ranks, opponents = (
+        tally / weight for tally in (total.path, total.ranks, total.opponents)
+    )
+    payouts = Payouts.joined([*rules], batches)
+    return Simulation(scenario, odds, kept, estimate, path, ranks, opponents, payouts, refused)
 
 
 def _shares(pasts: Sequence[tuple[float, Scenario]], runs: int) -> Iterator[tuple[Scenario, range]]:
@@ -153,7 +172,7 @@ def _joined(chunks: list[Outputs], key: Ints, odds: Floats) -> Runs:
         key_matches=key,
         odds=odds,
         weights=np.concatenate([chunk.weight for chunk in chunks]),
-        scores=np.ascontiguousarray(np.concatenate([chunk.scores for chunk in chunks])),
+        scores=np.ascontiguousarray(np.concatenate([chunk.scores[:, key] for chunk in chunks])),
         leaders=np.concatenate(leaders),
         shared=np.concatenate([chunk.shared for chunk in chunks]),
     )

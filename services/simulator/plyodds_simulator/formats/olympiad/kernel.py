@@ -21,7 +21,7 @@ from plyodds_simulator.formats.olympiad.state import (
 from plyodds_simulator.formats.olympiad.tiebreaks import write_final_order
 from plyodds_simulator.formats.outputs import Outputs
 from plyodds_simulator.model.match_odds import SCORES
-from plyodds_simulator.monte_carlo.jit import ZERO, compiled, inner, small
+from plyodds_simulator.monte_carlo.jit import ONE, ZERO, compiled, inner, small
 
 ANY_SCORE = 2**SCORES - 1
 NORMAL_BITS = 12
@@ -65,6 +65,7 @@ def play_out(state: Any, given: Inputs, seed: int, first_run: int, out: Outputs)
         lots = np.int64(_random(key, np.int64(_LOTS), ZERO) * NOBODY)
         out.shared[run] = write_final_order(s, lots, out.order[run])  # type: ignore[arg-type]
         out.weight[run] = weight
+        _write_finish(s, out.order[run], out.points[run], out.place[run])
         _tally(s, start.rounds, out.order[run], weight, out)
     return True
 
@@ -169,6 +170,16 @@ def _apply_pins(s: Swiss, allowed: Any) -> float:
             factor *= s.tilt[pair]
         weight *= kept / total
     return weight
+
+
+@inner
+def _write_finish(s: Swiss, order: Any, points: Any, place: Any) -> None:
+    shared, key = ZERO, -ONE
+    for rank in range(s.teams):
+        team = order[rank]
+        if s.rank_key[team] != key:
+            shared, key = rank + 1, s.rank_key[team]
+        points[team], place[team] = s.points[team], shared
 
 
 @inner

@@ -228,7 +228,7 @@ class TitleRace:
                 by_move=swing.by_move[team],
             )
             for game, swing in self._swings.items()
-            for team in {int(swing.change.argmax()), int(swing.change.argmin())}
+            for team in np.argsort(-np.abs(swing.change))[:_MOVERS]
             if abs(swing.change[team]) >= _WORTH_PUBLISHING / _MOVERS
         ]
         movers.sort(key=lambda mover: -abs(mover.change))
@@ -242,7 +242,7 @@ class TitleRace:
             runs=len(self.estimate.weights),
             effective_runs=self.estimate.effective_runs,
             teams=team_odds(self.tournament, self.estimate, self._errors(self._drawn)),
-            movers=tuple(movers[: 2 * _MOVERS]),
+            movers=tuple(movers[: 4 * _MOVERS]),
             positions=self._positions(self._drawn),
             revision=self.revision,
             bets=bets.publish(self.estimate.weights, self._prices) if bets else {},

@@ -36,6 +36,7 @@ from plyodds_simulator.live.cpu_budget import CpuBudget
 from plyodds_simulator.live.rate_limit import ForecastRateLimit
 from plyodds_simulator.live.run_store import SavedRuns, load_runs, save_runs
 from plyodds_simulator.live.title_race import RerunUrgency, TitleRace
+from plyodds_simulator.live.what_if import WhatIf
 from plyodds_simulator.model.scenario import Scenario
 
 log = logging.getLogger(__name__)
@@ -135,13 +136,14 @@ class Simulator(Service):
         if request.watch is not None:
             return
         followed = self._events.get(request.event)
-        if followed and followed.race.tournament:
-            arguments = (request, followed.race.inputs(), self._model, self._settings.seed)
-            loop = asyncio.get_running_loop()  # it is not charged to the budget for fresh runs
-            reply = await loop.run_in_executor(self._threads, jobs.what_if, *arguments)
-        else:
-            error = f"no title odds are being kept for {request.event}"
-            reply = Reply(**request.stamp(), id=request.id, error=error)
+        loop = asyncio.get_running_loop()  # it is not charged to the budget for fresh runs
+        try:
+            answer = WhatIf.of(request, followed.race if followed else None).answer
+            reply = await loop.run_in_executor(
+                self._threads, answer, self._model, self._settings.seed
+            )
+        except InputError as error:
+            reply = Reply(**request.stamp(), id=request.id, error=str(error))
         await self._bus.publish(topics.REPLIES, reply)
 
     def _wake(self) -> None:

@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 
-from plyodds_common.errors import InputError
 from plyodds_common.messages import (
     Focus,
     Forecast,
     JointOutcomes,
     Projection,
-    Reply,
-    Request,
     Stamp,
 )
 from plyodds_common.ratings.model import RatingsModel
@@ -87,12 +84,3 @@ def earlier_forecast(
         effective_runs=estimate.effective_runs,
         teams=team_odds(tournament, estimate),
     )
-
-
-def what_if(request: Request, inputs: RunInputs, model: RatingsModel, seed: int) -> Reply:
-    try:
-        scenario = Scenario.of(inputs.tournament, model, request.pins)
-        estimate = simulate(scenario, request.runs, seed, prices=inputs.prices).estimate
-    except InputError as error:
-        return Reply(**inputs.stamp, id=request.id, error=str(error))
-    return Reply(**inputs.stamp, id=request.id, teams=team_odds(inputs.tournament, estimate))

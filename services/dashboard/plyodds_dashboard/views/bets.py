@@ -1,13 +1,23 @@
 """What a contract pays on, in words."""
 
 from plyodds_common.contracts import Bet, parse_bet
-from plyodds_common.messages import Signal
 from plyodds_dashboard.views.labels import knock_out_round
 
+_IF_SHARED = {
+    "split": "split if shared",
+    "all": "paid in full if shared",
+    "none": "not if shared",
+    "alphabetical": "first by name if shared",
+}
 
-def contract_name(signal: Signal) -> str:
-    """Failing words of our own, the venue's."""
-    return (signal.bet and _in_words(parse_bet(signal.bet))) or signal.outcome
+
+def contract_name(written: str, outcome: str) -> str:
+    """From a bet as it is written. Where we have no words for it, the venue's `outcome`."""
+    bet = parse_bet(written) if written else None
+    if not (bet and (words := _in_words(bet))):
+        return outcome
+    terms = ["on points alone"] * bet.on_points + [_IF_SHARED.get(bet.shared, "")]
+    return ", ".join(filter(None, [words, *terms]))
 
 
 def _in_words(bet: Bet) -> str | None:

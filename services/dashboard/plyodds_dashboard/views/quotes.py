@@ -48,7 +48,7 @@ class Quote(Part):
 
 
 def quote(signal: Signal) -> Quote:
-    return Quote(**signal.__dict__, name=contract_name(signal))
+    return Quote(**signal.__dict__, name=contract_name(signal.bet, signal.outcome))
 
 
 def as_of_now(query: JournalQuery, stored: Signal) -> Signal:
@@ -74,13 +74,22 @@ def game_signals(query: JournalQuery, run: Run, game: str | None = None) -> list
     return [as_of_now(query, signal) for signal in found]
 
 
+def current_market(event_state: EventState) -> MarketState | None:
+    """The markets' latest state, disconnected if its lease has run out."""
+    query = event_state.query
+    stored = query.latest(topics.MARKETS, query.stream(topics.MARKETS, event_state.run))
+    if stored is None:
+        return None
+    return query.index.renewed(stored) if query.holds(stored) else stored.disconnected()
+
+
 def current_signals(event_state: EventState) -> list[Signal]:
     """Of every contract, on the event or on one of its games."""
     return [*WinnerMarket(event_state).signals, *game_signals(event_state.query, event_state.run)]
 
 
 class WinnerMarket:
-    """The contracts on the title in one run."""
+    """The contracts of one run that are on the event, and not on one game."""
 
     def __init__(self, event_state: EventState, run: Run | None = None) -> None:
         self._event_state, self._query = event_state, event_state.query
@@ -113,9 +122,9 @@ class WinnerMarket:
         return self._named.get(outcome) or self._by_fold.get(fold(outcome))
 
     def streams_of(self, team: str) -> dict[str, Stream]:
-        """A team's signals, by state."""
-        outcome = next((o for o in self._by_outcome if self.team_of(o) == team), None)
-        return self._by_outcome.get(outcome or "", {})
+        """A team's signals, by state. Of two venues', those whose outcome is its bare name."""
+        outcome = min((o for o in self._by_outcome if self.team_of(o) == team), key=len, default="")
+        return self._by_outcome.get(outcome, {})
 
     @cached_property
     def _by_outcome(self) -> dict[str, dict[str, Stream]]:

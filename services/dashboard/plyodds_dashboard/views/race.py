@@ -56,7 +56,7 @@ class Race(Document):
     overround: float | None
     """The winner market's asks, summed, less 1."""
     other_quotes: list[Quote]
-    """Contracts that pay on no one team, such as "another country"."""
+    """Contracts on the title that pay on no one team, such as "another country"."""
     unmatched: tuple[str, ...]
 
 
@@ -65,7 +65,10 @@ def race(event_state: EventState) -> Race:
     if forecast is None:
         raise no_odds(event_state)
     market = WinnerMarket(event_state)
-    quotes = [(market.team_of(signal.outcome), quote(signal)) for signal in market.signals]
+    signals = (each for each in market.signals if not each.bet or each.bet.startswith("win:"))
+    # Of two venues' contracts on a team, the last is kept: one with an order, or else the chart's.
+    ordered = sorted(signals, key=lambda each: (bool(each.actionable), -len(each.outcome)))
+    quotes = [(market.team_of(signal.outcome), quote(signal)) for signal in ordered]
     by_team = dict(quotes)
     projection, projected = event_state.projection, current_projections(event_state)
     ranked = sorted(forecast.teams, key=lambda t: (-t.p_win, -t.p_medal, t.rank or math.inf))
@@ -100,7 +103,7 @@ def is_decided(event_state: EventState) -> bool:
     if forecast is None or (state := State.parse(forecast.state)).live:
         return False
     certain = not any(each.p_win_se for each in forecast.teams)
-    if rules.plan[0].ends_when_decided and certain:
+    if rules.is_match and certain:
         best, *rest = sorted((each.points for each in forecast.teams), reverse=True)
         return best - max(rest) > rules.rounds - state.round or state.round > rules.rounds
     return certain and state.round >= rules.rounds

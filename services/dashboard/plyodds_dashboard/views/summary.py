@@ -9,6 +9,7 @@ from plyodds_dashboard.views.cards import position_in
 from plyodds_dashboard.views.document import Document, Part, heading
 from plyodds_dashboard.views.event_state import EventState, latest_runs
 from plyodds_dashboard.views.labels import round_names
+from plyodds_dashboard.views.quotes import current_market
 
 _PLIES_BEHIND = 3  # up to which a price is merely on its way
 
@@ -67,6 +68,8 @@ class Summary(Document):
     """Why there are none."""
     pulse: Pulse
     market: Literal["connected", "disconnected", "none"]
+    venues: dict[str, bool]
+    """Whether each is connected."""
     market_origin: Origin | None
     events: list[Listed]
     """Every event in the journal."""
@@ -76,9 +79,7 @@ def summary(event_state: EventState) -> Summary:
     query, status = event_state.query, event_state.status
     rules = event_state.field.rules if event_state.field else None
     why_not = status.no_title_odds if status else None
-    market = query.latest(topics.MARKETS, query.stream(topics.MARKETS, event_state.run))
-    market = query.index.renewed(market) if market else None
-    connected = market is not None and market.connected and query.holds(market)
+    market = current_market(event_state)
     events = [_listed(EventState(query, event)) for event in latest_runs(query)]
     return Summary(
         **heading(event_state),
@@ -100,7 +101,8 @@ def summary(event_state: EventState) -> Summary:
         title_odds=rules is not None and why_not is None,
         no_title_odds=why_not,
         pulse=pulse(event_state),
-        market="connected" if connected else "disconnected" if market else "none",
+        market="none" if market is None else "connected" if market.connected else "disconnected",
+        venues=market.venues if market else {},
         market_origin=market.origin if market else None,
         events=events,
     )

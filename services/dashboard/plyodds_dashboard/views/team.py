@@ -15,7 +15,7 @@ from plyodds_dashboard.views.race import (
     standing,
 )
 
-_LEADERS = 12
+_FEWEST_LEADERS, _LEADERS = 4, 12
 _OPPONENTS = 10
 
 
@@ -69,7 +69,8 @@ def team_report(event_state: EventState, name: str | None) -> TeamReport:
     name = next(iter(odds)) if name is None else entrant_named(event_state, name)
     projected = current_projections(event_state)
     own = projected.get(name)
-    leaders = list(odds)[:_LEADERS]
+    alive = sum(each.p_win > 0 for each in forecast.teams)
+    leaders = list(odds)[: min(max(alive, _FEWEST_LEADERS), _LEADERS)]
     leaders += [name] * (name not in leaders)
     return TeamReport(
         **heading(event_state),

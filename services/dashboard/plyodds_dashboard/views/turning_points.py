@@ -10,6 +10,7 @@ from plyodds_dashboard.views.document import Part
 Outcome = Literal["white", "draw", "black"]
 
 _LARGE = 0.1
+_BEYOND_NOISE = 0.2  # a smaller change must also outlast the plies on either side
 _MOST = 6
 
 
@@ -33,9 +34,19 @@ def turning_points(odds: Sequence[Wdl | None]) -> list[TurningPoint]:
                 for outcome, was, now in zip(Wdl._fields, before, after, strict=True)
             )
             win = max(white, black, key=_size)
-            found += [each for each in (win, draw) if _size(each) >= _LARGE][:1]
+            point = win if _size(win) >= _LARGE else draw
+            if _size(point) >= _BEYOND_NOISE or (_size(point) >= _LARGE and _lasts(point, odds)):
+                found.append(point)
     largest = sorted(found, key=_size, reverse=True)[:_MOST]
     return sorted(largest, key=lambda point: point.ply)
+
+
+def _lasts(point: TurningPoint, odds: Sequence[Wdl | None]) -> bool:
+    """Whether half of the change is still there if measured a ply earlier, or a ply later."""
+    near = odds[max(point.ply - 2, 0) : point.ply + 2]
+    earlier, *_, later = (getattr(each, point.outcome) for each in near if each)
+    change = point.after - point.before
+    return bool(min((point.after - earlier) / change, (later - point.before) / change) >= 0.5)
 
 
 def _size(point: TurningPoint) -> float:

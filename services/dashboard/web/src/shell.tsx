@@ -1,7 +1,7 @@
 // What every page has around it: the tabs, the state bar and the status line.
 import { useEffect } from "preact/hooks";
 import { EventContext, stateName } from "./event";
-import { localTime } from "./format";
+import { localTime, sentence } from "./format";
 import { connected, useLive } from "./live";
 import { About } from "./pages/about";
 import { Boards } from "./pages/boards";
@@ -134,6 +134,8 @@ function StatusLine({ event }: { event: Summary }) {
       </p>
     );
   const recorded = market_origin !== null && market_origin !== "live";
+  const named = market === "none" || Object.keys(event.venues).length > 0;
+  const markets = named ? event.venues : { market: market === "connected" };
   const [lamp, text] = updater(event);
   return (
     <p class="status">
@@ -146,12 +148,12 @@ function StatusLine({ event }: { event: Summary }) {
       </span>
       {!pulse.feed_alive && <span class="lamp bad">Broadcast is down</span>}
       {pulse.delay_seconds > 0 && <span>{pulse.delay_seconds / 60} min behind the hall</span>}
-      {market !== "none" && (
-        <span class={`lamp ${market === "connected" ? "good" : "bad"}`}>
-          Market {market}
-          {recorded && ` (${market_origin} books)`}
+      {Object.entries(markets).map(([name, up]) => (
+        <span key={name} class={`lamp ${up ? "good" : "bad"}`}>
+          {sentence(name)} {up ? "connected" : "disconnected"}
         </span>
-      )}
+      ))}
+      {recorded && <span>{market_origin} books</span>}
     </p>
   );
 }

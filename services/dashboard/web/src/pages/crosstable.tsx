@@ -55,8 +55,8 @@ export function Crosstable({ table, stage, event }: Props) {
   const entries = table.entries.filter((entry) => stage.adds_up || inStage(entry).length);
   const byOpponent = stage.kind === "round-robin" && entries.length > 2;
   const columns: Column[] = byOpponent
-    ? entries.map(({ team }, n) => ({
-        head: String(n + 1),
+    ? entries.map(({ team }) => ({
+        head: team.slice(0, 3),
         holds: (meeting) => meeting.opponent === team,
         own: team,
       }))
@@ -70,7 +70,7 @@ export function Crosstable({ table, stage, event }: Props) {
     event.has_teams ? "Team" : "Player",
     ...(stage.adds_up ? [event.has_teams ? "Match points" : "Points"] : []),
     ...(ownPoints ? [stage.name] : []),
-    ...(table.finished ? [] : ["Wins the event"]),
+    ...(table.finished ? [] : ["Title"]),
     ...(rated ? ["Rating"] : []),
     ...columns.map((column) => column.head),
   ];
@@ -95,8 +95,8 @@ export function Crosstable({ table, stage, event }: Props) {
             {ownPoints && <td>{score(met.reduce((sum, m) => sum + (m.score ?? 0), 0))}</td>}
             {!table.finished && <td>{percent(entry.p_win)}</td>}
             {rated && <td class="muted">{entry.rating}</td>}
-            {columns.map(({ head, holds, own }) => (
-              <td key={head} class={own === entry.team ? "cell self" : "cell"}>
+            {columns.map(({ holds, own }, n) => (
+              <td key={n} class={own === entry.team ? "cell self" : "cell"}>
                 {met.filter(holds).map((meeting) => (
                   <Result
                     key={meeting.round}

@@ -1,5 +1,5 @@
 import { count, dollars, percent, sentence, surname } from "../format";
-import { Panel, Table } from "../parts/common";
+import { Panel, Records, Table } from "../parts/common";
 import { inWords, useWithheld } from "../parts/quote";
 import { Link, page } from "../route";
 import type { Api } from "../types";
@@ -8,7 +8,7 @@ type Prospects = Api["Prospects"];
 
 interface Props {
   portfolio: Api["Portfolio"];
-  quotes: Api["Quote"][];
+  nameOf: (outcome: string) => string;
 }
 
 const MOST_ROWS = 6;
@@ -31,7 +31,7 @@ const Money = ({ amount }: { amount: number }) => (
   </td>
 );
 
-export function Portfolio({ portfolio, quotes }: Props) {
+export function Portfolio({ portfolio, nameOf }: Props) {
   const { held, advised, holdings, boards, problem, bankroll } = portfolio;
   const withheld = useWithheld()(portfolio);
   if (withheld)
@@ -90,33 +90,24 @@ export function Portfolio({ portfolio, quotes }: Props) {
           </Panel>
         )}
       </div>
-      {holdings.length > 0 && <Holdings portfolio={portfolio} quotes={quotes} />}
+      {holdings.length > 0 && <Holdings portfolio={portfolio} nameOf={nameOf} />}
     </>
   );
 }
 
-const HOLDING_HEAD = ["Venue", "Shares", "Cost", "By the model", "By the market"];
-
-const Holdings = ({ portfolio: { holdings, doubts = {} }, quotes }: Props) => (
+const Holdings = ({ portfolio: { holdings, doubts = {} }, nameOf }: Props) => (
   <Panel title="Held">
-    <Table head={["Contract", ...HOLDING_HEAD]} class="records">
-      {holdings.map(({ outcome, venue, shares, cost, value, market_value }) => (
-        <tr key={outcome}>
-          <th scope="row">
-            {quotes.find((quote) => quote.outcome === outcome)?.name ?? outcome}
-            {doubts[outcome] && <small>Its value is not current: {inWords(doubts[outcome])}</small>}
-          </th>
-          {[
-            sentence(venue),
-            `${count(Math.abs(shares))} ${shares > 0 ? "Yes" : "No"}`,
-            ...[cost, value, market_value].map(dollars),
-          ].map((cell, n) => (
-            <td key={n} data-label={HOLDING_HEAD[n]}>
-              {cell}
-            </td>
-          ))}
-        </tr>
-      ))}
-    </Table>
+    <Records
+      head={["Contract", "Venue", "Shares", "Cost", "By the model", "By the market"]}
+      rows={holdings.map(({ outcome, venue, shares, cost, value, market_value }) => [
+        <>
+          {nameOf(outcome)}
+          {doubts[outcome] && <small>Its value is not current: {inWords(doubts[outcome])}</small>}
+        </>,
+        sentence(venue),
+        `${count(Math.abs(shares))} ${shares > 0 ? "Yes" : "No"}`,
+        ...[cost, value, market_value].map(dollars),
+      ])}
+    />
   </Panel>
 );

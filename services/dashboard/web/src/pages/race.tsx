@@ -2,7 +2,7 @@ import { roundName, stateName } from "../event";
 import { localTime, NONE, percent, points, score } from "../format";
 import { API, useLive } from "../live";
 import { Age, Change, Panel, Table, Waiting } from "../parts/common";
-import { MARKET_HEAD, MarketCells } from "../parts/quote";
+import { MARKET_HEAD, marketCells } from "../parts/quote";
 import { go, here, Link, page, param } from "../route";
 import { reveal } from "../scroll";
 import type { Api } from "../types";
@@ -67,7 +67,7 @@ function OddsTable({ race, event }: Props) {
     event.has_teams ? "Team" : "Player",
     "Rank",
     ...(event.has_points ? [event.has_teams ? "Match points" : "Points"] : []),
-    ...(finished ? [] : ["Wins", "Error", event.has_teams ? "Medal" : "Top three"]),
+    ...(finished ? [] : ["Title", "Error", event.has_teams ? "Medal" : "Top three"]),
     ...(final
       ? [
           <>
@@ -139,7 +139,7 @@ function OddsTable({ race, event }: Props) {
                 <td>{row.final ? `${score(row.final.low)}–${score(row.final.high)}` : NONE}</td>
               </>
             )}
-            {market && <MarketCells quote={row.quote} />}
+            {market && marketCells(row.quote).map((cell, n) => <td key={n}>{cell}</td>)}
           </tr>
         ))}
       </Table>

@@ -143,7 +143,7 @@ const Path = ({ path }: { path: Api["PathPoint"][] }) => (
 function HeatMap({ report }: { report: Report }) {
   const places = span(...report.leaders.map((leader) => leader.p_mp));
   return (
-    <Table head={["", "Wins", ...places.map((n) => score(n * report.points_step))]}>
+    <Table head={["", "Title", ...places.map((n) => score(n * report.points_step))]}>
       {report.leaders.map(({ team, p_win, p_mp }) => (
         <tr key={team} class={team === report.standing.team ? "chosen" : ""}>
           <th scope="row">

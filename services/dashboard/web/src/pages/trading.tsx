@@ -1,11 +1,12 @@
 // What to trade now, what the whole book may bring, and why a contract has no signal.
 import { cents, count, dollars, percent, sentence } from "../format";
-import { useLive } from "../live";
-import { Panel, Table, Waiting } from "../parts/common";
-import { Contracts, inWords, useWithheld } from "../parts/quote";
+import { upToDate, useLive } from "../live";
+import { Panel, Records, Waiting } from "../parts/common";
+import { Contracts, inWords, Side, useWithheld } from "../parts/quote";
 import { here, Link, param } from "../route";
 import type { Api } from "../types";
 import { Portfolio } from "./portfolio";
+import { BestPrices, SureProfit } from "./venues";
 
 type Quote = Api["Quote"];
 
@@ -14,8 +15,11 @@ const FIRST_CONTRACTS = 12;
 export function Trading() {
   const answer = useLive<Api["Trading"]>("trading", { state: null });
   const withheld = useWithheld();
+  const current = upToDate.use();
   if (!answer.data) return <Waiting for={answer} />;
-  const { quotes, portfolio, unmatched } = answer.data;
+  const { quotes, portfolio, best, sure, unmatched } = answer.data;
+  const names = new Map(quotes.map((quote) => [quote.outcome, quote.name]));
+  const nameOf = (outcome: string) => names.get(outcome) ?? outcome;
   const orders = quotes.filter((quote) => quote.actionable && !withheld(quote));
   const reasons = new Map<string, number>();
   for (const reason of quotes.map(withheld))
@@ -41,7 +45,9 @@ export function Trading() {
           a real market has been shown.
         </p>
       </Panel>
-      {portfolio && <Portfolio portfolio={portfolio} quotes={quotes} />}
+      {current && sure.map((profit, n) => <SureProfit key={n} profit={profit} nameOf={nameOf} />)}
+      {portfolio && <Portfolio portfolio={portfolio} nameOf={nameOf} />}
+      {current && best.length > 0 && <BestPrices prices={best} nameOf={nameOf} />}
       <Panel title="Contracts">
         <Contracts quotes={all ? listed : listed.slice(0, FIRST_CONTRACTS)} />
         {quotes.length > FIRST_CONTRACTS && (
@@ -68,34 +74,23 @@ export function Trading() {
   );
 }
 
-const ORDER_HEAD = ["Venue", "Side", "Shares", "Limit", "Model", "At risk", "Expected profit"];
-
 const Orders = ({ quotes }: { quotes: Quote[] }) => (
-  <Table head={["Contract", ...ORDER_HEAD]} class="records">
-    {quotes.map((quote) => (
-      <tr key={quote.outcome}>
-        <th scope="row">
-          {quote.name}
-          <small>{notes(quote).join(" · ")}</small>
-        </th>
-        {[
-          sentence(quote.venue),
-          <b key="side" class={`order ${quote.actionable ?? ""}`}>
-            {sentence(quote.actionable ?? "")}
-          </b>,
-          count(quote.shares ?? 0),
-          cents(quote.limit),
-          percent(quote.model),
-          dollars(quote.at_risk ?? quote.stake),
-          dollars(quote.expected_profit),
-        ].map((cell, n) => (
-          <td key={n} data-label={ORDER_HEAD[n]}>
-            {cell}
-          </td>
-        ))}
-      </tr>
-    ))}
-  </Table>
+  <Records
+    head={["Contract", "Venue", "Side", "Shares", "Limit", "Model", "At risk", "Expected profit"]}
+    rows={quotes.map((quote) => [
+      <>
+        {quote.name}
+        <small>{notes(quote).join(" · ")}</small>
+      </>,
+      sentence(quote.venue),
+      <Side of={quote.actionable} />,
+      count(quote.shares ?? 0),
+      cents(quote.limit),
+      percent(quote.model),
+      dollars(quote.at_risk ?? quote.stake),
+      dollars(quote.expected_profit),
+    ])}
+  />
 );
 
 const notes = ({ market, held, hedge, moves_price, stake }: Quote) =>

@@ -10,7 +10,6 @@ export interface Series {
   dashed?: boolean;
   filled?: boolean;
   stepped?: boolean;
-  unlisted?: boolean;
   /** What the legend shows, where that is not what is drawn. */
   told?: (number | null)[];
 }
@@ -193,18 +192,16 @@ export function Chart(props: Props) {
           ),
       )}
       <figcaption>
-        {props.series
-          .filter((each) => !each.unlisted)
-          .map((each) => {
-            const value = (each.told ?? each.values)[index];
-            const Item = props.onSeries && !each.dashed ? "button" : "span";
-            return (
-              <Item key={each.name} onClick={() => props.onSeries?.(each.name)}>
-                <i class={each.dashed ? "dashed" : ""} style={{ color: `var(--${each.colour})` }} />
-                {each.name} <b>{value == null ? NONE : props.yText(value)}</b>
-              </Item>
-            );
-          })}
+        {(props.series[0]?.filled ? props.series.toReversed() : props.series).map((each) => {
+          const value = (each.told ?? each.values)[index];
+          const Item = props.onSeries && !each.dashed ? "button" : "span";
+          return (
+            <Item key={each.name} onClick={() => props.onSeries?.(each.name)}>
+              <i class={each.dashed ? "dashed" : ""} style={{ color: `var(--${each.colour})` }} />
+              {each.name} <b>{value == null ? NONE : props.yText(value)}</b>
+            </Item>
+          );
+        })}
         {hovered !== null && at !== undefined && <span class="muted">{props.xText(at)}</span>}
       </figcaption>
     </figure>

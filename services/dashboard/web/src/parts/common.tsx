@@ -161,6 +161,22 @@ export function Table({ head, children, ...rest }: TableProps) {
   );
 }
 
+/** A table whose rows become cards on a phone, each figure under its name. */
+export const Records = ({ head, rows }: { head: string[]; rows: ComponentChildren[][] }) => (
+  <Table head={head} class="records">
+    {rows.map(([name, ...cells], row) => (
+      <tr key={row}>
+        <th scope="row">{name}</th>
+        {cells.map((cell, n) => (
+          <td key={n} data-label={head[n + 1]}>
+            {cell}
+          </td>
+        ))}
+      </tr>
+    ))}
+  </Table>
+);
+
 export function Figures({ of }: { of: Record<string, ComponentChildren> }) {
   return (
     <dl class="figures">

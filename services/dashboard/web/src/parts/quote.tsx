@@ -3,7 +3,7 @@ import { cents, count, dollars, NONE, percent, sentence, words } from "../format
 import { upToDate } from "../live";
 import { Link, page } from "../route";
 import type { Api } from "../types";
-import { Change, Table } from "./common";
+import { Change, Records } from "./common";
 
 type Quote = Api["Quote"];
 
@@ -42,18 +42,15 @@ export function useWithheld(): (leased: { withheld?: string | null }) => string 
 
 export const MARKET_HEAD = ["Bid", "Ask", "Model − mid", "Signal"];
 
-export function MarketCells({ quote }: { quote: Quote | null }) {
-  return (
-    <>
-      <td data-label="Bid">{cents(quote?.bid)}</td>
-      <td data-label="Ask">{cents(quote?.ask)}</td>
-      <td data-label="Model − mid">
-        <Change by={quote?.gap} />
-      </td>
-      <td class="advice">{quote ? <Advice quote={quote} /> : NONE}</td>
-    </>
-  );
-}
+export const marketCells = (quote: Quote | null) => [
+  cents(quote?.bid),
+  cents(quote?.ask),
+  <Change by={quote?.gap} />,
+  <span class="advice">{quote ? <Advice quote={quote} /> : NONE}</span>,
+];
+
+export const Side = ({ of }: { of: Quote["actionable"] }) =>
+  of && <b class={`order ${of}`}>{sentence(of)}</b>;
 
 function Advice({ quote }: { quote: Quote }) {
   const withheld = useWithheld()(quote);
@@ -61,21 +58,20 @@ function Advice({ quote }: { quote: Quote }) {
   if (!quote.actionable) return <span class="muted">No trade</span>;
   return (
     <Link to={page("/trading")} class="order">
-      {sentence(quote.actionable)} {count(quote.shares ?? 0)} at {cents(quote.limit)}, risking{" "}
-      {dollars(quote.stake)}
+      {sentence(quote.actionable)} {count(quote.shares ?? 0)} at {cents(quote.limit)} on{" "}
+      {sentence(quote.venue)}, for {dollars(quote.stake)}
     </Link>
   );
 }
 
 export const Contracts = ({ quotes }: { quotes: Quote[] }) => (
-  <Table head={["Contract", "Venue", "Model", ...MARKET_HEAD]} class="records">
-    {quotes.map((quote) => (
-      <tr key={quote.outcome}>
-        <th scope="row">{quote.name}</th>
-        <td data-label="Venue">{sentence(quote.venue)}</td>
-        <td data-label="Model">{percent(quote.model)}</td>
-        <MarketCells quote={quote} />
-      </tr>
-    ))}
-  </Table>
+  <Records
+    head={["Contract", "Venue", "Model", ...MARKET_HEAD]}
+    rows={quotes.map((quote) => [
+      quote.name,
+      sentence(quote.venue),
+      percent(quote.model),
+      ...marketCells(quote),
+    ])}
+  />
 );

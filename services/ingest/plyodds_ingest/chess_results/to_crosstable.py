@@ -60,7 +60,7 @@ def _later_entries(
     entries: defaultdict[int, dict[int, Entry]] = defaultdict(dict)
     for game in (game for page in pages for game in page.games if game.round > shown):
         white, (own, other) = _number(game.white, rows), game.points or (None, None)
-        black = game.black and _number(game.black, rows)
+        black = _number(game.black, rows) if game.black else None
         entries[white][game.round] = Entry(black, True, own, game.forfeit, table=game.table)
         if black:
             entries[black][game.round] = Entry(white, False, other, game.forfeit, table=game.table)

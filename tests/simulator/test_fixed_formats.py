@@ -2,6 +2,7 @@
 
 from itertools import product
 
+import numpy as np
 import pytest
 
 import plyodds
@@ -12,6 +13,7 @@ from plyodds_common.tournament.model import Player
 from plyodds_ingest.event.loader import load_event
 from plyodds_ingest.replay.script import write_script
 from plyodds_lab.synthetic.files import pgn_text
+from tests.simulator.staged import FORMLESS, forecast
 from tests.support.builders import MODEL, uci
 
 RATINGS = {"A": 2780, "B": 2740, "C": 2700, "D": 2660}
@@ -38,10 +40,27 @@ def p_win(path, **options):
     return dict(plyodds.simulate(path, runs=40_000, **options).select("team", "p_win").rows())
 
 
+def formless_p_win(path):
+    return forecast(load_event(path).tournament, runs=40_000).estimate.p_win
+
+
+def usual_playoff():
+    """That A beats B: two rapid games, two of blitz, and then single ones."""
+    odds = {kind: FORMLESS.game_model(kind).wdl for kind in ("rapid", "blitz")}
+    games = {kind: (wdl(2780, 2740), wdl(2740, 2780)[::-1]) for kind, wdl in odds.items()}
+    (win, draw, _), (win_with_black, draw_with_black, _) = games["blitz"]
+    either_first = win + draw * win_with_black + win_with_black + draw_with_black * win
+    through = either_first / 2 / (1 - draw * draw_with_black)
+    for kind in ("blitz", "rapid"):
+        by_halves_lost = np.convolve(*games[kind])
+        through = by_halves_lost[:2].sum() + by_halves_lost[2] * through
+    return through
+
+
 def test_a_match_agrees_with_counting_every_way_it_can_go(tmp_path):
     path = event(tmp_path, ["AB0"], 'format = "match"\nrounds = 4\ntiebreaks = ["playoff"]')
     as_white, as_black = MODEL.games.wdl(2780, 2740)[::-1], MODEL.games.wdl(2740, 2780)
-    playoff, exact = 1 / (1 + 10 ** (-40 / 400)), 0
+    playoff, exact = usual_playoff(), 0
     for second, third, fourth in product(range(3), repeat=3):
         halves = second + third + fourth
         exact += (
@@ -50,7 +69,7 @@ def test_a_match_agrees_with_counting_every_way_it_can_go(tmp_path):
             * as_black[fourth]
             * ((halves > 4) + playoff * (halves == 4))
         )
-    assert p_win(path)["A"] == pytest.approx(exact, abs=0.006)
+    assert formless_p_win(path)[0] == pytest.approx(exact, abs=0.006)
 
 
 # A and B end on 2. B beat A; A has two wins to B's one.
@@ -74,9 +93,9 @@ def test_the_event_file_names_the_tiebreak(tmp_path, tiebreaks, winner):
     assert (first.team, first.mp) == (winner, 2)
 
 
-def test_an_undecided_playoff_goes_by_rating_and_no_tiebreak_by_lot(tmp_path):
+def test_an_undecided_playoff_is_played_out_and_no_tiebreak_goes_by_lot(tmp_path):
     playoff = event(tmp_path, LEVEL, 'format = "round-robin"\ntiebreaks = ["playoff", "wins"]')
-    assert p_win(playoff)["A"] == pytest.approx(0.557, abs=0.01)
+    assert formless_p_win(playoff)[0] == pytest.approx(usual_playoff(), abs=0.01)
     assert p_win(event(tmp_path, LEVEL, 'format = "round-robin"'))["A"] == pytest.approx(
         0.5, abs=0.01
     )

@@ -20,8 +20,14 @@ class Format(Protocol):
 
     points_step: float  # what one unit of a run's points is worth
 
+    def most_points(self, tournament: Tournament) -> int:
+        """That a team can end with, in those units."""
+
+    def last_round(self, tournament: Tournament) -> int:
+        """The last that can still be told: a play-off counts once it is certain."""
+
     def pair(self, tournament: Tournament) -> RoundSheet:
-        """The first unfinished round, whose pairings are not published."""
+        """The first unfinished round, whose pairings are not published. Empty if unknown."""
 
     def score(self, tournament: Tournament, points: Floats) -> None:
         """Fill in the points [round, team] that each round's finished matches gave."""

@@ -10,10 +10,11 @@ class Outputs(NamedTuple):
     scores: Any  # [run, match]
     order: Any  # [run, rank]
     shared: Any  # [run]: how many teams have the most match points
-    path: Any  # [round, team, match points], weighted, as are the next two
+    path: Any  # [round, team, match points], weighted, as are the next three
     ranks: Any  # [team, rank]
     opponents: Any  # [team, opponent] in the round after the current
-    points: Any  # [run, team]: its final points, without any play-off's or knock-out's
+    reach: Any  # [team, n]: it went out among a knock-out's last 2**n
+    points: Any  # [run, team]: its final points, from the stages for all
     place: Any  # [run, team]: from 1, and equal for those whom the rules do not part
-    reached: Any  # [run, team]: N, if it was among a knock-out's last N; else 0
+    reached: Any  # [run, team]: the least N for which it was among a knock-out's last N, or 0
     playoff: Any  # [run]: whether first place was played off

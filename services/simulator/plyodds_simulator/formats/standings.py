@@ -7,6 +7,7 @@ import numpy as np
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Tournament
 from plyodds_simulator.formats.registry import format_of
+from plyodds_simulator.formats.remembered import remembered
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class RankedTeam:
     opp_mp: float
 
 
+@remembered
 def standings(tournament: Tournament) -> list[RankedTeam]:
     """After the finished rounds. For individuals, `mp` is their points, the same as `gp`."""
     keys, columns = format_of(tournament).rank(tournament)
@@ -31,6 +33,7 @@ def standings(tournament: Tournament) -> list[RankedTeam]:
     return sorted(rows, key=lambda row: row.rank)
 
 
+@remembered
 def points_by_round(tournament: Tournament) -> Floats:
     """The points [round, team] after each round, counting the finished matches of the last."""
     gained = np.zeros((len(tournament.rounds), len(tournament.teams)))

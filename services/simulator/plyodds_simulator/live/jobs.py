@@ -12,17 +12,11 @@ from plyodds_common.messages import (
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import Player, Rules, Team, Tournament
-from plyodds_simulator.formats.registry import format_of
 from plyodds_simulator.live.title_race import RunInputs
 from plyodds_simulator.live.watched_bets import WatchedBets
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.contract_joint import joint_outcomes
-from plyodds_simulator.monte_carlo.projection import (
-    leverages,
-    match_projections,
-    team_odds,
-    team_projections,
-)
+from plyodds_simulator.monte_carlo.projection import leverages, projection_of, team_odds
 from plyodds_simulator.monte_carlo.simulate import Simulation, simulate
 
 
@@ -54,20 +48,6 @@ def fresh_run(inputs: RunInputs, model: RatingsModel, settings: Settings) -> Fre
     valued = simulation.payouts.bets
     joint = joint_outcomes(simulation, bets.swings, inputs.stamp) if bets and valued else None
     return FreshRun(simulation, projection_of(simulation, inputs.stamp), focus, bets, joint)
-
-
-def projection_of(simulation: Simulation, stamp: Stamp) -> Projection:
-    scenario = simulation.scenario
-    tournament, last = scenario.tournament, scenario.tournament.rules.rounds
-    return Projection(
-        **stamp,
-        state=str(scenario.state),
-        points_step=format_of(tournament).points_step,
-        round=tournament.completed + 1 if tournament.completed < last else None,
-        opponents_round=scenario.opponents_round,
-        teams=team_projections(simulation),
-        matches=match_projections(simulation),
-    )
 
 
 def earlier_forecast(

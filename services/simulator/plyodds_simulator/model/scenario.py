@@ -1,8 +1,8 @@
 """All that is known about an event at one moment, as the odds of what is still to be played."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,29 +10,51 @@ from plyodds_common.errors import InputError
 from plyodds_common.messages import Price, State
 from plyodds_common.ratings.model import Floats, RatingsModel
 from plyodds_common.tournament.checks import why_no_title_odds
-from plyodds_common.tournament.model import POINTS, Result, RoundSheet, Tournament
+from plyodds_common.tournament.model import POINTS, Board, Match, Result, RoundSheet, Tournament
 from plyodds_simulator.formats.olympiad.state import team_index
-from plyodds_simulator.formats.registry import current_round
+from plyodds_simulator.formats.registry import current_round, format_of
 from plyodds_simulator.model.match_odds import (
-    SCORES,
     Form,
     Ints,
-    add_boards,
     expected_line_ups,
     played_rounds,
-    rated_boards,
     white_team_has_white,
 )
+from plyodds_simulator.model.meetings import Meetings, PairOdds, TeamMatches, Ties
 from plyodds_simulator.model.pins import Pins, read_pins
+from plyodds_simulator.model.players import event_form
+from plyodds_simulator.model.tie_odds import tie_rules
 
 
 @dataclass(frozen=True)
 class RoundOdds:
-    """The odds of every board and match in the current round."""
+    """The odds of every board and match in the current round. A tie's boards are its games."""
 
-    boards: Floats  # [match, board, the white team's halves]
+    boards: Floats  # [match, board, the white side's halves]
+    halves: Ints  # [match, board] that its players share, fewer after a double forfeit
     scores: Floats  # [match, score]
-    totals: Ints  # [match]: the halves that its teams share, fewer after a double forfeit
+    points: Floats  # [match, score, white or black]; in a knock-out, 1 for going through
+
+    @property
+    def totals(self) -> Ints:
+        """[match]: the halves that its sides share."""
+        likeliest = self.points[np.arange(len(self.points)), self.scores.argmax(axis=1)]
+        totals: Ints = np.rint(2 * likeliest.sum(axis=1)).astype(np.int64)
+        return totals
+
+    @property
+    def leads(self) -> Ints:
+        """[match, score]: 1, 0 or -1 as its white side wins, draws or loses the match."""
+        leads: Ints = np.sign(self.points[..., 0] - self.points[..., 1]).astype(np.int64)
+        return leads
+
+
+class OpenGame(NamedTuple):
+    """An unfinished game. Its results are in the order 1-0, draw, 0-1."""
+
+    game: str
+    odds: Floats  # [result]
+    scores: Floats  # [result, score]: the odds of its match, given each result
 
 
 @dataclass(frozen=True)
@@ -44,8 +66,9 @@ class Scenario:
     model: RatingsModel
     line_ups: Floats  # [team, board], expected
     form: Form  # after the finished rounds
-    current: RoundSheet  # empty once the event is over
+    current: RoundSheet  # empty once the event is over, or while its pairings are unknown
     pairs: Ints  # [match, white or black] of the current round
+    meetings: Meetings
     rated: Floats  # its board odds from ratings alone
     pins: Pins
 
@@ -57,28 +80,24 @@ class Scenario:
         published = tournament
         while tournament.missing:
             _, tournament = max(_with_a_missing_score(tournament, model, {}), key=lambda w: w[0])
-        line_ups = expected_line_ups(model, tournament)
-        form = Form.before_play(model.teams, line_ups)
-        for played in played_rounds(model, tournament, line_ups):
-            form = form.after(played.pairs, played.odds, played.scores)
-        current, index = current_round(tournament), team_index(tournament)
-        pairs = np.array([(index[m.white], index[m.black]) for m in current.matches], np.int64)
-        boards = [
-            rated_boards(model, match, line_ups[pair], tournament.rules.year)
-            for match, pair in zip(current.matches, pairs, strict=True)
-        ]
-        rated = np.reshape(boards, (-1, tournament.rules.boards, 3))
+        line_ups, current = expected_line_ups(model, tournament), current_round(tournament)
+        rules, index = tournament.rules, team_index(tournament)
+        meetings: Meetings
+        if rules.has_teams:
+            form = Form.before_play(model.teams, line_ups)
+            for played in played_rounds(model, tournament, line_ups):
+                form = form.after(played.pairs, played.odds, played.scores)
+            meetings = TeamMatches(model, tournament, line_ups, form)
+        else:
+            form = event_form(model, tournament)
+            ties = tie_rules(rules.plan[current.stage], rules.speed)
+            meetings = Ties(ties, PairOdds(model, tournament), form)
+        seats = [(index[match.white], index[match.black]) for match in current.matches]
+        pairs = np.array(seats, np.int64).reshape(-1, 2)
+        rated = meetings.rated(current.matches, pairs)
         pinned = read_pins(pins, tournament, current)
         return cls(
-            tournament,
-            published,
-            model,
-            line_ups,
-            form,
-            current,
-            pairs.reshape(-1, 2),
-            rated,
-            pinned,
+            tournament, published, model, line_ups, form, current, pairs, meetings, rated, pinned
         )
 
     @property
@@ -96,7 +115,7 @@ class Scenario:
     def opponents_round(self) -> int | None:
         """The round whose opponents are in doubt: the one after the current."""
         number = self.tournament.completed + 2
-        return number if number <= self.tournament.rules.rounds else None
+        return number if number <= format_of(self.tournament).last_round(self.tournament) else None
 
     def pasts(self, prices: Mapping[str, Price]) -> list[tuple[float, Self]]:
         """Each way in which the missing results could have gone, with its probability."""
@@ -112,27 +131,53 @@ class Scenario:
         return [(p, replace(self.of(each, self.model), pins=self.pins)) for p, each in ways]
 
     def with_results(self, sheet: RoundSheet) -> Self:
-        """The same pairings and line-ups, with more results in."""
-        return replace(self, current=sheet)
+        """The same pairings, with more results in. A tie may have gained games."""
+        games = [[len(match.boards) for match in each.matches] for each in (sheet, self.current)]
+        same = games[0] == games[1]
+        rated = self.rated if same else self.meetings.rated(sheet.matches, self.pairs)
+        return replace(self, current=sheet, rated=rated)
 
     def round_odds(self, prices: Mapping[str, Price]) -> RoundOdds:
-        matches = range(len(self.pairs))
-        known = [self._board_odds(match, prices) for match in matches]
-        boards = np.reshape([odds for odds, _ in known], self.rated.shape)
-        totals = np.array([total for _, total in known], np.int64)
-        scores = self.form.score_odds(self.pairs, add_boards(boards))
-        for match in matches:
-            scores[match] = self._settled(match, scores[match], totals[match])
-        return RoundOdds(boards, scores, totals)
+        return self._odds_of(range(len(self.pairs)), prices)
 
     def match_odds(self, match: int, prices: Mapping[str, Price]) -> Floats:
-        boards, total = self._board_odds(match, prices)
-        scores = self.form.score_odds(self.pairs[match : match + 1], add_boards(boards[None]))
-        return self._settled(match, scores[0], total)
+        scores: Floats = self._odds_of([match], prices).scores[0]
+        return scores
 
-    def _board_odds(self, index: int, prices: Mapping[str, Price]) -> tuple[Floats, int]:
-        match, odds = self.current.matches[index], self.rated[index].copy()
-        total = 2 * len(odds)
+    def open_games(self, odds: RoundOdds, match: int) -> Iterator[OpenGame]:
+        """Those of a match that have no result yet."""
+        own = self.current.matches[match]
+        for board in () if own.finished else own.boards:
+            game = odds.boards[match, board.board - 1]
+            if game.max() < 1:
+                scores = self.scores_given(odds, match, [board], np.arange(3)[:, None])
+                order = slice(None, None, -1 if white_team_has_white(own, board) else 1)
+                yield OpenGame(board.game, game[order], scores[order])
+
+    def scores_given(
+        self, odds: RoundOdds, match: int, games: Sequence[Board], halves: Ints
+    ) -> Floats:
+        """A match's odds [way, score], if its white side takes `halves` [way, game] from games."""
+        copies = [match] * len(halves)
+        decided = odds.boards[copies]
+        decided[:, [game.board - 1 for game in games]] = np.eye(3)[halves]
+        matches = [self.current.matches[match]] * len(halves)
+        return self.meetings.scores(matches, self.pairs[copies], decided, odds.halves[copies])[0]
+
+    def _odds_of(self, indices: Sequence[int], prices: Mapping[str, Price]) -> RoundOdds:
+        matches, chosen = [self.current.matches[index] for index in indices], list(indices)
+        boards = self.rated[chosen]
+        halves = np.full(boards.shape[:2], 2)
+        for match, own_boards, own_halves in zip(matches, boards, halves, strict=True):
+            self._fill_in_games(match, prices, own_boards, own_halves)
+        scores, points = self.meetings.scores(matches, self.pairs[chosen], boards, halves)
+        for match, own_scores, own_points in zip(matches, scores, points, strict=True):
+            self._apply_pins(match, own_scores, own_points)
+        return RoundOdds(boards, halves, scores, points)
+
+    def _fill_in_games(
+        self, match: Match, prices: Mapping[str, Price], odds: Floats, halves: Ints
+    ) -> None:
         for board in match.boards:
             price = prices.get(board.game)
             result: Result = board.result
@@ -143,31 +188,20 @@ class Scenario:
             side = 0 if white_team_has_white(match, board) else 1
             if result != "*":
                 odds[board.board - 1] = np.eye(3)[int(2 * POINTS[result][side])]
-                total -= int(2 - 2 * sum(POINTS[result]))
+                halves[board.board - 1] = 2 * sum(POINTS[result])
             elif price:
                 for_white = np.array([price.black, price.draw, price.white])
                 odds[board.board - 1] = for_white[::-1] if side else for_white
-        if match.white_gp is not None:
-            total = int(2 * (match.white_gp + (match.black_gp or 0)))
-        return odds, total
 
-    def _settled(self, index: int, scores: Floats, total: int) -> Floats:
-        """An official score wins over the boards, and pins rule scores out."""
-        match, number = self.current.matches[index], self.tournament.completed + 1
-        if match.white_gp is not None:
-            scores = np.eye(SCORES)[int(2 * match.white_gp)]
-        white = self.pins.scores.get((number, match.white))
-        black = self.pins.scores.get((number, match.black))
-        if white is None and black is None:
-            return scores
-        allowed = [
-            (white is None or score in white) and (black is None or total - score in black)
-            for score in range(SCORES)
-        ]
-        kept: Floats = scores * allowed
-        if not kept.any():
-            raise InputError(f"the pins leave {match.white} - {match.black} no possible result")
-        return kept / float(kept.sum())
+    def _apply_pins(self, match: Match, scores: Floats, points: Floats) -> None:
+        number = self.tournament.completed + 1
+        for name, own in ((match.white, points), (match.black, points[:, ::-1])):
+            if (allowed := self.pins.scores.get((number, name))) is not None:
+                scores *= [self.meetings.score_of(each) in allowed for each in own]
+                if not scores.any():
+                    pairing = f"{match.white} - {match.black}"
+                    raise InputError(f"the pins leave {pairing} no possible result")
+                scores /= scores.sum()
 
 
 def _with_a_missing_score(
@@ -179,10 +213,10 @@ def _with_a_missing_score(
     index, match = next((i, m) for i, m in enumerate(sheet.matches) if not m.finished)
     odds = Scenario.of(tournament.after_round(done + 1), model).round_odds(prices)
     ways = []
-    for halves in np.flatnonzero(odds.scores[index]).tolist():
-        score = {"white_gp": halves / 2, "black_gp": int(odds.totals[index] - halves) / 2}
+    for way in np.flatnonzero(odds.scores[index]).tolist():
+        score = dict(zip(("white_gp", "black_gp"), odds.points[index, way].tolist(), strict=True))
         matches = [m.model_copy(update=score) if m is match else m for m in sheet.matches]
         rounds = list(tournament.rounds)
         rounds[done] = sheet.model_copy(update={"matches": tuple(matches)})
-        ways.append((float(odds.scores[index, halves]), replace(tournament, rounds=tuple(rounds))))
+        ways.append((float(odds.scores[index, way]), replace(tournament, rounds=tuple(rounds))))
     return ways

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from plyodds_common.ratings.model import Floats
-from plyodds_simulator.model.match_odds import add_boards, white_team_has_white
 from plyodds_simulator.model.scenario import RoundOdds, Scenario
-from plyodds_simulator.monte_carlo.contracts import leads
 from plyodds_simulator.monte_carlo.simulate import Simulation
 
 _FEWEST_RUNS = 30  # to say anything about one ending of a match
@@ -16,7 +14,7 @@ _NOISE = 3  # standard errors, below which another team's match is taken to have
 
 def endings(odds: RoundOdds) -> Floats:
     """[match, score, ending]: 1 where the score is a loss, a draw or a win for the white side."""
-    return np.eye(3)[leads(odds) + 1]
+    return np.eye(3)[odds.leads + 1]
 
 
 def match_effects(simulation: Simulation) -> dict[int, Floats]:
@@ -48,12 +46,6 @@ def game_effects(
     """Each undecided game, its odds, and its results' effects [result, bet], from White's win."""
     ending_of = endings(odds)
     for at, effect in effects.items():
-        match = scenario.current.matches[at]
-        for board in match.boards:
-            own = odds.boards[at, board.board - 1]
-            if own.max() < 1:
-                decided = np.repeat(odds.boards[None, at], 3, axis=0)
-                decided[:, board.board - 1] = np.eye(3)
-                given = add_boards(decided) @ ending_of[at] @ effect
-                way = -1 if white_team_has_white(match, board) else 1
-                yield board.game, own[::way], (given - own @ given)[::way]
+        for game in scenario.open_games(odds, at):
+            given = game.scores @ ending_of[at] @ effect
+            yield game.game, game.odds, given - game.odds @ given

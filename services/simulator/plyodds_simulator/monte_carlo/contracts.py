@@ -14,7 +14,7 @@ from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import POINTS, Board, Match
 from plyodds_simulator.formats.outputs import Outputs
 from plyodds_simulator.formats.registry import format_of
-from plyodds_simulator.model.match_odds import Ints, add_boards, white_team_has_white
+from plyodds_simulator.model.match_odds import Ints, white_team_has_white
 from plyodds_simulator.model.scenario import RoundOdds, Scenario
 
 _GAME_DICE = 1000  # in place of a round number, among the keys of random numbers
@@ -130,7 +130,7 @@ class _RuleMaker:
         at, match = met[-1]
         wanted = 0 if bet.drawn else 1 if match.white == bet.names[0] else -1
         if at is not None:
-            pays = leads(self._odds)[at] == wanted
+            pays = self._odds.leads[at] == wanted
             return lambda batch: pays[batch.out.scores[:, at]]
         if match.white_gp is None:
             raise InputError("its result is missing")
@@ -159,9 +159,8 @@ class _RuleMaker:
         games = [each for each in boards if each.game in self._games and each.result == "*"]
         halves = np.array(list(product(range(3), repeat=len(games))))
         places, odds = [each.board - 1 for each in games], self._odds.boards[at]
-        decided = np.repeat(odds[None], len(halves), axis=0)
-        decided[:, places] = np.eye(3)[halves]
-        joint = odds[places, halves].prod(axis=1) * add_boards(decided).T
+        given = self._scenario.scores_given(self._odds, at, games, halves)
+        joint = odds[places, halves].prod(axis=1) * given.T
         cumulative = joint.cumsum(axis=1) / np.maximum(joint.sum(axis=1, keepdims=True), 1e-300)
         return games, halves, cumulative[:, :-1]
 
@@ -174,12 +173,6 @@ def matches_so_far(scenario: Scenario) -> list[tuple[int, int | None, Match]]:
         *((number, None, match) for number, sheet in past for match in sheet.matches),
         *((done + 1, at, match) for at, match in enumerate(scenario.current.matches)),
     ]
-
-
-def leads(odds: RoundOdds) -> Ints:
-    """[match, score]: 1 if its white side wins by that score, 0 for a draw and −1 for a loss."""
-    signs: Ints = np.sign(2 * np.arange(odds.scores.shape[1]) - odds.totals[:, None])
-    return signs
 
 
 def _among(bet: Bet, teams: list[int], places: range, batch: Batch) -> Any:

@@ -4,13 +4,23 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from plyodds_common.messages import Leverage, MatchProjection, PathPoint, TeamOdds, TeamProjection
+from plyodds_common.messages import (
+    Leverage,
+    MatchProjection,
+    PathPoint,
+    Projection,
+    Stamp,
+    TeamOdds,
+    TeamProjection,
+)
+from plyodds_common.messages.odds import ThreeWays
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Tournament
+from plyodds_simulator.formats.individual.progress import progress_of
 from plyodds_simulator.formats.registry import format_of
-from plyodds_simulator.formats.standings import points_by_round
-from plyodds_simulator.model.match_odds import SCORES, add_boards
-from plyodds_simulator.model.scenario import RoundOdds, Scenario
+from plyodds_simulator.formats.standings import points_by_round, standings
+from plyodds_simulator.model.match_odds import Ints
+from plyodds_simulator.model.scenario import OpenGame, RoundOdds, Scenario
 from plyodds_simulator.monte_carlo.runs import Estimate, Runs
 from plyodds_simulator.monte_carlo.simulate import Simulation
 
@@ -19,6 +29,24 @@ _BAND = (0.1, 0.9)
 _LIKELY_OPPONENT = 0.01
 _CONTENDER = 0.001
 _FEWEST_RUNS = 30  # to say anything about one outcome of a match
+_MOST_MOVED = 4  # teams that are named with a game's leverage
+_RESULTS = np.array([[1], [0], [-1]])
+
+
+def projection_of(simulation: Simulation, stamp: Stamp) -> Projection:
+    scenario, tournament = simulation.scenario, simulation.scenario.tournament
+    form, now = format_of(tournament), tournament.completed + 1
+    return Projection(
+        **stamp,
+        state=str(scenario.state),
+        points_step=form.points_step,
+        round=now if now <= form.last_round(tournament) else None,
+        opponents_round=scenario.opponents_round,
+        teams=team_projections(simulation),
+        matches=match_projections(simulation),
+        p_playoff=round(simulation.playoff, _DIGITS),
+        bracket=() if tournament.rules.has_teams else tuple(progress_of(tournament).bracket),
+    )
 
 
 def team_odds(
@@ -26,6 +54,7 @@ def team_odds(
 ) -> tuple[TeamOdds, ...]:
     """Favourites first. `errors` are those that come from the games' prices."""
     points = points_by_round(tournament)[-1:].sum(axis=0)
+    ranks = {row.team: row.rank for row in standings(tournament)}
     order = np.lexsort((-points, -estimate.p_medal, -estimate.p_win))
     return tuple(
         TeamOdds(
@@ -36,6 +65,7 @@ def team_odds(
             p_medal=estimate.p_medal[team],
             points=points[team],
             p_win_error=0 if errors is None else round(errors[team], _DIGITS),
+            rank=ranks[tournament.teams[team].name],
         )
         for team in order
     )
@@ -44,13 +74,16 @@ def team_odds(
 def team_projections(simulation: Simulation) -> tuple[TeamProjection, ...]:
     """In starting order."""
     tournament, names = simulation.scenario.tournament, simulation.scenario.names
-    step, done = format_of(tournament).points_step, tournament.completed
-    path = simulation.path.copy()
+    step, path = format_of(tournament).points_step, simulation.path.copy()
+    done = min(tournament.completed, len(path))
     done -= bool(done and path[done - 1].any())  # games that are owed have been played out
-    known = (points_by_round(tournament)[:done] / step).astype(int)
+    known = np.rint(points_by_round(tournament)[:done] / step).astype(int)
     np.put_along_axis(path[:done], known[..., None], 1, axis=2)
     mean = path @ np.arange(path.shape[2]) * step
     low, median, high = (_quantile(path, share) * step for share in (_BAND[0], 0.5, _BAND[1]))
+    # The columns that can still hold anybody, by the N of "among the last N".
+    rounds = [2**n for n in range(np.flatnonzero(simulation.reach.any(axis=0)).max(initial=-1) + 1)]
+    reach = np.minimum(simulation.reach.cumsum(axis=1), 1)
     return tuple(
         TeamProjection(
             team=name,
@@ -66,34 +99,54 @@ def team_projections(simulation: Simulation) -> tuple[TeamProjection, ...]:
                 for r in range(len(path))
             ),
             next_opponents=_likely(names, simulation.opponents[team]),
+            p_reach={last: round(reach[team, n], _DIGITS) for n, last in enumerate(rounds)},
         )
         for team, name in enumerate(names)
     )
 
 
 def match_projections(simulation: Simulation) -> tuple[MatchProjection, ...]:
-    scenario = simulation.scenario
+    scenario, odds, found = simulation.scenario, simulation.odds, []
     keys = {int(match): key for key, match in enumerate(simulation.runs.key_matches)}
-    return tuple(
-        MatchProjection(
-            white=match.white,
-            black=match.black,
-            p_score=_rounded(odds[: 2 * scenario.tournament.rules.boards + 1]),
-            p_win_if=_title_odds_by_outcome(simulation, keys[index]) if index in keys else {},
+    halves, leads = np.rint(2 * odds.points[..., 0]).astype(int), odds.leads
+    for index, match in enumerate(scenario.current.matches):
+        results = leads[index] == _RESULTS
+        games = () if scenario.tournament.rules.has_teams else scenario.open_games(odds, index)
+        found.append(
+            MatchProjection(
+                white=match.white,
+                black=match.black,
+                p_score=_rounded(np.bincount(halves[index], odds.scores[index], halves.max() + 1)),
+                p_win_if=_title_odds_by_outcome(simulation, keys[index]) if index in keys else {},
+                p_result=_three_ways(results @ odds.scores[index]),
+                p_result_if={
+                    game.game: (_three_ways(won), _three_ways(drawn), _three_ways(lost))
+                    for game in games
+                    for won, drawn, lost in [game.scores @ results.T]
+                },
+            )
         )
-        for index, (match, odds) in enumerate(
-            zip(scenario.current.matches, simulation.odds.scores, strict=True)
-        )
-    )
+    return tuple(found)
 
 
 def leverages(simulation: Simulation) -> list[Leverage]:
     """For each undecided board of the key matches, most first."""
-    found = []
-    parts = simulation.scenario, simulation.odds, simulation.runs, simulation.estimate
-    for game, odds, given in _title_odds_by_result(*parts):
-        swing = odds @ np.abs(given - odds @ given).sum(axis=1) / 2
-        found.append(Leverage(game=game, leverage=round(swing, _DIGITS)))
+    found, scenario = [], simulation.scenario
+    parts = scenario, simulation.odds, simulation.runs, simulation.estimate
+    for game, pair, given in _title_odds_by_result(*parts):
+        change = given - game.odds @ given
+        swings = game.odds @ np.abs(change)
+        moved = swings.sum()
+        if not scenario.tournament.rules.has_teams:
+            # The others count as one, or their Monte Carlo noise would add up to leverage.
+            moved = swings[pair].sum() + game.odds @ np.abs(change[:, pair].sum(axis=1))
+        most = np.argsort(-swings, kind="stable")[:_MOST_MOVED]
+        odds = {
+            scenario.names[team]: _three_ways(given[:, team])
+            for team in most
+            if min(swings[team], moved) >= _CONTENDER
+        }
+        found.append(Leverage(game=game.game, leverage=round(moved / 2, _DIGITS), p_win_if=odds))
     return sorted(found, key=lambda board: -board.leverage)
 
 
@@ -102,46 +155,46 @@ def sensitivities(
 ) -> dict[str, Floats]:
     """By game: how far each team's P(win) moves as probability passes between draw and decision."""
     found = {}
-    for game, odds, given in _title_odds_by_result(scenario, round_odds, runs, estimate):
-        decided, gains = odds[::2], given[::2] - given[1]
-        found[game] = np.sqrt(decided @ gains**2 / decided.sum())
+    for game, _, given in _title_odds_by_result(scenario, round_odds, runs, estimate):
+        decided, gains = game.odds[::2], given[::2] - given[1]
+        found[game.game] = np.sqrt(decided @ gains**2 / decided.sum())
     return found
 
 
 def _title_odds_by_result(
     scenario: Scenario, round_odds: RoundOdds, runs: Runs, estimate: Estimate
-) -> Iterator[tuple[str, Floats, Floats]]:
-    """Each undecided game of the key matches, its odds, and P(win) [its result, team]."""
+) -> Iterator[tuple[OpenGame, Ints, Floats]]:
+    """Each undecided game of the key matches, its two sides, and P(win) [its result, team]."""
     for key, index in enumerate(runs.key_matches):
         wins = runs.wins_by_score(key, len(scenario.names), estimate.weights)
         title = _conditional(wins, estimate.p_win)
-        match = scenario.current.matches[index]
-        for board in () if match.finished else match.boards:
-            odds = round_odds.boards[index, board.board - 1]
-            if odds.max() < 1:
-                decided = np.repeat(round_odds.boards[None, index], 3, axis=0)
-                decided[:, board.board - 1] = np.eye(3)
-                yield board.game, odds, add_boards(decided) @ title
+        for game in scenario.open_games(round_odds, index):
+            yield game, scenario.pairs[index], game.scores @ title
 
 
 def _title_odds_by_outcome(
     simulation: Simulation, key: int
 ) -> dict[str, tuple[float | None, float | None, float | None]]:
     runs, estimate, names = simulation.runs, simulation.estimate, simulation.scenario.names
-    lead = 2 * np.arange(SCORES) - simulation.odds.totals[runs.key_matches[key]]
-    outcomes = np.array([lead > 0, lead == 0, lead < 0])
+    outcomes = simulation.odds.leads[runs.key_matches[key]] == _RESULTS
     wins = outcomes @ runs.wins_by_score(key, len(names), estimate.weights)
-    seen = outcomes @ np.bincount(runs.scores[:, key], minlength=SCORES) >= _FEWEST_RUNS
+    seen = outcomes @ np.bincount(runs.scores[:, key], minlength=outcomes.shape[1]) >= _FEWEST_RUNS
     given = _conditional(wins, estimate.p_win)
 
     def odds(outcome: int, team: int) -> float | None:
         return round(given[outcome, team], _DIGITS) if seen[outcome] else None
 
+    contends = given[seen].max(axis=0, initial=0) >= _CONTENDER
     return {
         names[team]: (odds(0, team), odds(1, team), odds(2, team))
         for team in np.argsort(-estimate.p_win, kind="stable")
-        if given[seen, team].max(initial=0) >= _CONTENDER
+        if contends[team]
     }
+
+
+def _three_ways(odds: Floats) -> ThreeWays:
+    win, draw, loss = _rounded(odds)
+    return win, draw, loss
 
 
 def _conditional(weights: Floats, otherwise: Floats) -> Floats:

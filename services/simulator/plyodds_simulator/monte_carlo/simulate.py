@@ -26,6 +26,7 @@ KEY_MATCHES = 12
 _CHUNK = 1000  # fixed, so that sums are taken in one order however many threads there are
 _PILOT_RUNS = 2000
 _MEDAL_WORTH = 0.1  # beside the title, when choosing key matches
+_TALLIES = ("path", "ranks", "opponents", "reach")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Simulation:
     path: Floats  # [round, team, points]; zero for the rounds already played
     ranks: Floats  # [team, rank]
     opponents: Floats  # [team, opponent] in the round after the current
+    reach: Floats  # [team, n]: it goes out among a knock-out's last 2**n
+    playoff: float  # that first place is played off
     payouts: Payouts
     refused: Mapping[Bet, str]  # the bets that this event cannot settle, and why
 
@@ -99,31 +102,32 @@ def _draw(
     runs: int,
     progress: Callable[[int], None] = lambda _: None,
 ) -> Simulation:
-    rounds, teams = scenario.tournament.rules.rounds, len(scenario.line_ups)
-    runner = format_of(scenario.tournament).runner
+    tournament, teams = scenario.tournament, len(scenario.line_ups)
+    form = format_of(tournament)
+    blank = partial(_blank, teams, tournament.rules.rounds, form.most_points(tournament))
     work = [
         (play_runs, share[at : at + _CHUNK])
         for past, share in _shares(pasts, runs)
-        for play_runs in [runner(past, odds, drawn_from)]
+        for play_runs in [form.runner(past, odds, drawn_from)]
         for at in range(0, len(share), _CHUNK)
     ]
 
     def play(job: int) -> tuple[Outputs, Any]:
         play_runs, numbers = work[job]
-        out = _blank(len(numbers), len(scenario.pairs), teams, rounds)
+        out = blank(len(numbers), len(scenario.pairs))
         play_runs(seed, numbers.start, out)
         paid = batch_payouts([*rules.values()], Batch(out, scenario.names, seed, numbers.start))
         leaders = out.order[:, : max(MEDALS, out.shared.max())].copy()
         return out._replace(order=leaders, points=None, place=None, reached=None), paid
 
-    total = _blank(0, 0, teams, rounds)
+    total = blank(0, 0)
     chunks, batches = [], []
     pool = ThreadPoolExecutor(threads)
     try:
         for chunk, paid in (pool.map if threads > 1 else map)(play, range(len(work))):
-            for name in ("path", "ranks", "opponents"):
+            for name in _TALLIES:
                 getattr(total, name)[:] += getattr(chunk, name)
-            chunks.append(chunk._replace(path=None, ranks=None, opponents=None))
+            chunks.append(chunk._replace(**dict.fromkeys(_TALLIES)))
             batches.append((paid, chunk.scores))
             progress(len(chunk.weight))
     finally:
@@ -133,11 +137,12 @@ def _draw(
     if estimate is None:
         raise InputError("no simulated run meets the pins: they conflict, or need more --runs")
     weight = kept.weights.sum()
-    path, ranks, opponents = (
-        tally / weight for tally in (total.path, total.ranks, total.opponents)
-    )
+    path, ranks, opponents, reach = (getattr(total, name) / weight for name in _TALLIES)
+    playoff = min(float(sum(chunk.weight @ chunk.playoff for chunk in chunks) / weight), 1)
     payouts = Payouts.joined([*rules], batches)
-    return Simulation(scenario, odds, kept, estimate, path, ranks, opponents, payouts, refused)
+    return Simulation(
+        scenario, odds, kept, estimate, path, ranks, opponents, reach, playoff, payouts, refused
+    )
 
 
 def _shares(pasts: Sequence[tuple[float, Scenario]], runs: int) -> Iterator[tuple[Scenario, range]]:
@@ -149,15 +154,16 @@ def _shares(pasts: Sequence[tuple[float, Scenario]], runs: int) -> Iterator[tupl
             yield past, range(first, end)
 
 
-def _blank(runs: int, matches: int, teams: int, rounds: int) -> Outputs:
+def _blank(teams: int, rounds: int, most_points: int, runs: int, matches: int) -> Outputs:
     return Outputs(
         weight=np.zeros(runs),
         scores=np.zeros((runs, matches), np.uint8),
         order=np.zeros((runs, teams), np.uint16),
         shared=np.zeros(runs, np.uint16),
-        path=np.zeros((rounds, teams, 2 * rounds + 1)),
+        path=np.zeros((rounds, teams, most_points + 1)),
         ranks=np.zeros((teams, teams)),
         opponents=np.zeros((teams, teams)),
+        reach=np.zeros((teams, (teams - 1).bit_length() + 2)),
         points=np.zeros((runs, teams), np.uint16),
         place=np.zeros((runs, teams), np.uint16),
         reached=np.zeros((runs, teams), np.uint16),

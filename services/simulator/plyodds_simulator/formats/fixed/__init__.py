@@ -1,1 +1,0 @@
-"""Round robins and matches, whose pairings do not depend on results."""

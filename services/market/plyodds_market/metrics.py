@@ -1,6 +1,6 @@
 """The market's Prometheus metrics. Their names are an interface, and their labels are bounded."""
 
-from prometheus_client import Counter, Gauge
+from prometheus_client import Counter, Gauge, Histogram
 
 CONNECTED = Gauge("plyodds_market_connected", "Whether every socket to Polymarket is open")
 VENUE_CONNECTED = Gauge(
@@ -13,5 +13,6 @@ BOOK_AGE = Gauge(
 )
 UNMATCHED = Gauge("plyodds_market_unmatched", "Contracts that get no signal")
 ACTIONABLE = Gauge("plyodds_signals_actionable", "Signals that are actionable now")
+PLANS = Histogram("plyodds_portfolio_seconds", "Time taken to size the whole portfolio")
 ALERTS = Counter("plyodds_alerts", "Alerts, by what became of them", ["fate"])
 WITHHELD = Counter("plyodds_signals_withheld", "Signals withheld", ["reason"])

@@ -5,7 +5,7 @@ import logging
 from datetime import UTC, datetime
 
 from plyodds_common.bus.base import Bus
-from plyodds_common.messages import LAPSED, MarketState, Signal, topics
+from plyodds_common.messages import LAPSED, MarketState, Portfolio, Signal, topics
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import cache_key, snapshot_key
 from plyodds_market import metrics
@@ -28,6 +28,7 @@ class Publisher:
         self._bus, self._store, self._event, self._webhook = bus, store, event, webhook
         self._signals: dict[str, Signal] = {}  # the last that was sent, by outcome
         self._state: MarketState | None = None
+        self._portfolio: Portfolio | None = None
         self._alerts: Alerts | None = None
         self._told: set[tuple[str, str]] = set()
 
@@ -48,6 +49,8 @@ class Publisher:
             await self._bus.publish(topics.BOOKS, book)
         if output.state:
             await self._send_state(output.state)
+        if output.watchlist:
+            await self._bus.publish(topics.WATCHLISTS, output.watchlist)
         await self._alert(now)
 
     async def lapse(self) -> None:
@@ -58,18 +61,43 @@ class Publisher:
         await self._send_signals(lapsed, whole=True)
         if self._state:
             await self._send_state(self._state.disconnected().model_copy(update=ended))
+        if last := self._portfolio:
+            await self.send_portfolio(
+                Portfolio(**last.stamp(), bankroll=last.bankroll, withheld=LAPSED)
+            )
+
+    async def send_portfolio(self, portfolio: Portfolio) -> None:
+        before, self._portfolio = self._portfolio, portfolio
+        await self._bus.publish(topics.PORTFOLIOS, portfolio)
+        body, key = portfolio.model_dump_json().encode(), snapshot_key(self._event, "portfolio")
+        await self._store.put_until(key, body, portfolio.valid_until)
+        known = before.problem if before else None
+        if portfolio.problem not in (None, known):
+            log.warning("No order is advised: %s", portfolio.problem)
+        elif known and not (portfolio.problem or portfolio.withheld == LAPSED):
+            log.info("The positions can be valued, and orders are advised again")
 
     async def _send_signals(self, signals: list[Signal], whole: bool) -> None:
-        self._signals |= {signal.outcome: signal for signal in signals}
-        lanes = (signals[lane::_LANES] for lane in range(min(_LANES, len(signals))))
+        # Stakes that grow go last, so that a reader's total never passes a cap.
+        turns: tuple[list[Signal], list[Signal]] = [], []
+        for signal in signals:
+            before, self._signals[signal.outcome] = self._signals.get(signal.outcome), signal
+            turns[(signal.stake or 0) > ((before and before.stake) or 0)].append(signal)
         # In this order, nothing is renewed in the store unless the bus has taken it.
-        await asyncio.gather(*map(self._publish, lanes))
-        latest = self._signals.values()
-        fields = {s.outcome: s.model_dump_json().encode() for s in (latest if whole else signals)}
-        leases = [s.valid_until or s.produced_at for s in latest if not s.withheld]
+        for turn in turns:
+            await asyncio.gather(
+                *(self._publish(turn[n::_LANES]) for n in range(_LANES) if turn[n:])
+            )
+        sent = self._signals.values() if whole else signals
+        fields = {signal.outcome: signal.model_dump_json().encode() for signal in sent}
+        leases, actionable = [], 0
+        for signal in self._signals.values():
+            if not signal.withheld:
+                leases.append(signal.valid_until or signal.produced_at)
+                actionable += signal.actionable is not None
         key = snapshot_key(self._event, "signals")
         await self._store.put_fields_until(key, fields, min(leases, default=None), whole)
-        metrics.ACTIONABLE.set(sum(bool(signal.actionable) for signal in latest))
+        metrics.ACTIONABLE.set(actionable)
 
     async def _publish(self, signals: list[Signal]) -> None:
         for signal in signals:

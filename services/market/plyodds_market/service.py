@@ -14,7 +14,6 @@ from plyodds_common.messages import (
     Forecast,
     Game,
     Message,
-    Price,
     Round,
     Stamp,
     Status,
@@ -25,9 +24,15 @@ from plyodds_common.runtime.service import Service
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import cache_key, snapshot_key
 from plyodds_common.tournament.event_file import EventFile
+from plyodds_market import metrics
 from plyodds_market.alerts.webhook import Webhook
-from plyodds_market.claim import Claims
+from plyodds_market.claim import Claim, Claims
+from plyodds_market.portfolio.optimiser import NoSolutionError
+from plyodds_market.portfolio.plan import Plan, plan_orders
+from plyodds_market.portfolio.problem import Problem
+from plyodds_market.positions_file import PositionsFile
 from plyodds_market.publisher import Publisher
+from plyodds_market.saved_state import recall, remember
 from plyodds_market.settings import MarketSettings
 from plyodds_market.signals.generator import BookSource, SignalGenerator
 from plyodds_market.venues.base import VenueFeed
@@ -68,12 +73,14 @@ class Market(Service):
         file: EventFile,
         event: str | None = None,
         group: str = "market",
+        positions: PositionsFile | None = None,
     ) -> None:
         self._bus, self._store, self._books, self._settings = bus, store, books, settings
-        self._file, self._event, self._group = file, event, f"group {group}"
+        self._file, self._event, self._group = file, event, Claim("group", group)
         self._live = not isinstance(books, Recording)
         self._webhook = Webhook(settings.alert_webhook) if settings.alert_webhook else None
-        self._claims = Claims(store)
+        self._claims, self._positions = Claims(store), positions
+        self._plan_is_due, self._planning = asyncio.Event(), False
         self._events = LatestFeeds[_EventState]()
         self._rounds: dict[str, dict[int, Round]] = {}  # by event; they may come before all else
         self._turn, self._our_turn_to_work = asyncio.Lock(), asyncio.Event()
@@ -81,6 +88,11 @@ class Market(Service):
         subscription = bus.subscribe(group, gate=self._our_turn_to_work)
         subscription.on(topics.STATUS, self._on_message).on(topics.FORECASTS, self._on_message)
         subscription.on(topics.GAMES, self._on_message).on(topics.PRICES, self._on_message)
+        subscription.on(topics.OUTCOMES, self._on_message)
+
+    @property
+    def busy(self) -> bool:
+        return self._planning or self._plan_is_due.is_set()
 
     async def run(self) -> None:
         while not await self._claims.take(self._group):
@@ -88,6 +100,7 @@ class Market(Service):
         self._our_turn_to_work.set()
         try:
             async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(self._keep_planning())
                 if self._webhook:
                     tasks.create_task(self._webhook.run())
                 if isinstance(self._books, Recording):
@@ -106,7 +119,7 @@ class Market(Service):
     async def _withdraw(self) -> None:
         await self._turn.acquire()  # for good, so that no message in hand can follow this
         for event, followed in self._events.items():
-            if followed.resumed and await self._claims.take(f"event {event}"):
+            if followed.resumed and await self._claims.take(Claim("event", event)):
                 await followed.publisher.lapse()
         await self._claims.give_up()
 
@@ -125,11 +138,39 @@ class Market(Service):
             news.clear()
             if ticked := loop.time() >= tick:
                 tick = loop.time() + _TICK_SECONDS
+            edited = ticked and self._positions and await self._positions.refresh()
             async with self._turn:
                 for followed in self._events.values():
+                    if edited and self._positions:
+                        followed.generator.adviser.take_positions(self._positions.lines)
                     followed.stamp["observed_at"] = datetime.now(UTC)
                     await self._update(followed, everything=ticked)
             await asyncio.sleep(_GATHER_SECONDS)
+
+    async def _keep_planning(self) -> None:
+        """Plans are made on a thread, and signals go on meanwhile with the last one's orders."""
+        while True:
+            await self._plan_is_due.wait()
+            self._plan_is_due.clear()
+            self._planning, began = True, time.monotonic()
+            for followed in [each for each in self._events.values() if each.generator.adviser.due]:
+                problem = followed.generator.adviser.problem()
+                plan = await self._plan(problem)
+                async with self._turn:
+                    if any(followed is each for each in self._events.values()):
+                        followed.generator.adopt(problem, plan)
+                        followed.stamp["observed_at"] = datetime.now(UTC)
+                        await self._update(followed, everything=True)
+            self._planning = False
+            await asyncio.sleep(min(time.monotonic() - began, _TICK_SECONDS))  # half a core at most
+
+    async def _plan(self, problem: Problem) -> Plan:
+        try:
+            with metrics.PLANS.time():
+                return await asyncio.to_thread(plan_orders, problem, self._settings)
+        except NoSolutionError as error:
+            log.warning("No order is advised, as the portfolio could not be solved: %s", error)
+            return Plan()
 
     async def _on_round(self, sheet: Round) -> None:
         async with self._turn:
@@ -147,9 +188,9 @@ class Market(Service):
             fair_values = followed.generator.fair_values
             fair_values.feed.note_delivery(message, datetime.now(UTC))
             await self._move_on(followed, message)
-            is_news = fair_values.take(message)
+            is_news = followed.generator.take(message)
             if is_news and fair_values.feed.paced:
-                await self._remember(message, fair_values.games.awaited)
+                await remember(self._store, message, fair_values.games.awaited)
             game = message.game if isinstance(message, AboutGame) else None
             await self._update(followed, everything=game is None, game=game)
 
@@ -166,7 +207,7 @@ class Market(Service):
         self, followed: _EventState, everything: bool, game: str | None = None
     ) -> None:
         stamp, generator, publisher = followed.stamp, followed.generator, followed.publisher
-        claim = f"event {stamp['event']}"
+        claim = Claim("event", stamp["event"])
         if renewing := time.monotonic() >= followed.renew_at:
             followed.renew_at = time.monotonic() + _RENEWAL_SECONDS
             followed.resumed &= await self._claims.take(claim)
@@ -178,8 +219,18 @@ class Market(Service):
         wall = datetime.now(UTC)
         if self._live:
             stamp["event_time"] = wall
+        # A replay that waits for prices waits for plans too, or they would be minutes of play late.
+        waits = not (self._live or generator.fair_values.feed.paced)
         output = generator.update(stamp, wall, everything, game, renewing)
         await publisher.send(output, stamp["event_time"])
+        if waits and generator.adviser.due:
+            problem = generator.adviser.problem()
+            generator.adopt(problem, await self._plan(problem))
+            await publisher.send(generator.update(stamp, wall), stamp["event_time"])
+        elif generator.adviser.due:
+            self._plan_is_due.set()
+        if portfolio := generator.portfolio(renewing):
+            await publisher.send_portfolio(portfolio)
 
     def _is_ours(self, message: Message) -> bool:
         if self._event is None:
@@ -203,10 +254,13 @@ class Market(Service):
         else:
             source = BookSource(self._books.venue)
         generator = SignalGenerator(source, self._file, message.event, self._settings)
-        for known in (*self._rounds.get(message.event, {}).values(), *await self._saved(message)):
+        if self._positions:
+            generator.adviser.take_positions(self._positions.lines)
+        saved = await recall(self._store, message.event)
+        for known in (*self._rounds.get(message.event, {}).values(), *saved):
             ahead = playback and known.event_time > message.event_time
             if known.feed == message.feed and (isinstance(known, Round | Game) or not ahead):
-                generator.fair_values.take(known)
+                generator.take(known)
         publisher = Publisher(self._bus, self._store, message.event, self._webhook)
         return _EventState(generator, publisher, stamp, playback)
 
@@ -224,27 +278,3 @@ class Market(Service):
                 "The books are not from this round's day, so they are played from its start"
             )
         return playback
-
-    async def _remember(self, message: Message, awaited: dict[str, int]) -> None:
-        """Or after a restart, a move that was never priced, or never came, would be unknown."""
-        if isinstance(message, Game):
-            kept = None if message.result == "*" else 1  # old moves would add up over an event
-            moves = {"moves": message.moves[:kept], "clocks": message.clocks[:kept]}
-            body = message.model_copy(update=moves).model_dump_json().encode()
-            await self._store.put_field(cache_key(message.event, "positions"), message.game, body)
-        elif isinstance(message, Status) and awaited:
-            body = message.model_copy(update={"revisions": awaited}).model_dump_json().encode()
-            await self._store.put(cache_key(message.event, "awaited"), body)
-
-    async def _saved(self, message: Message) -> list[Message]:
-        """The latest of everything, so that older messages still on the bus count for nothing."""
-        games = await self._store.get_all(cache_key(message.event, "positions"))
-        prices = await self._store.get_all(snapshot_key(message.event, "prices"))
-        saved: list[Message] = [*map(Game.model_validate_json, games.values())]
-        saved += map(Price.model_validate_json, prices.values())
-        for key in (snapshot_key(message.event, "status"), cache_key(message.event, "awaited")):
-            if body := await self._store.get(key):
-                saved.append(Status.model_validate_json(body))
-        if body := await self._store.get(snapshot_key(message.event, "forecast")):
-            saved.append(Forecast.model_validate_json(body))
-        return saved

@@ -1,5 +1,6 @@
 """The market's settings, each read from the environment variable PLYODDS_<NAME>."""
 
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -43,7 +44,11 @@ class MarketSettings(Environment):
     margin_errors: _NotNegative = 2
     bankroll: _Positive = 10_000
     kelly_fraction: float = Field(default=0.25, gt=0, le=1)
-    max_stake: _Positive = 200
+    max_stake: _Positive = 200  # on one side of one bet
+    max_player_share: _Share = 0.1  # of the bankroll, as is the next
+    max_total_share: _Share = 0.25
+    min_trade: _NotNegative = 1  # dollars, both to stake and to gain
+    positions: Path | None = None
 
     history_spread: float = Field(default=0.04, gt=0, lt=1)
     history_depth: _Positive = 200

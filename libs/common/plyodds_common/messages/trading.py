@@ -102,6 +102,7 @@ class Signal(Leased, AboutOutcome):
     payout: float | None = None  # once it is known
     venue: str = POLYMARKET
     bet: str = ""  # what it pays on, as `plyodds fair` takes it
+    players: tuple[str, ...] = ()  # the teams or players against whose caps it counts
     held: float = 0  # shares, by the positions file; below 0 for the opposite share
     at_risk: float | None = None  # the dollars that the order and what is held here could lose
     expected_profit: float | None = None  # of the order, in dollars after fees

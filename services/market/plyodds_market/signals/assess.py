@@ -5,10 +5,11 @@ from datetime import datetime
 
 from plyodds_common.messages import Book, Level, Signal, Stamp
 from plyodds_market.model.order_book import OrderBook
-from plyodds_market.settings import MarketSettings
+from plyodds_market.model.state import VenueState
+from plyodds_market.portfolio.problem import Position, Valued
 from plyodds_market.signals.contract_matching import Outcome
 from plyodds_market.signals.fair_values import FairValue
-from plyodds_market.signals.sizing import best_order, edge
+from plyodds_market.signals.sizing import Order, edge
 
 _LONGEST_BETWEEN_PAST_PRICES = 600  # seconds
 _WORTH_SAYING = 0.00005  # a change in the model
@@ -73,25 +74,58 @@ class BookStatus:
     payout: float | None
 
 
+def book_status(
+    venue: VenueState, outcome: Outcome, now: datetime, max_age: float | None
+) -> BookStatus:
+    asset = outcome.contract.asset
+    book, payout = venue.books.get(asset), venue.payouts.get(asset)
+    if payout is not None or not outcome.contract.open:
+        return BookStatus(book, "closed" if payout is None else "resolved", payout)
+    return BookStatus(book, book_fault(book, now, max_age), None)
+
+
+def why_withheld(context: SignalContext, fair: FairValue, status: BookStatus) -> str | None:
+    return context.doubt or fair.doubt or status.fault
+
+
+def valued(outcome: Outcome, fair: FairValue, status: BookStatus) -> Valued:
+    """The contract as the portfolio sees it."""
+    assert outcome.target
+    payout = fair.payout if status.payout is None else status.payout
+    return Valued(
+        name=outcome.name,
+        bet=outcome.target,
+        p=fair.p if payout is None else payout,
+        error=fair.se,
+        ladders=status.book.ladders if status.book else ([], []),
+        fee=outcome.fee,
+        min_size=outcome.contract.min_size,
+        players=fair.players,
+        settled=payout is not None,
+    )
+
+
 def assess(
     context: SignalContext,
     outcome: Outcome,
     fair: FairValue,
     status: BookStatus,
-    settings: MarketSettings,
+    order: Order | None,
+    held: Position | None,
 ) -> Signal:
     now, book, fee = context.stamp["event_time"], status.book, outcome.fee
     bid, ask = (side[0][0] if side else None for side in book.ladders) if book else (None, None)
-    withheld = context.doubt or fair.doubt or status.fault
-    mid = gap = buy_edge = sell_edge = order = None
+    withheld = why_withheld(context, fair, status)
+    mid = gap = buy_edge = sell_edge = profit = None
     if book and not status.fault and bid is not None and ask is not None:
         mid = round((bid + ask) / 2, 8)
         if not withheld:
             gap = fair.p - mid
             buy_edge, sell_edge = edge("buy", fair.p, ask, fee), edge("sell", fair.p, bid, fee)
-            order = best_order(
-                fair.p, fair.se, book.ladders, fee, outcome.contract.min_size, settings
-            )
+    position = held
+    if order:
+        bought = Position.bought(order.side, order.shares, order.stake)
+        position, profit = bought + (held or Position()), bought.value(fair.p) - bought.cost
     bet = outcome.target
     return Signal(
         **context.stamp,
@@ -124,6 +158,11 @@ def assess(
         shares=round(order.shares, 2) if order else None,
         limit=order.limit if order else None,
         moves_price=order.moves_price if order else False,
+        hedge=order.hedge if order else False,
+        expected_profit=None if profit is None else round(profit, 2),
+        at_risk=round(max(position.cost, 0), 2) if position and not withheld else None,
+        held=round(held.shares, 2) if held else 0,
+        players=fair.players,
         delay_seconds=context.delay,
         book_time=book.changed_at if book else None,
         book_age=_age(book.confirmed_at, now) if book else None,
@@ -175,6 +214,8 @@ def what_changed(before: Signal | None, after: Signal, model_cause: str | None) 
     for name, old, new in (("bid", before.bid, after.bid), ("ask", before.ask, after.ask)):
         if old != new and old is not None and new is not None:
             parts.append(f"{name} {old:g} to {new:g}")
+    if (before.held, before.at_risk) != (after.held, after.at_risk) and not parts:
+        parts.append("the portfolio changed")
     text = "; ".join(parts) or ("the depth changed" if before.size != after.size else "an update")
     return text[0].upper() + text[1:]
 
@@ -184,6 +225,7 @@ def _essentials(signal: Signal) -> tuple[object, ...]:
         *(signal.bid, signal.ask, signal.withheld, signal.state, signal.payout, signal.ply),
         *(signal.asset, signal.game, signal.result, signal.bet),
         *(signal.actionable, signal.size, signal.limit, signal.fee_rate, signal.delay_seconds),
+        *(signal.shares, signal.stake, signal.held, signal.at_risk, signal.hedge),
     )
 
 

@@ -1,5 +1,6 @@
 """What the rest of the pipeline says of an event, and how far it can be believed just now."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import hypot, sqrt
@@ -8,6 +9,7 @@ from plyodds_common.contracts import Bet
 from plyodds_common.messages import (
     LAPSED,
     ORPHANED,
+    BetOdds,
     Forecast,
     Game,
     Message,
@@ -17,6 +19,7 @@ from plyodds_common.messages import (
     Status,
     TeamOdds,
 )
+from plyodds_common.messages.portfolio import ByResult
 from plyodds_common.tournament.model import Match
 from plyodds_market.settings import MarketSettings
 from plyodds_market.signals.contract_matching import Fixture
@@ -31,6 +34,7 @@ MODEL_DOUBTS = (
 )
 
 _CONTENDER = 0.005
+_ON_ITS_OWN = ("ahead", "points", "match", "game")  # bets that no other entrant's games decide
 _USUAL_GAME_ERROR = 0.015  # for a price that states none
 _BROKEN_OFF = {"illegal_move", "too_long", "unsupported"}
 _OUTSIDE_THE_MODEL = {"rapid", "blitz", "armageddon", "no_rating", "custom_start"}
@@ -49,6 +53,7 @@ class FairValue:
     payout: float | None = None
     anchor: float | None = None
     ply: int | None = None
+    players: tuple[str, ...] = ()  # the teams or players on whom it is
 
 
 class FairValues:
@@ -72,6 +77,8 @@ class FairValues:
         self._teams_in: dict[str, set[str]] = {}  # by game
         self._undecided: set[str] = set()  # the games of matches that are not over
         self._contenders: tuple[set[str], set[str]] = set(), set()  # in the last state, and this
+        self.watched: Sequence[Bet] = ()  # the bets that the simulator is asked to value
+        self._placed: set[str] = set()  # those whose place is still open in one of them
         self._unforecast_since: datetime | None = None
         self._questioned: dict[str, str] = {}  # by game, with the reason; as is the next
         self._in_doubt: dict[str, str] = {}  # for the title, as last reviewed
@@ -113,8 +120,16 @@ class FairValues:
     def fair_value(self, target: Bet) -> FairValue | None:
         if target.game:
             return self._of_game(target.game, target.result)
-        by_p_win = target.shared in ("lots", "split") and not target.on_points
-        return self._of_title(target) if target.kind == "win" and by_p_win else None
+        return self._of_event(target)
+
+    def running(self) -> dict[str, tuple[Fixture, ByResult]]:
+        """The unfinished games that have a price, with their odds."""
+        prices = self.games.prices
+        return {
+            game: (fixture, prices[game].odds)
+            for game, fixture in self.fixtures.items()
+            if game in prices and prices[game].result == "*"
+        }
 
     def explain(self, target: Bet) -> str:
         """Why the model's word on this has just changed."""
@@ -130,22 +145,34 @@ class FairValues:
         move = (mover.ply + 1) // 2
         return f"{board} at move {move} gave {mover.team} {100 * mover.change:+.1f} points"
 
-    def _of_title(self, target: Bet) -> FairValue | None:
+    def _of_event(self, target: Bet) -> FairValue | None:
         forecast, rules = self.forecast, self.event.rules
         if forecast is None:
             return None
-        odds = [self._odds[team] for team in target.names]
-        p = min(sum(each.p_win for each in odds), 1.0)
         runs = max(forecast.effective_runs, 1)
-        se = odds[0].p_win_se if len(odds) == 1 else sqrt(p * (1 - p) / runs)
+        odds = self._title_odds(target, runs) if target.is_title else forecast.bets.get(str(target))
+        if odds is None:
+            return None
         # That no run was won does not make the error nil.
-        se = hypot(max(se, 1 / runs), sum(each.p_win_error for each in odds))
-        over = rules is not None and forecast.state == str(State(rules.rounds)) and p in (0, 1)
+        p, se = odds.p, hypot(max(odds.p_se, 1 / runs), odds.p_error)
+        over = rules is not None and forecast.state == str(State(rules.rounds))
+        if target.kind == "match" and target.number:
+            state = State.parse(forecast.state)
+            over = state.round - state.live >= target.number
+        over = over and p in (0, 1)
         doubt = self._doubt_from_games(target)
         if not over:
             doubt = self._doubt_of_forecast(forecast) or doubt
+            doubt = doubt or ("stale_model" if odds.outdated else None)
         se, payout = (0.0, p) if over else (se, None)
-        return FairValue(p, se, forecast.state, self._known_at(forecast), doubt, payout)
+        known_at = self._known_at(forecast)
+        return FairValue(p, se, forecast.state, known_at, doubt, payout, players=_own(target))
+
+    def _title_odds(self, target: Bet, runs: float) -> BetOdds:
+        odds = [self._odds[team] for team in target.names]
+        p = min(sum(each.p_win for each in odds), 1.0)
+        se = odds[0].p_win_se if len(odds) == 1 else sqrt(p * (1 - p) / runs)
+        return BetOdds(p=p, p_se=se, p_error=sum(each.p_win_error for each in odds))
 
     def _doubt_of_forecast(self, forecast: Forecast) -> str | None:
         feed, patience = self.feed, self._settings.stale_model_seconds
@@ -168,8 +195,9 @@ class FairValues:
 
     def _doubt_from_games(self, target: Bet) -> str | None:
         """Of 400 boards some are always in question, so only those that can matter count."""
-        own = target.names if len(target.names) == 1 else ()
-        matter = {*own, *self._contenders[0], *self._contenders[1]}
+        matter = set(_own(target))
+        if target.kind not in _ON_ITS_OWN:
+            matter.update(*self._contenders, self._placed if target.kind != "win" else ())
         for game, reason in (*self._questioned.items(), *self._in_doubt.items()):
             if game not in self._teams_in or self._teams_in[game] & matter:
                 return reason
@@ -207,6 +235,7 @@ class FairValues:
             payout=price.odds[side] if over and not doubt else None,
             anchor=price.anchor[side],
             ply=price.ply,
+            players=tuple(sorted(self._teams_in.get(game) or (fixture.white, fixture.black))),
         )
 
     def _doubt_of_price(self, price: Price) -> str | None:
@@ -248,9 +277,12 @@ class FairValues:
         odds = {each.team: each for each in forecast.teams}
         self.edition += odds.keys() != self._odds.keys()
         if known and known.state != forecast.state:
-            self._contenders = self._contenders[1], set()
+            self._contenders, self._placed = (self._contenders[1], set()), set()
         # A false move may be just what has put a team out of contention.
         self._contenders[1].update(team for team in odds if odds[team].p_win >= _CONTENDER)
+        for bet in (each for each in self.watched if each.kind not in _ON_ITS_OWN):
+            if (own := forecast.bets.get(str(bet))) and _CONTENDER <= own.p <= 1 - _CONTENDER:
+                self._placed.update(_own(bet))
         self.forecast, self._odds, self._unforecast_since = forecast, odds, None
 
     def _take_game(self, game: Game) -> None:
@@ -291,6 +323,11 @@ class FairValues:
 
     def _known_at(self, message: Message) -> datetime:
         return message.produced_at if self._live else message.event_time
+
+
+def _own(bet: Bet) -> tuple[str, ...]:
+    """A bet on anyone else is nobody's own."""
+    return () if bet.kind == "win" and len(bet.names) > 1 else bet.names
 
 
 def _error_of(price: Price, least: float | None) -> float:

@@ -3,30 +3,48 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from plyodds_common.messages import LAPSED, Book, MarketState, Signal, Stamp
+from plyodds_common.messages import (
+    LAPSED,
+    Book,
+    JointOutcomes,
+    Leased,
+    MarketState,
+    Message,
+    Portfolio,
+    Signal,
+    Stamp,
+    Watchlist,
+)
+from plyodds_common.messages.portfolio import MOST_BETS
 from plyodds_common.tournament.event_file import EventFile
 from plyodds_market.model.contracts import Fee
 from plyodds_market.model.state import VenueState
+from plyodds_market.portfolio.adviser import Adviser
+from plyodds_market.portfolio.plan import Plan
+from plyodds_market.portfolio.problem import Problem
+from plyodds_market.portfolio.report import portfolio_of
 from plyodds_market.settings import MarketSettings
 from plyodds_market.signals.assess import (
     BookStatus,
     SignalContext,
     assess,
-    book_fault,
     book_message,
+    book_status,
     is_news,
     model_moved,
+    valued,
     what_changed,
+    why_withheld,
     withdrawn,
 )
 from plyodds_market.signals.comparison import Comparison
-from plyodds_market.signals.contract_matching import NO_TITLE_ODDS as NO_TITLE_ODDS
 from plyodds_market.signals.contract_matching import ContractMatcher, Outcome
 from plyodds_market.signals.fair_values import FairValue, FairValues
 
 LEASE = timedelta(seconds=10)
 HEARTBEAT = timedelta(seconds=20)  # of a live MarketState, so that a record shows its own gaps
 
+_SUBSTANCE = Portfolio.model_fields.keys() - Leased.model_fields.keys()
 _FIRST_MOVE_OVERDUE = timedelta(minutes=15)
 
 
@@ -48,6 +66,7 @@ class MarketOutput:
     books: list[Book] = field(default_factory=list)
     signals: list[Signal] = field(default_factory=list)
     state: MarketState | None = None
+    watchlist: Watchlist | None = None
 
 
 class SignalGenerator:
@@ -58,6 +77,7 @@ class SignalGenerator:
     ) -> None:
         self.fair_values = FairValues(settings, source.live, f"{event} {file.name or ''}")
         self.signals: dict[str, Signal] = {}  # the last news, by outcome
+        self.adviser = Adviser(settings)
         self._source, self._venue, self._settings = source, source.venue, settings
         self._matcher = ContractMatcher(file.aliases, file.contracts)
         self._editions = (-1, -1)
@@ -66,8 +86,17 @@ class SignalGenerator:
         self._faults: dict[str, str | None] = {}  # by outcome, as is the last book published
         self._books: dict[str, tuple[object, ...]] = {}
         self._state: MarketState | None = None
+        self._portfolio: Portfolio | None = None
+        self._portfolio_moved = False
+        self._last_context: SignalContext | None = None
         self._comparison = Comparison((), source.venue, None, 0)
         self._compared_for: tuple[object, ...] = ()
+
+    def take(self, message: Message) -> bool:
+        """False for a message that is no news of the event."""
+        if isinstance(message, JointOutcomes):
+            self.adviser.take_joint(message)
+        return self.fair_values.take(message)
 
     def update(
         self,
@@ -82,31 +111,62 @@ class SignalGenerator:
         When `renewing`, what still holds is said again with a new lease.
         """
         fair_values, everything = self.fair_values, everything or renewing
-        fair_values.feed.wall = wall
+        fair_values.feed.wall, output, own_stamp = wall, MarketOutput(renewing), stamp
         if any(listing.synthetic for listing in self._venue.listings.values()):
             stamp = stamp | {"origin": "synthetic"}
         changed = self._venue.take_changed()
         if self._editions != (self._venue.edition, fair_values.edition):
             self._match()
+            output.watchlist = self._new_watchlist(own_stamp)
             everything, changed = True, set(self._venue.books)
+        if self.adviser.resolve(self._outcomes.values()):
+            everything = self._portfolio_moved = True
         if everything or game:
             everything |= fair_values.review(None if everything else game)
-        context, output = self._context(stamp, wall), MarketOutput(renewing)
+        context = self._last_context = self._context(stamp, wall)
+        max_age = self._settings.stale_book_seconds if self._source.live else None
         for outcome in self._outcomes.values():
             moved = outcome.contract.asset in changed
             in_game = game and outcome.target and outcome.target.game == game
             if everything or moved or in_game:
-                status = self._book_status(outcome, stamp["event_time"])
+                status = book_status(self._venue, outcome, stamp["event_time"], max_age)
                 if book := self._book(stamp, outcome, status, moved):
                     output.books.append(book)
                 if signal := self._signal(context, outcome, status, renewing):
                     output.signals.append(signal)
         if everything:
             output.signals += self._withdrawals(stamp)
-        self.signals |= {each.outcome: each for each in output.signals if not each.renewal}
+        for signal in (each for each in output.signals if not each.renewal):
+            before, self.signals[signal.outcome] = self.signals.get(signal.outcome), signal
+            self._portfolio_moved |= any(s and (s.actionable or s.held) for s in (before, signal))
         if everything or output.books:
             output.state = self._new_state(stamp, wall, renewing)
         return output
+
+    def adopt(self, problem: Problem, plan: Plan) -> None:
+        """Take a new plan. Its orders go out with the next update of everything."""
+        self.adviser.adopt(problem, plan)
+        self._portfolio_moved = True
+
+    def portfolio(self, renewing: bool = False) -> Portfolio | None:
+        """As the last update left it, if it is news or its lease is to be renewed."""
+        context, known = self._last_context, self._portfolio
+        in_doubt = known and context and context.doubt and not known.withheld
+        if not (context and (self._portfolio_moved or renewing or in_doubt)):
+            return None
+        running, bankroll = self.fair_values.running(), self._settings.bankroll
+        portfolio = portfolio_of(context, self.adviser, self.signals, running, bankroll)
+        self._portfolio, self._portfolio_moved = portfolio, False
+        if known is None or any(getattr(known, n) != getattr(portfolio, n) for n in _SUBSTANCE):
+            return portfolio
+        holds = renewing and not portfolio.withheld
+        return portfolio.model_copy(update={"renewal": True}) if holds else None
+
+    def _new_watchlist(self, stamp: Stamp) -> Watchlist | None:
+        bets = {each.target for each in self._outcomes.values() if each.target}
+        watched = tuple(sorted(bets, key=lambda bet: (bool(bet.game), str(bet)))[:MOST_BETS])
+        known, self.fair_values.watched = self.fair_values.watched, watched
+        return None if watched == known else Watchlist(**stamp, bets=watched)
 
     def _context(self, stamp: Stamp, wall: datetime) -> SignalContext:
         feed = self.fair_values.feed
@@ -131,17 +191,10 @@ class SignalGenerator:
             self._comparison = Comparison(
                 self._outcomes.values(), self._venue, known.event.rules, len(known.teams)
             )
+        self.adviser.relist(self._outcomes.values())
         self._why_unmatched = {
             name: each.why_unmatched for name, each in self._outcomes.items() if each.why_unmatched
         }
-
-    def _book_status(self, outcome: Outcome, now: datetime) -> BookStatus:
-        asset = outcome.contract.asset
-        book, payout = self._venue.books.get(asset), self._venue.payouts.get(asset)
-        if payout is not None or not outcome.contract.open:
-            return BookStatus(book, "closed" if payout is None else "resolved", payout)
-        max_age = self._settings.stale_book_seconds if self._source.live else None
-        return BookStatus(book, book_fault(book, now, max_age), None)
 
     def _book(self, stamp: Stamp, outcome: Outcome, status: BookStatus, moved: bool) -> Book | None:
         moved = moved or self._faults.get(outcome.name) != status.fault
@@ -162,9 +215,12 @@ class SignalGenerator:
         if outcome.target is None:
             return None
         if fair is None:  # what another run of this service said cannot be stood behind
+            self.adviser.forget(outcome.name)
             stands = before and not before.withheld
             return withdrawn(before, context.stamp, LAPSED) if before and stands else None
-        signal = assess(context, outcome, fair, status, self._settings)
+        withheld, wall = why_withheld(context, fair, status), self.fair_values.feed.wall
+        order = self.adviser.consider(valued(outcome, fair, status), withheld, wall)
+        signal = assess(context, outcome, fair, status, order, self.adviser.held.get(outcome.name))
         if before and not is_news(before, signal):
             again = {"cause": before.cause, "renewal": True}
             return signal.model_copy(update=again) if renewing and not signal.withheld else None

@@ -12,6 +12,7 @@ from plyodds_market.model.order_book import Ladder
 from plyodds_market.settings import MarketSettings
 
 Side = Literal["buy", "sell"]
+SIDES: tuple[Side, Side] = ("buy", "sell")
 
 _DUST = 1e-9
 
@@ -34,6 +35,8 @@ class Order:
     stake: float  # dollars, with fees
     available: float  # shares in the book at prices that leave an edge
     moves_price: bool
+    least_edge: float = 0  # that each share must have; a hedge may do with less than none
+    hedge: bool = False
 
 
 _FLAT = Exposure()
@@ -44,8 +47,44 @@ def cost(side: Side, price: float, fee: Fee) -> float:
     return (price if side == "buy" else 1 - price) + fee.per_share(price)
 
 
+def chance(side: Side, model: float) -> float:
+    return model if side == "buy" else 1 - model
+
+
 def edge(side: Side, model: float, price: float, fee: Fee) -> float:
-    return (model if side == "buy" else 1 - model) - cost(side, price, fee)
+    return chance(side, model) - cost(side, price, fee)
+
+
+def offers(
+    side: Side, ladders: tuple[Ladder, Ladder], fee: Fee, most: float
+) -> Iterator[tuple[float, float, float]]:
+    """The price, cost and size of each level that costs less than `most`, best first."""
+    for price, size in ladders[side == "buy"]:
+        each = cost(side, price, fee)
+        if most - each <= _DUST:
+            return
+        if each > 0:
+            yield price, each, size
+
+
+def order_for(
+    side: Side,
+    shares: float,
+    model: float,
+    least_edge: float,
+    ladders: tuple[Ladder, Ladder],
+    fee: Fee,
+) -> Order | None:
+    """So many shares, or as many as are on offer with that edge. None if that is none."""
+    fills, available = [], 0.0
+    for price, _, size in offers(side, ladders, fee, chance(side, model) - least_edge):
+        if shares - available > _DUST:
+            fills.append((price, min(size, shares - available)))
+        available += size
+    if not fills:
+        return None
+    stake, limit = fee.outlay(fills, side == "buy"), fills[-1][0]
+    return Order(side, min(shares, available), limit, stake, available, len(fills) > 1, least_edge)
 
 
 def best_order(

@@ -120,11 +120,12 @@ class TitleRace:
         self._note(price.stamp())
         self._results += price.result != (known.result if known else "*")
         drawn, before = self._drawn, self.estimate
-        if drawn and drawn.bets and price.game in drawn.match_of_game:
+        played = known is None or known.position != price.position
+        if drawn and drawn.bets and drawn.match_of_game.get(price.game) in drawn.bets.matches:
+            self._outdated |= played
             drawn.bets.follow(drawn.match_of_game[price.game], drawn.scenario, self._prices)
         if not drawn or price.game not in drawn.key_of_game:
             return
-        played = known is None or known.position != price.position
         self._outdated |= played
         # A change of tier moves the odds, but is no swing in the game.
         shift = price.tier_shift
@@ -260,7 +261,11 @@ class TitleRace:
         """Key games follow their prices; those of a missing result stay as the runs found them."""
         missing = (board.game for m in drawn.inputs.tournament.missing for board in m.boards)
         prices = {game: drawn.inputs.prices.get(game) for game in missing}
-        prices |= {game: self._prices.get(game) for game in drawn.key_of_game}
+        watched = drawn.bets.matches if drawn.bets else ()
+        followed = (
+            g for g, at in drawn.match_of_game.items() if g in drawn.key_of_game or at in watched
+        )
+        prices |= {game: self._prices.get(game) for game in followed}
         return {game: price.position if price else START for game, price in prices.items()}
 
     def _note_unvalued(self) -> None:
@@ -294,8 +299,8 @@ class TitleRace:
                 drawn.scenario = drawn.scenario.with_results(under_way)
             matches = drawn.scenario.current.matches  # a tie gains games as it goes
             drawn.match_of_game = {b.game: at for at, m in enumerate(matches) for b in m.boards}
-            for at in range(len(matches)):
-                if drawn.bets:
+            if drawn.bets:
+                for at in drawn.bets.matches:
                     drawn.bets.follow(at, drawn.scenario, self._prices)
             drawn.key_of_game = {}
             for key, match in enumerate(drawn.runs.key_matches):

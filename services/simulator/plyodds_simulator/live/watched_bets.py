@@ -33,6 +33,12 @@ class WatchedBets:
         self._unfollowed[simulation.runs.key_matches] = False
         self._moved = np.zeros((len(odds.scores), len(self._payouts.bets)))  # [match, bet]
         self._published = self._moved.copy()
+        # Their games' positions go in each forecast, so that the market can tell if it is behind.
+        self.matches = {
+            at
+            for at, own in self._effects.items()
+            if (np.abs(own) * self._listed > _TOLERANCE).any()
+        }
         self.swings: dict[str, Floats] = {}  # by game, as is the next
         self._sensitivities: dict[str, Floats] = {}
         for game, own, swing in game_effects(scenario, odds, self._effects):
@@ -41,10 +47,9 @@ class WatchedBets:
             self._sensitivities[game] = np.sqrt(decided @ gains**2 / decided.sum())
 
     def follow(self, match: int, scenario: Scenario, prices: Mapping[str, Price]) -> None:
-        """Take note of a match's latest prices and results."""
-        if match in self._effects:
-            change = scenario.match_odds(match, prices) - self._drawn[match]
-            self._moved[match] = change @ self._endings[match] @ self._effects[match] * self._listed
+        """Take note of the latest prices and results of one of `matches`."""
+        change = scenario.match_odds(match, prices) - self._drawn[match]
+        self._moved[match] = change @ self._endings[match] @ self._effects[match] * self._listed
 
     @property
     def outdated(self) -> bool:

@@ -3,10 +3,12 @@
 from functools import partial
 from pathlib import Path
 
+from plyodds.tasks.positions_table import read_positions
 from plyodds_common.bus.base import Bus
 from plyodds_common.runtime.service import Service
 from plyodds_common.store.base import Store
 from plyodds_common.tournament.event_file import EventFile
+from plyodds_market.positions_file import PositionsFile
 from plyodds_market.service import Market
 from plyodds_market.settings import market_settings
 from plyodds_market.venues.base import JoinedFeeds
@@ -29,9 +31,10 @@ def build_market(
     A venue is asked for nothing unless the event is live and its file names a market there.
     """
     settings, path = market_settings(), books or (None if live else file.books)
-    if path:
-        return Market(bus, store, read_recording(path, settings), settings, file, event, group)
     venues = (PolymarketFeed, file.polymarket), (KalshiFeed, file.kalshi)
-    if live and (feeds := [partial(feed, named, settings) for feed, named in venues if named]):
-        return Market(bus, store, JoinedFeeds(feeds), settings, file, event, group)
-    return Service()
+    feeds = [partial(feed, named, settings) for feed, named in venues if live and named]
+    if not (path or feeds):
+        return Service()
+    source = read_recording(path, settings) if path else JoinedFeeds(feeds)
+    positions = PositionsFile(settings.positions, read_positions) if settings.positions else None
+    return Market(bus, store, source, settings, file, event, group, positions)

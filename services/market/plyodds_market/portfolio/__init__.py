@@ -1,0 +1,1 @@
+"""Sizing all contracts together, on the ways in which they can pay."""

@@ -10,7 +10,7 @@ from plyodds_common.messages import PROBE_NODES, Factor, NetView, Search, Tier
 from plyodds_common.ratings.model import Floats, RatingsModel
 from plyodds_pricer.endings.pricing import EndingPrice, price_ending
 from plyodds_pricer.endings.rates import Circumstances
-from plyodds_pricer.explain import Situation, explain, explain_ending, explain_view
+from plyodds_pricer.explain import Situation, explain, rating_gap_matters
 from plyodds_pricer.features import format_1
 from plyodds_pricer.features.full import describe_view
 from plyodds_pricer.features.ply import GROUPS
@@ -86,30 +86,38 @@ class Quoter:
         forecast = self._forecaster.forecast(ply, deep_nodes, thinking, shown)
         odds, error = self._finished(ply, forecast)
         deep = self._forecaster.deep_share(ply, deep_nodes) > 0
-        situation = Situation(
-            timeline.history(ply, deep),
-            self._forecaster.matchup(ply),
-            timeline.play.moves[ply - 1] if ply else None,
-            forecast.score,
-            thinking,
-        )
-        changes = dict(zip(GROUPS, np.diff(odds, axis=0).tolist(), strict=False))
-        light = PlyQuote(
+        quote = light = PlyQuote(
             odds=Wdl(*odds[-1].tolist()),
             anchor=Wdl(*odds[0].tolist()),
             tier="light",
             model=version,
             nodes=deep_nodes if deep else PROBE_NODES,
-            factors=explain(changes, situation) if reasons else (),
             flags=self._flags(ply),
             lc0=view.anchor if view else None,
             error=error,
         )
         if ending := self._ending(ply, deep, thinking, light.odds):
-            change = ending.odds.minus(light.odds)
-            factors = explain_ending(light.factors, change, ending.reason) if reasons else ()
-            return replace(light, odds=ending.odds, factors=factors, error=ending.error(error))
-        return self._with_view(light, ply, thinking, view) if view else light
+            quote = replace(light, odds=ending.odds, error=ending.error(error))
+        elif view:
+            quote = self._with_view(light, ply, thinking, view)
+        if not reasons:
+            return quote
+        changes = dict(zip(GROUPS, np.diff(odds, axis=0).tolist(), strict=True))
+        changes["ending" if ending else "network"] = quote.odds.minus(light.odds)
+        situation = Situation(
+            timeline.play,
+            timeline.history(ply, deep),
+            self._forecaster.matchup(ply),
+            timeline.play.moves[ply - 1] if ply else None,
+            forecast.score,
+            thinking,
+            quote.odds,
+            ending.reason if ending else None,
+            view,
+        )
+        told = rating_gap_matters(situation) and not ending
+        from_ratings = light.odds.minus(self._if_even(ply, deep_nodes, thinking)) if told else None
+        return replace(quote, factors=explain(changes, situation, from_ratings))
 
     def alternatives(
         self, ply: int, deep_nodes: int, thinking: float
@@ -146,7 +154,14 @@ class Quoter:
         searched = ply in timeline.probes or ply in timeline.deep_scores
         return searched and bool(ply or timeline.play.start_fen)
 
-    def _finished(self, ply: int, forecast: PlyForecast) -> tuple[Floats, float | None]:
+    def _if_even(self, ply: int, deep_nodes: int, thinking: float) -> Wdl:
+        """The light price, had the two players the same rating."""
+        forecast = self._forecaster.forecast(ply, deep_nodes, thinking, ALL_SHOWN, even=True)
+        return Wdl(*self._finished(ply, forecast, even=True)[0][-1].tolist())
+
+    def _finished(
+        self, ply: int, forecast: PlyForecast, even: bool = False
+    ) -> tuple[Floats, float | None]:
         """The anchor and then each of the forecast's prices, as odds; and the last one's error.
 
         They start from the ratings model's, so that title odds do not jump at move one. A lopsided
@@ -156,7 +171,8 @@ class Quoter:
         share = min(eased + 2 * advantage(forecast.score) ** 2, 1)
         log_odds = np.vstack([forecast.anchor, forecast.prices])
         if share < 1:
-            log_odds = share * log_odds + (1 - share) * np.log(self._forecaster.matchup(ply).odds)
+            at_the_start = np.log(self._forecaster.matchup(ply, even).odds)
+            log_odds = share * log_odds + (1 - share) * at_the_start
         return _normalised(log_odds), forecast.error and share * forecast.error
 
     def _ending(self, ply: int, deep: bool, thinking: float, odds: Wdl) -> EndingPrice | None:
@@ -188,7 +204,6 @@ class Quoter:
             odds=Wdl(*odds.tolist()),
             tier="full",
             model=full.card.version,
-            factors=explain_view(light.factors, added, view, probe, position.white_to_move),
             from_net=added,
         )
 

@@ -1,5 +1,6 @@
 """What engines and the pricer say of a position."""
 
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -15,6 +16,7 @@ Probability = Annotated[float, Field(ge=0, le=1)]
 
 MATE = 32_000  # mate in n scores MATE - n
 PROBE_NODES = 10_000
+REMAINDER = "other"  # the name of the factor that is no reason, but what the reasons leave over
 # The kinds of search. A model is fitted on one, and may be given no other.
 ONE_LINE, THREE_LINES = "one-line", "three-lines"
 SEARCH_KINDS = ONE_LINE, THREE_LINES
@@ -122,6 +124,11 @@ class Factor(FrozenModel):
     draw: float
     black: float
     text: str
+
+
+def reasons_in(factors: Iterable[Factor]) -> list[str]:
+    """The sentences that are worth reading out, largest first."""
+    return [factor.text for factor in factors if factor.name != REMAINDER]
 
 
 class PositionId(FrozenModel):

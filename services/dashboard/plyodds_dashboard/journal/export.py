@@ -10,6 +10,7 @@ from typing import Any
 from plyodds_common.chess.line_hash import line_hashes
 from plyodds_common.messages import Price, topics
 from plyodds_common.messages.ordering import PriceOrder, price_order
+from plyodds_common.messages.pricing import reasons_in
 from plyodds_common.messages.topics import Topic
 from plyodds_common.messages.trading import POLYMARKET
 from plyodds_dashboard.journal.writer import read_journal
@@ -71,8 +72,8 @@ def _each_ply_once(messages: Messages) -> Messages:
         if price["tier"] == "result":
             results[key] = price["result"]
         elif not price["thinking"]:
-            order = price_order(Price.model_validate(price))
-            price["factors"] = [factor["text"] for factor in price["factors"]]
+            parsed = Price.model_validate(price)
+            order, price["factors"] = price_order(parsed), reasons_in(parsed.factors)
             if key not in plies or plies[key][0] <= order:
                 plies[key] = order, price
     for key, (_, price) in plies.items():

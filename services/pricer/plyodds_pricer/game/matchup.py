@@ -1,13 +1,13 @@
 """What is known of the players before the game."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from plyodds_common.chess.time_control import GameKind
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import Play
 from plyodds_common.ratings.draws import DrawTendencies, draw_tendency
-from plyodds_common.ratings.model import RatingsModel
+from plyodds_common.ratings.model import GameModel, RatingsModel
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,13 @@ class Matchup:
         tendency = sum(draw_tendency(tendencies, p, play.year) for p in (play.white, play.black))
         odds = ratings.before_play(play, kind)
         return cls(white, black, float(edge), float(draw), tendency, odds)
+
+    def evened(self, games: GameModel) -> Self:
+        """As if both players had the mean of their strengths."""
+        mean = (self.white + self.black) / 2
+        edge, draw = map(float, games.logits(mean, mean))
+        odds = Wdl(*games.wdl(mean, mean).tolist())
+        return replace(self, white=mean, black=mean, edge=edge, draw=draw, odds=odds)
 
 
 EVEN_MATCHUP = Matchup(0, 0, 0, 0, 0, Wdl(1 / 3, 1 / 3, 1 / 3))

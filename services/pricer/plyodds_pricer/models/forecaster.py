@@ -57,18 +57,24 @@ class Forecaster(ABC):
         self._model, self._ratings, self._timeline = model, ratings, timeline
         self._matchups: dict[GameKind, Matchup] = {}
 
-    def matchup(self, ply: int) -> Matchup:
+    def matchup(self, ply: int, even: bool = False) -> Matchup:
         """For the kind of game that the clocks have shown by then. Format 1 knows only one."""
         card = self._model.card
         kind = self._timeline.history(ply).clocks.kind if card.format > 1 else "classical"
         if kind not in self._matchups:
             play = self._timeline.play
             self._matchups[kind] = Matchup.of(play, self._ratings, card.draw_tendencies, kind)
-        return self._matchups[kind]
+        matchup = self._matchups[kind]
+        return matchup.evened(self._ratings.game_model(kind)) if even else matchup
 
     @abstractmethod
-    def forecast(self, ply: int, nodes: int, thinking: float, shown: Any) -> PlyForecast:
-        """Each row of `shown` has a 1 for each of GROUPS that the model may see."""
+    def forecast(
+        self, ply: int, nodes: int, thinking: float, shown: Any, even: bool = False
+    ) -> PlyForecast:
+        """Each row of `shown` has a 1 for each of GROUPS that the model may see.
+
+        With `even` the players are taken as equal. Ask for that only after the ply's own forecast.
+        """
 
     def deep_share(self, ply: int, nodes: int) -> float:
         """The weight of a ply's deep score, which is worth `nodes`, beside its probe."""
@@ -87,13 +93,15 @@ class RowForecaster(Forecaster):
 
     _GROUP_OF = np.array([0, *(GROUPS.index(group) + 1 for group in [*format_1.GROUPS][1:])])
 
-    def forecast(self, ply: int, nodes: int, thinking: float, shown: Any) -> PlyForecast:
+    def forecast(
+        self, ply: int, nodes: int, thinking: float, shown: Any, even: bool = False
+    ) -> PlyForecast:
         seen = np.insert(shown, 0, 1, axis=1)[:, self._GROUP_OF[[*format_1.GROUP_OF]]]
         deep_share, log_odds = self.deep_share(ply, nodes), np.zeros((len(shown) + 2, 3))
         for deep, share in ((False, 1 - deep_share), (True, deep_share)):
             if share:
                 history = self._timeline.history(ply, deep)
-                described = format_1.describe(history, self.matchup(ply), deep, thinking)
+                described = format_1.describe(history, self.matchup(ply, even), deep, thinking)
                 row = np.array(described, np.float32)
                 inputs = {INPUT: (row * seen)[:, self._model.columns]}
                 engine, anchor, prices = self._model.session.run([ENGINE, ANCHOR, PRICE], inputs)
@@ -116,14 +124,16 @@ class SequenceForecaster(Forecaster):
         self._blank = np.zeros(shape, np.float32)
         self._memories: dict[bool, list[tuple[GameHistory, Any]]] = {False: [], True: []}
 
-    def forecast(self, ply: int, nodes: int, thinking: float, shown: Any) -> PlyForecast:
+    def forecast(
+        self, ply: int, nodes: int, thinking: float, shown: Any, even: bool = False
+    ) -> PlyForecast:
         share = self.deep_share(ply, nodes)
         deep = share > 0
         if deep:
             self._share_the_start(min(self._timeline.deep_scores))
         for earlier in range(self._plies_remembered(deep, ply), ply):
             self._step(earlier, deep, float(deep), 0, ALL_SHOWN)
-        engine, anchor, prices, score, error = self._step(ply, deep, share, thinking, shown)
+        engine, anchor, prices, score, error = self._step(ply, deep, share, thinking, shown, even)
         depth = max(nodes / PROBE_NODES, 1) ** _ERROR_POWER if deep else 1
         return PlyForecast(
             *(_logarithm(engine[0]), _logarithm(anchor[0]), _logarithm(prices)),
@@ -148,7 +158,9 @@ class SequenceForecaster(Forecaster):
             count -= 1
         return count
 
-    def _step(self, ply: int, deep: bool, share: float, thinking: float, shown: Any) -> list[Any]:
+    def _step(
+        self, ply: int, deep: bool, share: float, thinking: float, shown: Any, even: bool = False
+    ) -> list[Any]:
         timeline, memories = self._timeline, self._memories[deep]
         history = timeline.history(ply, deep)
         position = history.position
@@ -158,7 +170,8 @@ class SequenceForecaster(Forecaster):
         decisive = 0 if share and ply in timeline.deep_scores else _decisiveness(history.probe)
         deep_score = timeline.deep_scores.get(ply) if deep else None
         described = describe_ply(
-            *(max(position.ply, least_ply), position.placement, self.matchup(ply), history.clocks),
+            *(max(position.ply, least_ply), position.placement),
+            *(self.matchup(ply, even), history.clocks),
             probes=(timeline.probes.get(ply - 1), history.probe),
             move=timeline.play.moves[ply - 1] if ply else None,
             deep_score=history.score if decisive else deep_score,

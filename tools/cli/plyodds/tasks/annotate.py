@@ -4,6 +4,7 @@ import chess
 import chess.pgn
 
 from plyodds.tasks.price_pgn import PricedGame
+from plyodds_common.messages.pricing import reasons_in
 from plyodds_pricer.quote import PlyQuote
 
 
@@ -24,4 +25,4 @@ def annotated_pgn(priced: PricedGame) -> str:
 
 def _comment(quote: PlyQuote) -> str:
     odds = ",".join(f"{share:.3f}" for share in quote.odds)
-    return " ".join([f"[%wdl {odds}]", *(factor.text for factor in quote.factors[:1])])
+    return " ".join([f"[%wdl {odds}]", *reasons_in(quote.factors)[:1]])

@@ -61,6 +61,7 @@ export function Price({ game: { plies, card }, at, arrowed }: PriceProps) {
     );
   const nodes = price.nodes ? `, ${price.nodes.toLocaleString()} nodes` : "";
   const thought = price.thinking ? `, after ${clock(price.thinking)} of thought` : "";
+  const reasons = price.factors.filter((factor) => factor.name !== "other"); // it is no reason
   const three = (odds: Wdl) => odds.map((share) => percent(share, 0)).join(" / ");
   return (
     <Panel
@@ -69,10 +70,10 @@ export function Price({ game: { plies, card }, at, arrowed }: PriceProps) {
     >
       <Headline odds={price.odds} card={card} faded={price.tier === "ratings"} />
       <ul class="factors">
-        {price.factors.map((factor) => (
+        {reasons.map((factor) => (
           <li key={factor.name}>{factor.text}</li>
         ))}
-        {!price.factors.length && <li>The position and the ratings account for these odds.</li>}
+        {!reasons.length && <li>Nothing stands out beyond the position itself.</li>}
       </ul>
       <dl class="details">
         {Object.entries({

@@ -17,6 +17,7 @@ from plyodds.cli.console import progress
 from plyodds.cli.output import Format, print_records, print_rows, writing
 from plyodds_common.errors import InputError
 from plyodds_common.messages import PROBE_NODES
+from plyodds_common.messages.pricing import reasons_in
 from plyodds_common.settings import load_settings
 
 if TYPE_CHECKING:
@@ -217,7 +218,7 @@ def _warn_of_idle_nodes(nodes: int) -> None:
 
 def price_rows(priced: "PricedGame", most_factors: int | None = None) -> Iterator[tuple[Any, ...]]:
     for ply, (move, quote) in enumerate(zip(priced.sans, priced.quotes, strict=True)):
-        reasons = " ".join(factor.text for factor in quote.factors[:most_factors])
+        reasons = " ".join(reasons_in(quote.factors)[:most_factors])
         flags = " ".join(quote.flags)
         yield (
             priced.source.number,

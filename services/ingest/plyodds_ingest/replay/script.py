@@ -119,7 +119,7 @@ def write_script(event: Event, number: int | None = None, tables: int | None = N
         before = _before(event.tournament, number)
         ranks = event.tournament.rounds[number - 1].ranks
         no_title_odds = why_no_title_odds(before)
-        if not no_title_odds and (ageless := absent_ages(before)):
+        if not (no_title_odds or event.file.synthetic) and (ageless := absent_ages(before)):
             log.warning("%s", ageless)
     else:
         number, steps = _loose_games(event, number, tables)

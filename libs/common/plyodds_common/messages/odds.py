@@ -112,6 +112,8 @@ class MatchProjection(FrozenModel):
         default_factory=dict
     )
     p_result: ThreeWays | None = None  # of the whole match or tie, for its white side
+    # The same from the boards' odds alone, without the sides' form. None until all are seated.
+    p_boards_alone: ThreeWays | None = None
     # By game that is not over: `p_result` if that game's White wins, draws or loses it.
     p_result_if: dict[str, tuple[ThreeWays, ThreeWays, ThreeWays]] = Field(default_factory=dict)
 

@@ -91,7 +91,7 @@ class RoundReader:
     ) -> Wdl | None:
         """For the match's white side. They move with the boards, and not only with fresh runs."""
         if not self._is_series and len(boards) == self._rules.boards:
-            return _match_odds(match.white, match.black, boards)
+            return _with_form(_match_odds(match.white, match.black, boards), projected)
         if projected is None:
             return None
         if playing := next((card for card in boards if card.odds), None):
@@ -156,6 +156,19 @@ def _match_odds(team: str, other: str, boards: Sequence[Card]) -> Wdl:
             for step, odds in steps:
                 leads[lead + sign * step] = leads.get(lead + sign * step, 0) + chance * odds
     return _outcomes(list(leads.items()))
+
+
+def _with_form(odds: Wdl, projected: MatchProjection | None) -> Wdl:
+    """Shifted as the last fresh runs shifted theirs, so that it agrees with the simulation."""
+    if not (projected and projected.p_result and projected.p_boards_alone):
+        return odds
+    shifted = [
+        now * (simulated / then if then and simulated else 1)
+        for now, simulated, then in zip(
+            odds, projected.p_result, projected.p_boards_alone, strict=True
+        )
+    ]
+    return Wdl(*(each / sum(shifted) for each in shifted))
 
 
 def _outcomes(leads: Sequence[tuple[float, float]]) -> Wdl:

@@ -19,7 +19,7 @@ from plyodds_common.tournament.model import Tournament
 from plyodds_simulator.formats.individual.progress import progress_of
 from plyodds_simulator.formats.registry import format_of
 from plyodds_simulator.formats.standings import points_by_round, standings
-from plyodds_simulator.model.match_odds import Ints
+from plyodds_simulator.model.match_odds import SCORES, Ints, add_boards
 from plyodds_simulator.model.scenario import OpenGame, RoundOdds, Scenario
 from plyodds_simulator.monte_carlo.runs import Estimate, Runs
 from plyodds_simulator.monte_carlo.simulate import Simulation
@@ -119,6 +119,7 @@ def match_projections(simulation: Simulation) -> tuple[MatchProjection, ...]:
                 p_score=_rounded(np.bincount(halves[index], odds.scores[index], halves.max() + 1)),
                 p_win_if=_title_odds_by_outcome(simulation, keys[index]) if index in keys else {},
                 p_result=_three_ways(results @ odds.scores[index]),
+                p_boards_alone=_from_boards_alone(scenario, odds, index),
                 p_result_if={
                     game.game: (_three_ways(won), _three_ways(drawn), _three_ways(lost))
                     for game in games
@@ -127,6 +128,14 @@ def match_projections(simulation: Simulation) -> tuple[MatchProjection, ...]:
             )
         )
     return tuple(found)
+
+
+def _from_boards_alone(scenario: Scenario, odds: RoundOdds, match: int) -> ThreeWays | None:
+    boards = scenario.tournament.rules.boards
+    if len(scenario.current.matches[match].boards) != boards:
+        return None
+    leads = np.sign(2 * np.arange(SCORES) - odds.halves[match, :boards].sum())
+    return _three_ways((leads == _RESULTS) @ add_boards(odds.boards[match, :boards]))
 
 
 def leverages(simulation: Simulation) -> list[Leverage]:

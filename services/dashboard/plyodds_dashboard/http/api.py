@@ -200,6 +200,7 @@ async def get_overlay(
 @pages.post(
     "/what-if",
     responses={
+        409: {"model": Problem, "description": "No simulator is following that run"},
         429: {"model": Problem, "description": "Too many questions are waiting"},
         504: {"model": Problem, "description": "The simulator did not answer"},
     },

@@ -19,6 +19,10 @@ from plyodds_dashboard.views.race import no_odds
 MOST_PINS = 24
 MOST_RUNS = 50_000
 _MOST_WAITING = 3  # the simulator answers one at a time
+_NO_SIMULATOR = (
+    "this is a saved run, and no simulator is following it. `plyodds simulate EVENT "
+    "--after-round N --pin PIN` gives the odds with the same pins"
+)
 
 
 class Question(Part):
@@ -34,6 +38,7 @@ class Shift(Part):
 
     team: str
     p_win_now: float
+    """At the same moment as `p_win`, with no pins."""
     p_win: float
     p_win_se: float
     change: float
@@ -66,18 +71,26 @@ class WhatIf:
         forecast = event_state.forecast
         if forecast is None:
             raise no_odds(event_state)
+        if not event_state.is_followed:
+            raise HTTPException(409, _NO_SIMULATOR)
         if len(self._waiting) >= _MOST_WAITING:
             busy = "the simulator is busy with other questions; try again in a moment"
             raise HTTPException(429, busy, {"Retry-After": "2"})
         stamp = forecast.stamp()
         stamp["observed_at"] = datetime.now(UTC)
-        pins = tuple(question.pins)
-        reply = await self._put(
-            Request(**stamp, id=uuid.uuid4().hex, pins=pins, runs=question.runs)
+        asked = Request(
+            **stamp,
+            id=uuid.uuid4().hex,
+            pins=tuple(question.pins),
+            runs=question.runs,
+            after_round=event_state.after,
         )
+        reply = await self._put(asked)
         if reply.error:
             raise InputError(reply.error)
-        now = {each.team: each for each in forecast.teams}
+        if not reply.unpinned:
+            raise HTTPException(502, "the simulator is of an earlier version; upgrade it")
+        now = {each.team: each for each in reply.unpinned}
         return Answer(
             **heading(event_state),
             pins=question.pins,
@@ -95,7 +108,6 @@ class WhatIf:
                     p_medal=then.p_medal,
                 )
                 for then in reply.teams
-                if then.team in now
             ],
         )
 

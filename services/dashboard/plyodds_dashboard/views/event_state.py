@@ -68,6 +68,13 @@ class EventState:
     def origin(self) -> Origin:
         return self.query.index.runs[self.run].origin
 
+    @property
+    def is_followed(self) -> bool:
+        """Whether services on this dashboard's bus are working on the run."""
+        index = self.query.index
+        followed = index.own_run or latest_runs(self.query).get(self.run.event)
+        return index.hears_leases and self.run == followed
+
     @cached_property
     def field(self) -> Round | None:
         """The rules and teams, which a loose set of games does not have."""

@@ -13,7 +13,7 @@ export function Front() {
     <div class="stack">
       {answer.data.events.map(({ event, name, origin, runs }) => (
         <Panel key={event} title={name} aside={<Origin of={origin} />}>
-          <Table head={["Run", "Games over", "Favourite", "Started"]}>
+          <Table head={["Run", "Favourite"]}>
             {runs.map((run) => (
               <Run key={run.run} event={event} run={run} />
             ))}
@@ -30,14 +30,18 @@ function Run({ event, run }: { event: string; run: Api["ListedRun"] }) {
   return (
     <tr>
       <th scope="row">
-        <Link to={page("/", { event, run: run.run, state: null })}>{roundsOf(run)}</Link>{" "}
-        <small class="muted">{updater}</small>
+        <Link to={page("/", { event, run: run.run, state: null })}>{roundsOf(run)}</Link>
+        <div class="muted">
+          {games_finished} of {games} games over, {updater}
+        </div>
+        <div class="muted">
+          Started {started.toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}
+        </div>
       </th>
       <td>
-        {games_finished} of {games}
+        {run.favourite ?? NONE}
+        {run.favourite && <div>{percent(run.p_win, 0)}</div>}
       </td>
-      <td>{run.favourite ? `${run.favourite} ${percent(run.p_win, 0)}` : NONE}</td>
-      <td>{started.toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}</td>
     </tr>
   );
 }

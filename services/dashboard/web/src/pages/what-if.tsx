@@ -1,90 +1,113 @@
 import { useEffect, useState } from "preact/hooks";
+import { roundName, stateName } from "../event";
 import { localTime, percent } from "../format";
 import { ask, useLive, type Answer } from "../live";
 import { Change, Choices, Panel, Table, TeamLink, Waiting } from "../parts/common";
-import { address, go, here, Link, param, withQuery } from "../route";
+import { go, here, Link, param, withQuery } from "../route";
+import "../styles/what-if.css";
 import type { Api } from "../types";
+import { inWords, pinOf, pinsBut, pinsNow, withPins } from "./what-if-pins";
 
 const RESULTS = ["win", "draw", "loss"];
 const WORTH_SHOWING = 0.001;
 const SETTLE_MS = 200; // so that a quick run of clicks makes one question
 
-function withPins(pins: string[]): string {
-  const params = new URLSearchParams(address.value.searchParams);
-  params.delete("pin");
-  for (const pin of pins) params.append("pin", pin);
-  return withQuery("/what-if", {}, params);
-}
-
-/** The pins with this one in place of any other on the same match, or without it if it is there. */
-function toggled(pins: string[], subject: string, result: string): string {
-  const pin = `${subject}=${result}`;
-  const others = pins.filter((each) => !each.startsWith(`${subject}=`));
-  return withPins(pins.includes(pin) ? others : [...others, pin]);
-}
-
 export function WhatIf({ event }: { event: Api["Summary"] }) {
-  const pins = address.value.searchParams.getAll("pin");
-  const first = event.round + Number(!event.state?.startsWith("live"));
-  if (first > (event.rounds ?? 0))
-    return <p class="waiting">The event is over: nothing is left to pin.</p>;
+  const past = param("state") === "live" ? null : param("state");
+  const [kind, number] = (past ?? event.state ?? "pre").split("-");
+  const first = Number(number ?? 0) + Number(kind !== "live");
+  const last = Math.max(event.rounds ?? 0, event.round);
+  if (!event.computing) return <NoSimulator after={first - 1} last={last} />;
+  if (first > last)
+    return (
+      <p class="waiting">
+        The event is over, so nothing is left to pin. Choose an earlier moment above.
+      </p>
+    );
   return (
-    <div class="grid wide">
+    <div class="grid wide what-if">
       <div class="stack">
-        <Matches round={first} pins={pins} />
-        <AnyRound first={first} last={event.rounds ?? first} pins={pins} />
+        <Matches round={first} name={roundName(event, first)} />
+        <AnyRound first={first} last={last} who={event.has_teams ? "team" : "player"} />
       </div>
-      <Outcome pins={pins} />
+      <Outcome pins={pinsNow()} moment={past && stateName(event, past)} />
     </div>
   );
 }
 
-function Matches({ round, pins }: { round: number; pins: string[] }) {
-  const all = param("all");
-  const answer = useLive<Api["Boards"]>("boards", { round, all, state: null });
-  const aside = <Link to={here({ all: all ? null : 1 })}>{all ? "Contenders" : "Show all"}</Link>;
+function NoSimulator({ after, last }: { after: number; last: number }) {
+  const pins = pinsNow().length ? pinsNow() : ["NAME=win"];
+  const quoted = pins.map((pin) => `--pin '${pin.replaceAll("'", "'\\''")}'`).join(" ");
   return (
-    <Panel title={`Pin results of round ${round}`} aside={aside}>
-      {!answer.data && <Waiting for={answer} />}
-      {answer.data?.matches.map(({ top, bottom, odds, table }) => {
-        const subject = `${round}:${top.team}`;
-        const names = [top.team, "Draw", bottom.team];
-        return (
-          odds && (
-            <div class="pins" key={table}>
-              <Choices
-                label={`${top.team} against ${bottom.team}`}
-                chosen={RESULTS.find((result) => pins.includes(`${subject}=${result}`)) ?? ""}
-                options={RESULTS.map((value, n) => ({
-                  value,
-                  to: toggled(pins, subject, value),
-                  text: (
-                    <>
-                      {names[n]} <small>{percent(odds[n], 0)}</small>
-                    </>
-                  ),
-                }))}
-              />
-            </div>
-          )
-        );
-      })}
+    <Panel title="A what-if needs the simulator" class="what-if">
+      <p>
+        This is a saved run, and nothing is being computed, so results cannot be pinned here. The
+        other pages show the odds as they were. In a terminal, this gives the odds with your pins:
+      </p>
+      <code>
+        plyodds simulate EVENT --after-round {Math.min(after, last - 1)} {quoted}
+      </code>
     </Panel>
   );
 }
 
-function AnyRound({ first, last, pins }: { first: number; last: number; pins: string[] }) {
-  const teams = useLive<Api["TeamReport"]>("team", { state: null }).data?.teams ?? [];
+function Matches({ round, name }: { round: number; name: string }) {
+  const all = param("all");
+  const answer = useLive<Api["Boards"]>("boards", { round, all });
+  const aside = <Link to={here({ all: all ? null : 1 })}>{all ? "Contenders" : "Show all"}</Link>;
+  return (
+    <Panel title={`Pin results: ${name.toLowerCase()}`} aside={aside}>
+      {!answer.data && <Waiting for={answer} />}
+      {answer.data?.matches.map(
+        (match) => !match.finished && <Match key={match.table} round={round} match={match} />,
+      )}
+    </Panel>
+  );
+}
+
+function Match({ round, match }: { round: number; match: Api["MatchCard"] }) {
+  const [top, bottom] = [match.top.team, match.bottom.team];
+  const others = pinsBut(round, [top, bottom]);
+  // Each result can be pinned from either side, and the first names what its button says.
+  const results = [
+    { text: top, pins: [pinOf(round, top, "win"), pinOf(round, bottom, "loss")] },
+    { text: "Draw", pins: [pinOf(round, top, "draw"), pinOf(round, bottom, "draw")] },
+    { text: bottom, pins: [pinOf(round, bottom, "win"), pinOf(round, top, "loss")] },
+  ];
+  const chosen = results.findIndex(({ pins }) => pins.some((pin) => pinsNow().includes(pin)));
+  const options = results.map(({ text, pins }, n) => ({
+    value: String(n),
+    to: withPins(n === chosen ? others : [...others, ...pins.slice(0, 1)]),
+    text: (
+      <>
+        {text} {match.odds && <small>{percent(match.odds[n], 0)}</small>}
+      </>
+    ),
+  }));
+  return (
+    <div class="pins">
+      <Choices
+        label={`${top} against ${bottom}`}
+        chosen={String(chosen)}
+        options={options.filter((_, n) => n === chosen || match.odds?.[n] !== 0)}
+      />
+    </div>
+  );
+}
+
+function AnyRound({ first, last, who }: { first: number; last: number; who: string }) {
+  const teams = useLive<Api["TeamReport"]>("team").data?.teams ?? [];
   const fields = {
     round: Array.from({ length: last - first + 1 }, (_, n) => String(first + n)),
-    team: teams.toSorted(),
+    [who]: teams.toSorted(),
     result: RESULTS,
   };
   const add = (submit: SubmitEvent) => {
     submit.preventDefault();
     const form = new FormData(submit.target as HTMLFormElement);
     const value = (name: string) => form.get(name) as string;
-    go(toggled(pins, `${value("round")}:${value("team")}`, value("result")));
+    const [round, name] = [value("round"), value(who)];
+    go(withPins([...pinsBut(round, [name]), pinOf(round, name, value("result"))]));
   };
   return (
     <Panel title="Pin a result in any round">
@@ -107,9 +130,14 @@ function AnyRound({ first, last, pins }: { first: number; last: number; pins: st
   );
 }
 
-function Outcome({ pins }: { pins: string[] }) {
+function Outcome({ pins, moment }: { pins: string[]; moment: string | null }) {
   const [answer, setAnswer] = useState<Answer<Api["Answer"]>>({});
   const [attempt, setAttempt] = useState(0);
+  const path = withQuery("what-if", {
+    event: param("event"),
+    run: param("run"),
+    state: param("state"),
+  });
   const body = JSON.stringify({ pins });
   useEffect(() => {
     setAnswer({});
@@ -117,44 +145,43 @@ function Outcome({ pins }: { pins: string[] }) {
     let wanted = true;
     const timer = setTimeout(() => {
       const options = { method: "POST", body, headers: { "Content-Type": "application/json" } };
-      void ask<Api["Answer"]>(withQuery("what-if", { event: param("event") }), options).then(
-        (reply) => wanted && setAnswer(reply),
-      );
+      void ask<Api["Answer"]>(path, options).then((reply) => wanted && setAnswer(reply));
     }, SETTLE_MS);
     return () => {
       wanted = false;
       clearTimeout(timer);
     };
-  }, [body, attempt]);
+  }, [path, body, attempt]);
 
   const title = "The odds with these results";
   if (!pins.length)
     return (
-      <Panel title={title}>
+      <Panel title={title} class="outcome">
         <p class="muted">Pin a result, and the rest of the event is simulated around it.</p>
       </Panel>
     );
   const found = answer.data;
   const again = <button onClick={() => setAttempt(attempt + 1)}>Work it out again</button>;
   return (
-    <Panel title={title} aside={again}>
+    <Panel title={title} aside={again} class="outcome">
       <p class="controls">
         {pins.map((pin) => (
           <Link key={pin} class="button" title="Unpin" to={withPins(pins.filter((p) => p !== pin))}>
-            {pin} ×
+            {inWords(pin)} ×
           </Link>
         ))}
       </p>
-      {found ? <Shifts answer={found} /> : <Waiting for={answer} />}
+      {found ? <Shifts answer={found} moment={moment} /> : <Waiting for={answer} />}
     </Panel>
   );
 }
 
-const Shifts = ({ answer }: { answer: Api["Answer"] }) => (
+const Shifts = ({ answer, moment }: { answer: Api["Answer"]; moment: string | null }) => (
   <>
-    <Table head={["", "P(win) now", "If so", "Change", "Error", "Medal if so"]}>
+    <Table head={["", "P(win)", "If so", "Change", "Error", "Medal if so"]}>
       {answer.teams
         .filter((row) => Math.max(row.p_win, row.p_win_now) >= WORTH_SHOWING)
+        .toSorted((a, b) => Math.abs(b.change) - Math.abs(a.change))
         .map((row) => (
           <tr key={row.team}>
             <th scope="row">
@@ -173,8 +200,9 @@ const Shifts = ({ answer }: { answer: Api["Answer"] }) => (
         ))}
     </Table>
     <p class="muted">
-      {answer.runs.toLocaleString()} runs, from the boards as they stood at {localTime(answer.time)}
-      .
+      Both columns are of one moment:{" "}
+      {moment?.toLowerCase() ?? `the boards at ${localTime(answer.time)}`}. Each is from{" "}
+      {answer.runs.toLocaleString()} runs.
     </p>
   </>
 );

@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plyodds.tasks import pairings
 from plyodds.tasks import tournament as events
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.model import Match, RoundSheet, Rules, Team, Tournament
 from plyodds_ingest.event.loader import load_event
 from plyodds_simulator.formats.olympiad.pairing import pair_next_round
-from plyodds_simulator.formats.olympiad.verify import check_pairings
 from plyodds_simulator.formats.standings import standings
+from plyodds_simulator.formats.verify import check_pairings
 from tests.support import oracle
 
 
@@ -89,7 +90,7 @@ def test_a_round_that_needs_a_rematch_is_refused():
 
 
 def test_2022_is_paired_as_it_was(data):
-    later = events.check(data / "olympiad/2022-open", None)[1:]
+    later = pairings.check(data / "olympiad/2022-open", None)[1:]
     assert sum(row.matches for row in later) == 926
     assert sum(row.same_opponents for row in later) >= 922
     assert sum(row.same_colours for row in later) >= 921

@@ -3,7 +3,7 @@
 import pytest
 
 import plyodds
-from plyodds.tasks import tournament
+from plyodds.tasks import pairings, tournament
 from plyodds_common.tournament.model import Rules
 from plyodds_ingest.event.loader import load_event
 from plyodds_ingest.replay.script import write_script
@@ -127,8 +127,8 @@ def test_a_team_that_has_withdrawn_is_paired_no_more(tmp_path):
     write_tables(tmp_path, before)
     leaver = before.teams[0].name
     (tmp_path / "event.toml").write_text(f'withdrawn = "{leaver}"')
-    assert leaver not in tournament.pair(tmp_path, 3, [], None).present
-    assert leaver in tournament.pair(tmp_path, 2, [], None).present
+    assert leaver not in pairings.pair(tmp_path, 3, [], None).present
+    assert leaver in pairings.pair(tmp_path, 2, [], None).present
     assert forecast(tmp_path, "mean_mp")[leaver] == pytest.approx(points(tmp_path)[leaver])
 
 

@@ -30,7 +30,7 @@ from plyodds_common.settings import Settings
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import cache_key, saved_key, snapshot_key
 from plyodds_simulator import metrics
-from plyodds_simulator.formats.olympiad.verify import check_pairings, same_ranks
+from plyodds_simulator.formats.verify import check_pairings, same_ranks
 from plyodds_simulator.live import jobs
 from plyodds_simulator.live.cpu_budget import CpuBudget
 from plyodds_simulator.live.rate_limit import ForecastRateLimit

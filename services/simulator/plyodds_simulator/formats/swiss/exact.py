@@ -7,6 +7,8 @@ from typing import Any
 from plyodds_common.errors import InputError
 from plyodds_simulator.formats.tiebreaks.results import FORFEIT, HAD_BLACK, NO_OPPONENT, Results
 
+RULE_BOOK = "FIDE's Dutch system (Handbook C.04.3) as in force from 1 February 2026"
+
 Pairs = tuple[tuple[int, int], ...]  # White and Black, by board; a bye's Black is NO_OPPONENT
 _Round = tuple[tuple[int, int, int], ...]  # each player's opponent, halves and flags
 

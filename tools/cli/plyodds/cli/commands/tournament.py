@@ -44,15 +44,17 @@ def standings(
 def pair(
     event: options.EventPath,
     number: Annotated[int, Option("--round", help="The round to pair.")],
-    without: Annotated[list[str] | None, Option(help="Leave out a team; repeatable.")] = None,
+    without: Annotated[
+        list[str] | None, Option(help="Leave out a team or player; repeatable.")
+    ] = None,
     ratings: options.Ratings = None,
     form: options.FormatOption = Format.TABLE,
     preset: options.Preset = None,
 ) -> None:
     """Pair a round from the earlier ones, ignoring any published pairing."""
-    from plyodds.tasks import tournament
+    from plyodds.tasks import pairings
 
-    sheet = tournament.pair(event, number, without or [], ratings, preset)
+    sheet = pairings.pair(event, number, without or [], ratings, preset)
     print_rows(["white", "black"], [(match.white, match.black) for match in sheet.matches], form)
     for team in sheet.byes:
         log.info("%s has the bye", team)
@@ -103,6 +105,8 @@ def check(
     preset: options.Preset = None,
 ) -> None:
     """Compare our pairings and ranks with the published ones, round by round."""
-    from plyodds.tasks import tournament
+    from plyodds.tasks import pairings
 
-    print_records(tournament.RoundCheck, tournament.check(event, ratings, preset), form)
+    with progress("Rounds checked") as advance:
+        rows = pairings.check(event, ratings, preset, advance)
+    print_records(pairings.RoundCheck, rows, form)

@@ -1,11 +1,12 @@
 """Comparing our pairings and ranks with the published ones."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from plyodds_common.tournament.model import Tournament
+from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_simulator.formats.olympiad.pairing import pair_next_round
 from plyodds_simulator.formats.standings import standings
+from plyodds_simulator.formats.swiss.table import pair_round
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,17 @@ class PairingCheck:
     differing: tuple[str, ...]  # the published matches that we did not get
 
 
+def pair_by_the_rules(tournament: Tournament, number: int, present: Collection[str]) -> RoundSheet:
+    """A Swiss's round, from those before it: by the Olympiad's rules, or else the Dutch system."""
+    if tournament.rules.has_teams:
+        return pair_next_round(tournament, number - 1, present)
+    return pair_round(tournament, number, present)
+
+
 def check_pairings(tournament: Tournament, number: int) -> PairingCheck:
     """Pair a round from the rounds before it and the teams that were really there."""
     published = tournament.rounds[number - 1]
-    ours = pair_next_round(tournament, number - 1, published.present)
+    ours = pair_by_the_rules(tournament, number, published.present)
     pairs = {(match.white, match.black) for match in ours.matches}
     differing = tuple(
         f"{m.white} - {m.black}"

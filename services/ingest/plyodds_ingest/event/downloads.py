@@ -13,6 +13,7 @@ from plyodds_ingest.chess_results.saved import read_saved_pages
 from plyodds_ingest.chess_results.to_tournament import OfficialRecord
 from plyodds_ingest.http import SourceError, run_blocking
 from plyodds_ingest.lichess.client import Lichess
+from plyodds_ingest.lichess.described_rules import described_rules
 from plyodds_ingest.lichess.lookup import tours_at_all
 from plyodds_ingest.lichess.rounds import current_rounds
 from plyodds_ingest.lichess.wire import Tour, TourRound, read_address, round_and_id, section_name
@@ -26,7 +27,10 @@ log = logging.getLogger(__name__)
 def broadcast_file(
     addresses: Sequence[str], preset: str | None = None
 ) -> tuple[EventFile, list[Tour]]:
-    """An event file for some broadcasts, with every tour over which their rounds are spread."""
+    """An event file for some broadcasts, with every tour over which their rounds are spread.
+
+    With no `preset`, its rules are those that the broadcast describes.
+    """
 
     async def fetch() -> list[Tour]:
         async with Lichess(source_settings()) as lichess:
@@ -36,7 +40,16 @@ def broadcast_file(
     name = section_name(tours[0].tour.name)
     ids = tuple(tour.tour.id for tour in tours)
     event_id = slug(name).encode("ascii", "ignore").decode().strip("-") or ids[0]
-    return preset_file(preset, id=event_id, name=name, lichess=ids), tours
+    rules = {"preset": preset} if preset else described_rules(tours[0].tour)
+    file = preset_file(rules.pop("preset", None), id=event_id, name=name, lichess=ids, **rules)
+    if file.states_rules and not preset:
+        log.warning(
+            "The broadcast is described as %r, so it gets %s. For other rules, give --preset or "
+            "an event.toml",
+            tours[0].tour.info.format,
+            f"the preset {file.preset}" if file.preset else "a play-off if first place is shared",
+        )
+    return file, tours
 
 
 def round_at(address: str, tours: Sequence[Tour]) -> int | None:

@@ -119,7 +119,8 @@ def load_event(
     official = bool(record or file.tables or file.trf)
     if file.lichess and not file.pgn and (replayed or not (official or file.players)):
         games = finished_games(file, number, official)
-    event = build_event(path, file, games, record)
+    guessed = bool(address and file.states_rules and not preset)
+    event = build_event(path, file, games, record, guessed)
     for warning in event.warnings:
         log.warning("%s", warning)
     unused = event.overrides.unused(event.tournament, (str(game.number) for game in games))
@@ -135,8 +136,9 @@ def build_event(
     file: EventFile,
     games: Sequence[PgnGame],
     record: OfficialRecord | None = None,
+    guessed: bool = False,
 ) -> Event:
-    """Each of `games` must have a number of its own."""
+    """Each of `games` must have a number of its own. `guessed` rules need not fit them."""
     titles = Counter(game.tags["event"] for game in games if fold(game.tags.get("event", "")))
     official = record or (read_trf(file.trf) if file.trf else None)
     title = (official and official.title) or (titles.most_common(1)[0][0] if titles else None)
@@ -159,7 +161,7 @@ def build_event(
         made = assemble(path, plain[0] if plain else file, games, official, year, ages.with_age)
     except InputError as error:
         # The first release priced the games of any other format, so these may not be refused.
-        lenient = plain or (file.format in ("swiss", "knock-out") and not file.stages)
+        lenient = plain or guessed or (file.format in ("swiss", "knock-out") and not file.stages)
         if not (lenient or isinstance(error, Misfit)):
             raise
         return replace(event, unsupported=unsupported or re.sub(r"^\S+: ", "", str(error)))

@@ -10,6 +10,8 @@ from plyodds_common.chess.names import closest, slug
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.event_file import EventFile, preset_file
 from plyodds_common.tournament.model import Rules, Tournament
+from plyodds_common.tournament.plan import FORMATS
+from plyodds_common.tournament.preset import PRESETS
 from plyodds_ingest.chess_results.client import tournament_number
 from plyodds_ingest.event.downloads import broadcast_file, current_games, official_record
 from plyodds_ingest.event.loader import build_event
@@ -20,12 +22,6 @@ from plyodds_ingest.pgn.to_tournament import why_not_an_olympiad
 from plyodds_market.signals.wording import EventName
 from plyodds_market.venues.kalshi.wire import is_kalshi
 from plyodds_market.venues.lookup import look_up
-
-_FORMATS = {
-    "double-round-robin": r"double.round.robin",
-    "round-robin": r"round.robin",
-    "match": r"\d+.game match",
-}
 
 
 @dataclass(frozen=True)
@@ -43,6 +39,7 @@ class Draft:
 
     file: EventFile
     tours: Sequence[Tour] = ()
+    has_teams: bool = False
     unmatched: list[Unmatched] = field(default_factory=list)
     doubts: dict[str, str] = field(default_factory=dict)  # why a listing's words do not fit
 
@@ -53,18 +50,17 @@ def draft_event(addresses: Sequence[str], preset: str | None = None) -> Draft:
     file = file.model_copy(update={"chess_results": officials[0] if officials else None})
     record, games = official_record(file), current_games(tours)
     names = sorted({player.name for game in games for player in (game.white, game.black)})
-    draft, rules = Draft(file, tours), None
+    draft, rules = Draft(file, tours, has_teams=file.format == "olympiad"), None
     if record:
         event = build_event(Path(f"tnr{officials[0]}"), file, [], record)
         file = file.model_copy(update={"name": event.name, "id": _ascii_id(event.id)})
         if event.tournament:
             names = [team.name for team in event.tournament.teams]
-            rules = event.tournament.rules
+            rules, draft.has_teams = event.tournament.rules, event.tournament.rules.has_teams
             draft.unmatched += _strangers(event.tournament, games)
     elif games and not why_not_an_olympiad(games):
         names = sorted({p.team for game in games for p in (game.white, game.black) if p.team})
-    elif tours and not preset:
-        file = file.model_copy(update=_format_of(tours[0]))
+        draft.has_teams = True
     draft.file = file
     _add_markets(draft, markets, names, EventName(file.name or "", rules or _rules_of(file)))
     return draft
@@ -115,13 +111,6 @@ def _ascii_id(name: str) -> str:
     return slug(name.encode("ascii", "ignore").decode()) or "event"
 
 
-def _format_of(tour: Tour) -> dict[str, object]:
-    said = (tour.tour.info.format or "").lower()
-    form = next((name for name, words in _FORMATS.items() if re.search(words, said)), None)
-    games = re.search(r"(\d+).game match", said)
-    return {"format": form, "rounds": int(games[1]) if games else None}
-
-
 def _strangers(tournament: Tournament, games: Sequence[PgnGame]) -> list[Unmatched]:
     roster, teams = Roster(tournament, {}), [team.name for team in tournament.teams]
     players = (player for game in games for player in (game.white, game.black))
@@ -134,21 +123,14 @@ def _lines(draft: Draft) -> Iterator[str]:
     yield "# Follow it with: plyodds live FILE"
     yield f"name = {_quoted(file.name)}"
     yield f"id = {_quoted(file.id)}  # in topic and Redis keys"
-    if file.preset:
-        yield f"preset = {_quoted(file.preset)}  # its rules; any key here overrides them"
-    elif file.format:
-        yield f"format = {_quoted(file.format)}  # as the broadcast describes it"
-        yield '# tiebreaks = ["playoff", "sonneborn-berger", "wins"]  # see the regulations'
-    elif not file.chess_results:
-        yield '# format = "round-robin"  # for title odds: or double-round-robin, or match'
-    yield f"rounds = {file.rounds}" if file.rounds and not file.preset else "# rounds = 11"
+    yield from _rule_lines(draft)
     yield "\n# Every tour over which a round is spread, top boards first."
     yield "lichess = ["
     for tour in draft.tours:
         yield f"    {_quoted(tour.tour.id)},  # {_quoted(tour.tour.name)}"
     yield "]"
     yield "# delay = 900  # seconds, if the organiser delays the moves"
-    yield "\n# Teams, pairings and official results of a team event."
+    yield "\n# The field, pairings and official results of an Olympiad, a Swiss or a round robin."
     yield f"chess_results = {file.chess_results}" if file.chess_results else "# chess_results = 1"
     yield '\n# Markets, by slug. With ["chess"], only markets on single games are followed.'
     yield f"polymarket = {_quoted(list(file.polymarket))}"
@@ -163,8 +145,28 @@ def _lines(draft: Draft) -> Iterator[str]:
         yield f'# {_quoted(listing)} = ""  # {_quoted(doubt.partition("; see")[0])}'
     yield "\n# Results that win over every source. An edit counts at once."
     yield "[overrides]"
-    yield '# "11.3.2" = "1-0"    # round, table and board; for White'
-    yield '# "11.3" = "2.5-1.5"  # a match, for the team with White on board 1'
+    if draft.has_teams:
+        yield '# "11.3.2" = "1-0"    # round, table and board; for White'
+        yield '# "11.3" = "2.5-1.5"  # a match, for the team with White on board 1'
+    else:
+        yield '# "5.3" = "1-0"  # round and table: the points of whoever began as White, first'
+
+
+def _rule_lines(draft: Draft) -> Iterator[str]:
+    file = draft.file
+    if file.preset:
+        yield f"preset = {_quoted(file.preset)}  # its rules; any key here overrides them"
+    if file.format and file.format != file.preset:
+        yield f"format = {_quoted(file.format)}  # as the broadcast describes it"
+    if file.tiebreaks:
+        yield f"tiebreaks = {_quoted(file.tiebreaks)}  # a guess; see the regulations"
+    if not (file.states_rules or draft.has_teams):
+        yield f'# preset = ""  # the rules of a known event: {", ".join(PRESETS)}'
+        if not file.chess_results:
+            yield f'# format = ""  # title odds need a preset, or one of {", ".join(FORMATS)}'
+    yield f"rounds = {file.rounds}" if file.rounds else "# rounds = 11"
+    if not (draft.has_teams or file.chess_results):
+        yield '# players = "field.csv"  # name, rating and birth_year, for odds before round 1'
 
 
 def _quoted(value: object) -> str:

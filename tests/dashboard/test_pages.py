@@ -11,21 +11,23 @@ from websockets.sync.client import connect
 
 from plyodds.runtime.wiring import DEMO
 from plyodds_common.files import read_text
-from tests.support.browser import chromium, serving
+from tests.support.browser import serving
 from tests.support.builders import SHORT_PGN
 from tests.support.servers import fetch, free_ports, wait_for
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 FORMULA = "=Wrens"
-PAGES = ("/", "/boards", "/game?id=11.1.1", "/team", "/what-if", "/about", "/overlay")
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
+PAGES = (
+    "",
+    "boards",
+    "game?id=11.1.1",
+    "standings",
+    "team",
+    "what-if",
+    "trading",
+    "about",
+    "overlay",
+)
 
 
 @pytest.fixture(scope="module")
@@ -39,20 +41,6 @@ def site(tmp_path_factory):
         wait_for(lambda: api(url, "price?id=11.1.1").get("ply", 0) > 8, "play")
         wait_for(lambda: "pre" in api(url, "event")["states"], "the earlier forecasts")
         yield url
-
-
-@pytest.fixture
-def page(browser):
-    """Any error, dialog or request to another site fails the test."""
-    context, faults = browser.new_context(timezone_id="Asia/Tokyo", locale="en-GB"), []
-    page = context.new_page()
-    page.on("pageerror", faults.append)
-    page.on("dialog", faults.append)
-    page.on("console", lambda line: "Security" in line.text and faults.append(line.text))
-    page.on("request", lambda r: re.match("http://127.0.0.1|data:", r.url) or faults.append(r.url))
-    yield page
-    context.close()
-    assert faults == []
 
 
 def api(url, path):
@@ -87,7 +75,7 @@ def test_the_state_bar_puts_a_page_back_and_nothing_later_shows(site, page):
     expect(page.get_by_role("heading", name="Pre-tournament")).to_be_visible()
     assert {team["points"] for team in api(site, "race?state=pre")["teams"]} == {0}
     page.get_by_title("After round 3").click()
-    link(page, "Key boards").click()
+    link(page, "Boards").click()
     expect(page.get_by_role("navigation", name="Round").get_by_role("link")).to_have_text(
         ["R1", "R2", "R3", "R4 next"]
     )
@@ -116,7 +104,7 @@ def test_a_game_is_stepped_through_by_keys_and_by_its_chart(site, page):
         page.keyboard.press(key)
     expect(page).to_have_url(re.compile("ply=2$"))
     expect(page.get_by_role("heading", name="After 1... Nf6")).to_be_visible()
-    expect(page.locator(".compared dt")).to_have_text(["Price", "Anchor"])
+    expect(page.locator(".details")).to_contain_text("Engine and ratings alone")
     page.locator(".u-over").first.click(position={"x": 1, "y": 20})
     expect(page.get_by_role("heading", name="Before the first move")).to_be_visible()
 
@@ -179,7 +167,7 @@ def test_an_overlay_can_be_held_back(site):
 def test_every_page_is_marked_synthetic_and_fits_a_phone(site, page):
     page.set_viewport_size({"width": 360, "height": 740})
     for path in PAGES:
-        page.goto(site + path)
+        page.goto(f"{site}/{path}")
         expect(page.locator(".badge.synthetic")).to_be_visible()
         expect(page.locator(".panel").first).to_be_visible()
         expect(page.locator(".waiting")).to_have_count(0)
@@ -216,7 +204,7 @@ def test_loose_games_get_only_their_pages_and_a_lost_connection_comes_back(page,
     (port,), arguments = free_ports(1), ("replay", tmp_path / "a.pgn", "--speed", "max")
     with serving(tmp_path, port, *arguments) as url:
         page.goto(url)
-        expect(page.locator("header nav a")).to_have_text(["Key boards", "About"])
+        expect(page.locator("header nav a")).to_have_text(["Boards", "About"])
         expect(page.locator(".result")).to_have_text(["1–0", "½–½"])
         expect(page.locator(".badge")).to_have_text("Replay")
     expect(page.get_by_role("alert")).to_contain_text("Connection lost")

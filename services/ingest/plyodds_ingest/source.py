@@ -8,12 +8,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 from plyodds_common.bus.base import Bus
-from plyodds_common.messages import Game, Origin, Play, Round, Stamp, Status, topics
+from plyodds_common.messages import Game, GameContext, Origin, Play, Round, Stamp, Status, topics
+from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.runtime.service import Service
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import snapshot_key
 from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest import metrics
+from plyodds_ingest.games.contexts import GameContexts
 from plyodds_ingest.games.tracker import GameTracker, GameUpdate
 
 HEARTBEAT_SECONDS = 1
@@ -52,6 +54,8 @@ class Source(Service, ABC):
         self._disputed: tuple[str, ...] = ()
         self._revised: dict[str, int] = {}  # by game, since the last heartbeat
         self._last_sent: dict[str, int] = {}  # revisions, by game
+        self._contexts = GameContexts(shipped_ratings().model)
+        self._sent_contexts: dict[str, GameContext | None] = {}  # by game
         store.after_loss.append(self._publish_every_game)  # for a pricer that was down meanwhile
 
     @abstractmethod
@@ -88,10 +92,12 @@ class Source(Service, ABC):
             self._earlier.pop(update.game, None)
             if not (unchanged and update.game in self._settled):
                 stamp = self._stamp(unchanged.event_time if unchanged else self.now, seen)
+                context = self._contexts.of(update.game, update.round)
+                self._sent_contexts[update.game] = context
                 games.append(
                     Game(
                         **stamp,
-                        **dict(update.play),
+                        **dict(update.play) | {"context": context},
                         game=update.game,
                         round=update.round,
                         revision=self._next_revision(),
@@ -106,7 +112,7 @@ class Source(Service, ABC):
         """The last word on the game from before a restart, if this says the same."""
         if (game := self._earlier.get(update.game)) is None:
             return None
-        play = Play(**{name: getattr(game, name) for name in Play.model_fields})
+        play = Play(**{name: getattr(game, name) for name in Play.model_fields} | {"context": None})
         same = update == GameUpdate(game.game, game.round, play, game.result, game.provisional)
         return game if same else None
 
@@ -122,14 +128,26 @@ class Source(Service, ABC):
     async def _publish_every_game(self) -> None:
         await self._publish_games(self._games(self.tracker.shown.values()))
 
+    def _with_new_context(self) -> list[GameUpdate]:
+        """The running games whose context a late pairing, result or age has changed."""
+        return [
+            update
+            for name, update in self.tracker.shown.items()
+            if update.result == "*"
+            and self._sent_contexts.get(name) != self._contexts.of(name, update.round)
+        ]
+
     async def _publish_field(self, tournament: Tournament, at: datetime) -> None:
         self.has_teams = tournament.rules.has_teams
+        self._contexts.take_field(tournament)
         field = {"name": self.name, "rules": tournament.rules, "teams": tournament.teams}
         await self._publish_round(0, RoundSheet(), len(tournament.rounds), at, **field)
 
     async def _publish_round(
         self, number: int, sheet: RoundSheet, latest: int, at: datetime, **field: Any
     ) -> None:
+        if number:
+            self._contexts.take_round(number, sheet)
         message = Round(
             **self._stamp(at),
             **dict(sheet),

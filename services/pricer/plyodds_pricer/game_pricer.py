@@ -312,6 +312,7 @@ class GamePricer:
             flags=(
                 *quote.flags,
                 *(game.flags if ply == len(game.moves) else ()),
+                *(game.context.stakes.flags if game.context and game.context.stakes else ()),
                 *([PARTIAL_HISTORY] if partial else []),
                 *([WRONG_SEARCH] if wrong else []),
             ),
@@ -325,4 +326,4 @@ def _step(game: Game, thinking: float) -> float:
 
 
 def _starting_conditions(game: Game) -> tuple[object, ...]:
-    return game.white, game.black, game.year, game.start_fen
+    return game.white, game.black, game.year, game.start_fen, game.context

@@ -52,7 +52,16 @@ from plyodds_common.messages.pricing import (
     Search,
     Tier,
 )
-from plyodds_common.messages.sources import MAX_PLIES, ORPHANED, Game, Play, Round, Status, UciMove
+from plyodds_common.messages.sources import (
+    MAX_PLIES,
+    ORPHANED,
+    Game,
+    GameContext,
+    Play,
+    Round,
+    Status,
+    UciMove,
+)
 from plyodds_common.messages.trading import LAPSED, Book, Leased, Level, MarketState, Signal
 
 __all__ = [
@@ -78,6 +87,7 @@ __all__ = [
     "Focus",
     "Forecast",
     "Game",
+    "GameContext",
     "Holding",
     "JointOutcomes",
     "Leased",

@@ -4,15 +4,25 @@ from typing import Annotated, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from plyodds_common.chess.time_control import TimeControl, parse_time_control
+from plyodds_common.chess.time_control import GameKind, TimeControl, parse_time_control
+from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages.base import AboutGame, Message
-from plyodds_common.tournament.base import FrozenModel
+from plyodds_common.tournament.base import FrozenModel, added
 from plyodds_common.tournament.model import Player, Result, RoundSheet, Rules, Team
+from plyodds_common.tournament.stakes import Stakes
 
 UciMove = Annotated[str, Field(pattern=r"^[a-h][1-8][a-h][1-8][qrbn]?$")]
 
 MAX_PLIES = 2_000
 ORPHANED = "orphaned"  # the flag of a game that goes on under another id
+
+
+class GameContext(FrozenModel):
+    """What an event for individuals knows of a game before its first move."""
+
+    kind: GameKind  # as the event's rules have it
+    odds: Wdl  # from the players' ratings, ages, records of draws and earlier rounds
+    stakes: Stakes | None = None
 
 
 class Play(FrozenModel):
@@ -29,6 +39,7 @@ class Play(FrozenModel):
     moves: tuple[UciMove, ...] = Field(default=(), max_length=MAX_PLIES)
     clocks: tuple[float | None, ...] = ()  # the mover's seconds left after each move
     flags: tuple[str, ...] = ()
+    context: GameContext | None = added(None)
 
     @model_validator(mode="after")
     def _one_clock_per_move(self) -> Self:

@@ -1,4 +1,4 @@
-"""Win, draw and loss from ratings alone. `plyodds train-ratings` fits every constant.
+"""Win, draw and loss from ratings alone. `train-ratings` and `train-players` fit every constant.
 
 The logits are (edge, draw, −edge), so swapping the players mirrors the odds but for White's
 first move.
@@ -107,11 +107,9 @@ class PlayerModel(FrozenModel):
     youth_by_level: float = 0  # the change in the logarithm of `games.youth` per 400 points
     unrated_lead: float = 0  # of a player with no rating over the field's mean, per 400 points
     fast_sharpness: float = 0  # the logarithm of what multiplies a fast game's `edge`
-    # The logarithm of form's standard deviation, at 2400 and age 25, and what is added to it.
+    # The logarithm of form's standard deviation, at 2400, and what is added to it.
     form: float = -9
     form_by_level: float = 0
-    form_by_youth: float = 0
-    form_if_fast: float = 0
     form_if_unrated: float = 0
     # In the log odds of a draw: the weight of a player's record, and what an event may add.
     draw_record: float = 0
@@ -192,6 +190,19 @@ class FittedRatings(FrozenModel):
     fitted_on: str
 
 
+class FittedPlayers(FrozenModel):
+    """The model of individuals, and for each year it was fitted on, a twin that never saw it."""
+
+    model: PlayerModel
+    held_out: dict[int, PlayerModel]
+    draw_records: DrawTendencies
+    fitted_on: str
+
+    def without(self, year: int | None) -> PlayerModel:
+        model = self.held_out.get(year or 0, self.model)
+        return model.model_copy(update={"draw_records": self.draw_records})
+
+
 def fingerprint(tournament: Tournament) -> str:
     """The same for an event's tables and for its PGN."""
     names = sorted(fold(team.name) for team in tournament.teams)
@@ -200,9 +211,18 @@ def fingerprint(tournament: Tournament) -> str:
 
 @cache
 def shipped_ratings() -> FittedRatings:
-    return FittedRatings.model_validate_json(
-        (files("plyodds_common.ratings") / "model.json").read_bytes()
-    )
+    fitted = FittedRatings.model_validate_json(_shipped("model.json"))
+    model = fitted.model.model_copy(update={"players": shipped_players().without(None)})
+    return fitted.model_copy(update={"model": model})
+
+
+@cache
+def shipped_players() -> FittedPlayers:
+    return FittedPlayers.model_validate_json(_shipped("players.json"))
+
+
+def _shipped(name: str) -> bytes:
+    return (files("plyodds_common.ratings") / name).read_bytes()
 
 
 def _polynomial(coefficients: tuple[float, ...], x: Floats) -> Floats:

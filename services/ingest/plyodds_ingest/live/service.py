@@ -196,6 +196,7 @@ class LiveSource(Source):
             if reconciled.tournament and not reason:
                 await self._publish_changes(reconciled.tournament)
             await self._publish_updates(self._updates(reconciled), seen)
+            await self._publish_updates(self._with_new_context())
         self._warn_once(known.warnings)
         self._report_unmatched(reconciled)
 

@@ -1,5 +1,6 @@
 """What is known of the players before the game."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,20 +17,25 @@ class Matchup:
 
     white: float  # strengths, with age allowed for
     black: float
-    edge: float  # the ratings model's logits
+    edge: float  # the logits of `odds`
     draw: float
     draw_tendency: float
-    odds: Wdl  # from the ratings alone
+    odds: Wdl  # before the first move
 
     @classmethod
     def of(
         cls, play: Play, ratings: RatingsModel, tendencies: DrawTendencies, kind: GameKind
     ) -> Self:
         white, black = ratings.strengths(play, kind)
-        edge, draw = ratings.game_model(kind).logits(white, black)
         tendency = sum(draw_tendency(tendencies, p, play.year) for p in (play.white, play.black))
-        odds = ratings.before_play(play, kind)
-        return cls(white, black, float(edge), float(draw), tendency, odds)
+        if play.context and play.context.kind == kind:
+            # The event's odds have the tendency in them, and the model reads that as an input too.
+            win, drawn, loss = map(math.log, odds := play.context.odds)
+            edge, draw = (win - loss) / 2, drawn - (win + loss) / 2 - tendency
+        else:
+            edge, draw = map(float, ratings.game_model(kind).logits(white, black))
+            odds = ratings.before_play(play, kind)
+        return cls(white, black, edge, draw, tendency, odds)
 
     def evened(self, games: GameModel) -> Self:
         """As if both players had the mean of their strengths."""

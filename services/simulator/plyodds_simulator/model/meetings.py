@@ -1,6 +1,6 @@
 """How the games of the current round add up to its matches' scores, for teams or individuals."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, Protocol
 
@@ -25,7 +25,7 @@ class Meetings(Protocol):
     """The matches or ties of one round. Odds are of the white side's halves in each game."""
 
     def rated(self, matches: Sequence[Match], pairs: Ints) -> Floats:
-        """The odds [match, board, halves] from ratings alone."""
+        """The odds [match, board, halves] before the first move."""
 
     def scores(
         self, matches: Sequence[Match], pairs: Ints, boards: Floats, halves: Ints
@@ -105,27 +105,26 @@ class Ties:
     def rated(self, matches: Sequence[Match], pairs: Ints) -> Floats:
         colours = [self._colours(match) for match in matches]
         kinds = self._rules.kinds(max([1, *map(len, colours)]))
-        games = self.pair_odds.between(pairs[:, 0], pairs[:, 1])
+        leads, weights = self._form.leads(pairs)
+        games = self.pair_odds.between(pairs[:, :1], pairs[:, 1:], np.exp(leads))
         odds = np.tile([0.0, 1, 0], (len(matches), len(kinds), 1))
         for index, own in enumerate(colours):
             for board, (kind, has_white) in enumerate(zip(kinds, own, strict=False)):
-                odds[index, board] = [each[index] for each in games(kind, has_white)]
+                odds[index, board] = [each[index] @ weights for each in games(kind, has_white)]
         return odds
 
     def scores(
         self, matches: Sequence[Match], pairs: Ints, boards: Floats, halves: Ints
     ) -> tuple[Floats, Floats]:
         rules, (leads, weights) = self._rules, self._form.leads(pairs)
-        with_form = boards[..., None] * np.exp(leads[:, None, None] * np.arange(3)[:, None])
-        with_form /= with_form.sum(axis=2, keepdims=True)
         points = np.tile(rules.points, (len(matches), 1, 1))
         scores = np.zeros(points.shape[:2])
         for index, match in enumerate(matches):
             if match.white_gp is not None:
                 endings = rules.result((match.white_gp, match.black_gp or 0))
             else:
-                known = map(KnownGame, self._colours(match), with_form[index], halves[index])
                 games = self.pair_odds.between(*pairs[index], np.exp(leads[index]))
+                known = self._known_games(match, games, weights, boards[index], halves[index])
                 by_node = rules.endings(games, list(known))
                 endings = {end: odds @ weights for end, odds in by_node.items() if odds.any()}
             for end, odds in endings.items():
@@ -143,6 +142,17 @@ class Ties:
         games = self.pair_odds.between(pairs[:, :1], pairs[:, 1:], np.exp(leads))
         joint = np.stack(self._rules.odds(games), axis=-1) * weights[:, None]
         return self._form.given_each(pairs, joint)
+
+    def _known_games(
+        self, match: Match, games: GameOdds, belief: Floats, boards: Floats, halves: Ints
+    ) -> Iterator[KnownGame]:
+        """A board's odds allow for form already. So they stay, and are shared among its nodes."""
+        kinds, colours = self._rules.kinds(len(boards)), self._colours(match)
+        for kind, has_white, odds, shared in zip(kinds, colours, boards, halves, strict=False):
+            by_node = np.array(games(kind, has_white))
+            by_node *= (odds / (by_node @ belief))[:, None]
+            belief = belief * by_node.sum(axis=0)
+            yield KnownGame(has_white, list(by_node), shared)
 
     def _colours(self, match: Match) -> list[bool]:
         """Whether its white side has White in each known game."""

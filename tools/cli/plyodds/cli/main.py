@@ -25,6 +25,7 @@ from plyodds.cli.commands import (
     running,
     sources,
     tournament,
+    train_players,
 )
 from plyodds.cli.console import log, show_log
 from plyodds.cli.output import NO_ROOM
@@ -49,7 +50,8 @@ for command in (
     *(*running.COMMANDS, sources.init, export.export),
     *(games.price, games.quote, games.volatility, sources.repairs, sources.history),
     *(tournament.standings, tournament.pair, tournament.simulate, tournament.check, elo.elo),
-    *(lab.train, lab.train_full, lab.train_ratings, endings.train_endings, lab.evaluate),
+    *(lab.train, lab.train_full, lab.train_ratings, train_players.train_players),
+    *(endings.train_endings, lab.evaluate),
     *(engines.net, engines.watch, doctor.doctor),
 ):
     app.command()(command)

@@ -57,3 +57,14 @@ def resampled_ratios(games: Any, above: Floats, below: Floats, seed: int) -> Flo
     drawn = np.random.default_rng(seed).integers(0, len(tops), (_RESAMPLES, len(tops)), "i4")
     ratios: Floats = tops[drawn].sum(axis=1) / bottoms[drawn].sum(axis=1)
     return ratios
+
+
+def mean_and_interval(
+    groups: Any, values: Floats, seed: int
+) -> tuple[float, float | None, float | None]:
+    """With a 95% interval that resamples whole groups, if there are several."""
+    if len(np.unique(groups)) < 2:
+        return float(values.mean()), None, None
+    means = resampled_ratios(groups, values, np.ones(len(values)), seed)
+    low, high = np.quantile(means, [0.025, 0.975])
+    return float(values.mean()), float(low), float(high)

@@ -38,10 +38,6 @@ class PastEvent:
     year: int
     games: tuple[PastGame, ...]
 
-    @property
-    def fast(self) -> bool:
-        return 2 * sum(game.kind != "classical" for game in self.games) > len(self.games)
-
 
 def read_history(
     pgns: Sequence[Path],

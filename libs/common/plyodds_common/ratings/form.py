@@ -6,12 +6,13 @@ events side by side, which is how the constants are fitted.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plyodds_common.chess.time_control import GameKind
-from plyodds_common.ratings.draws import recorded_tendency
+from plyodds_common.ratings.draws import DrawTendencies, recorded_tendency
 from plyodds_common.ratings.model import (
     REFERENCE_RATING,
     Floats,
@@ -22,7 +23,8 @@ from plyodds_common.ratings.model import (
     modern_rating,
 )
 from plyodds_common.tournament.model import Player
-from plyodds_simulator.model.match_odds import Ints
+
+Ints = NDArray[np.integer[Any]]
 
 KINDS: tuple[GameKind, ...] = get_args(GameKind)
 
@@ -36,19 +38,15 @@ class Entrants:
     ratings: Floats  # [player, kind], on today's scale
     ages: Floats
     draw_records: Floats
-    fast: Floats  # 1 in an event of rapid or blitz games
     events: Ints
 
     @classmethod
-    def of(
-        cls, model: PlayerModel, players: Sequence[Player], year: int | None, fast: bool
-    ) -> Self:
+    def of(cls, records: DrawTendencies, players: Sequence[Player], year: int | None) -> Self:
         ratings = [[player.rating_for(kind) for kind in KINDS] for player in players]
         return cls(
             np.array([[modern_rating(r, year) if r else np.nan for r in own] for own in ratings]),
             np.array([year - p.birth_year if year and p.birth_year else np.nan for p in players]),
-            np.array([recorded_tendency(model.draw_records, p, year) for p in players], float),
-            np.full(len(players), float(fast)),
+            np.array([recorded_tendency(records, p, year) for p in players], float),
             np.zeros(len(players), int),
         )
 
@@ -86,7 +84,7 @@ class _Belief:
     """Independent normal beliefs about some shifts in log odds."""
 
     def __init__(self, sd: Floats) -> None:
-        self.mean, self.variance = np.zeros(len(sd)), sd**2
+        self.mean, self.variance = np.zeros(len(sd)), sd**2.0
 
     def learn(self, which: Ints, surprise: Floats, information: Floats) -> None:
         self.variance /= 1 + self.variance * np.bincount(which, information, len(self.mean))
@@ -105,8 +103,7 @@ class Beliefs:
         for_age = model.games.youth * np.exp(model.youth_by_level * level) * young
         for_age += model.games.ageing * old + model.games.age_offset * ~np.isnan(entrants.ages)
         self._strengths = rated + for_age + 400 * model.unrated_lead * unrated
-        log_sd = model.form + model.form_by_level * level + model.form_by_youth * young / 10
-        log_sd += model.form_if_fast * entrants.fast + model.form_if_unrated * unrated
+        log_sd = model.form + model.form_by_level * level + model.form_if_unrated * unrated
         self.form = _Belief(np.exp(log_sd))
         self._player_draws = _Belief(np.full(len(level), model.draw_sd_player))
         self._player_draws.mean += model.draw_record * entrants.draw_records
@@ -116,6 +113,10 @@ class Beliefs:
         """`edge` and `draw`, before form."""
         edge, draw = self._rated(white, black, kind)
         return edge, draw + self._draw_shift(white, black)
+
+    def odds(self, white: Ints, black: Ints, kind: GameKind) -> Floats:
+        """[game, win, draw or loss], allowing for all that form may be."""
+        return self._odds(white, black, *self._rated(white, black, kind))
 
     def learn(self, games: Games) -> Floats:
         """Returns the odds [game, win, draw or loss] that each game had when it began."""

@@ -1,0 +1,1 @@
+"""`plyodds backtest tournament`: title odds of past events, beside what happened."""

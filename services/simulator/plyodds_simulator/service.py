@@ -55,6 +55,7 @@ class _EventState:
     forecasted: set[int]  # the rounds after which a forecast has gone out
     checked: set[int] = field(default_factory=set)
     unsettled: set[Bet] = field(default_factory=set)  # those that have been warned of
+    warm: bool = False  # the code for its format is compiled
     refused: int = 0  # the revision that could not be simulated
     unanswered: bool = False  # a price has come since the last forecast
     answered_at: float = 0
@@ -107,7 +108,6 @@ class Simulator(Service):
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._publish_forecasts())
             tasks.create_task(self._reassure())
-            await self._on_thread(jobs.warm_up, self._model)
             while True:
                 self._news.clear()
                 self._working += 1
@@ -173,6 +173,9 @@ class Simulator(Service):
         )
 
     async def _do_next(self, followed: _EventState) -> bool:
+        if not followed.warm and (known := followed.race.tournament):
+            await self._on_thread(jobs.warm_up, self._model, known.rules)  # outside the budget
+            followed.warm = True
         urgency, earlier, now = followed.urgency, followed.unforecast, time.monotonic()
         tournament = followed.race.tournament
         between_rounds = tournament is not None and not tournament.under_way

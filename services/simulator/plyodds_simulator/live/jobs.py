@@ -12,6 +12,7 @@ from plyodds_common.messages import (
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import Player, Rules, Team, Tournament
+from plyodds_common.tournament.stages import Stage
 from plyodds_simulator.live.title_race import RunInputs
 from plyodds_simulator.live.watched_bets import WatchedBets
 from plyodds_simulator.model.scenario import Scenario
@@ -31,11 +32,14 @@ class FreshRun:
     joint: JointOutcomes | None
 
 
-def warm_up(model: RatingsModel) -> None:
-    """Compile the hot loop, or load it from the cache, by playing a toy event."""
-    squad = (Player(name="", rating=2400),) * 4
-    teams = tuple(Team(name=str(number), number=number, squad=squad) for number in range(4))
-    simulate(Scenario.of(Tournament(Rules(rounds=2), teams, ()), model), runs=1)
+def warm_up(model: RatingsModel, rules: Rules) -> None:
+    """Compile the hot loops that such rules need, or load them, by playing a toy event."""
+    squad = (Player(name="", rating=2400),) * rules.boards
+    teams = tuple(Team(name=str(number), number=number, squad=squad) for number in range(1, 7))
+    toy = Rules(rounds=2)
+    if not rules.has_teams:
+        toy = Rules(format="round-robin", rounds=3, stages=(Stage(kind=rules.plan[0].kind),))
+    simulate(Scenario.of(Tournament(toy, teams, ()), model), runs=1)
 
 
 def fresh_run(inputs: RunInputs, model: RatingsModel, settings: Settings) -> FreshRun:

@@ -336,5 +336,7 @@ def _fingerprint(tournament: Tournament) -> str:
         )
         for sheet in tournament.rounds[done:]
     ]
-    everything = repr((tournament.rules, tournament.teams, finished, paired))
+    # Runs that were saved before individuals played in stages have scores of another kind.
+    rules = tournament.rules if seated else (tournament.rules, tournament.rules.plan)
+    everything = repr((rules, tournament.teams, finished, paired))
     return hashlib.sha256(everything.encode()).hexdigest()[:16]

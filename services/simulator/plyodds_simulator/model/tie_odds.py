@@ -6,7 +6,7 @@ and in a knock-out 0 or 1 as the first player goes out or through.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from plyodds_common.chess.time_control import GameKind
 from plyodds_common.errors import InputError
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.stages import Series, Stage, TieGame, TieState
+from plyodds_simulator.model.match_odds import Ints
 
 Points = tuple[float, float]
 # Given a kind of game and whether the first player has White: their loss, draw and win.
@@ -31,6 +32,23 @@ class KnownGame(NamedTuple):
     first_has_white: bool
     odds: Sequence[Any]
     halves: int = 2  # that the two share; fewer after a double forfeit
+
+
+class TieSteps(NamedTuple):
+    """A tie as a table to follow from its first row, each row a game or a drawing of lots.
+
+    A row has the game's place in `kinds`, or -1 for lots; whether the first player has White; and
+    where their loss, draw and win lead. That is another row, or else `~score`.
+    """
+
+    kinds: tuple[GameKind, ...]
+    rows: Ints
+
+
+class _Game(NamedTuple):
+    before: TieState
+    first_has_white: bool
+    kind: GameKind
 
 
 class _Position(NamedTuple):
@@ -85,6 +103,44 @@ class TieRules:
             open_ = self._play(open_, ended, series, games, game, first=not number)
         return ended
 
+    @cached_property
+    def steps(self) -> TieSteps:
+        """The same rules, for runs to follow."""
+        kinds = tuple(dict.fromkeys(series.kind(self._usual) for series in self._tie))
+        rows, queue = [], [self._next_games(_Position(TieState(), False), first=True)]
+        numbers = {queue[0]: 0}
+
+        def step(*ways: _Game | Points) -> int:
+            if len(ways) == 1 and not isinstance(ways[0], _Game):
+                return ~self._ends.index(ways[0])
+            if ways not in numbers:
+                numbers[ways] = len(queue)
+                queue.append(ways)
+            return numbers[ways]
+
+        for game, *by_lot in queue:
+            if by_lot or not isinstance(game, _Game):
+                rows.append([-1, 0, step(game), step(game), step(*by_lot)])
+                continue
+            rows.append([kinds.index(game.kind), game.first_has_white])
+            for following in self._following(game.before, game.first_has_white, 2):
+                then = (self._next_games(k) if isinstance(k, _Position) else [k] for k in following)
+                rows[-1].append(step(*chain(*then)))
+        return TieSteps(kinds, np.array(rows, np.int64))
+
+    def _next_games(self, position: _Position, first: bool = False) -> tuple[_Game | Points, ...]:
+        assert position.state.series is not None
+        series = self._tie[position.state.series]
+        kind, colours = series.kind(self._usual), self._colours(position, series, first)
+        return tuple(_Game(position.state, has_white, kind) for has_white in colours)
+
+    def _colours(self, position: _Position, series: Series, first: bool) -> list[bool]:
+        """Whether the first player has White next: both ways, if lots decide."""
+        opens = not position.state.played
+        if opens and (series.colours == "lots" or (first and self.knock_out)):
+            return [True, False]
+        return [position.first_had_white == (opens and series.colours == "same" and not first)]
+
     def _games(self) -> Iterator[tuple[Series, int]]:
         """Every game that a tie may come to: its series, and how many of that went before."""
         for series in self._tie:
@@ -118,40 +174,32 @@ class TieRules:
     ) -> dict[_Position, Any]:
         """One more game. Ties that it ends are added to `ended`, and the rest returned."""
         after: dict[_Position, Any] = {}
-        for (state, had_white), so_far in before.items():
-            if known:
-                colours = [known.first_has_white]
-            elif not state.played and (series.colours == "lots" or (first and self.knock_out)):
-                colours, so_far = [True, False], so_far / 2
-            else:
-                same = series.colours == "same" and not state.played and not first
-                colours = [had_white == same]
+        for position, so_far in before.items():
+            colours = [known.first_has_white] if known else self._colours(position, series, first)
             for has_white in colours:
                 odds = known.odds if known else games(series.kind(self._usual), has_white)
-                results = self._following(state, has_white, known.halves if known else 2)
+                results = self._following(position.state, has_white, known.halves if known else 2)
                 for chance, following in zip(odds, results, strict=True):
-                    for key, share in following:
+                    reached = so_far * chance / (len(colours) * len(following))
+                    for key in following:
                         into: Any = after if isinstance(key, _Position) else ended
-                        reached = so_far * chance if share == 1 else so_far * chance * share
-                        into[key] = into[key] + reached if key in into else reached
+                        into[key] = into.get(key, 0) + reached
         return after
 
     def _follow(
         self, state: TieState, has_white: bool, halves: int
-    ) -> list[list[tuple[_Position | Points, float]]]:
-        """Where the first player's loss, draw and win lead, and with what share of their odds."""
-        results = []
+    ) -> list[list[_Position | Points]]:
+        """Where the first player's loss, draw and win lead: to one place, or by lot to two."""
+        results: list[list[_Position | Points]] = []
         for own in range(3):
             now = state.after(self._tie, TieGame(own / 2, max(halves - own, 0) / 2, has_white))
             lead = round(now.points[0] - now.points[1], 9)
-            following: list[tuple[_Position | Points, float]]
             if now.series is None:
-                following = [*self.result(now.points).items()]
-            else:
-                if self.knock_out:  # where only the lead matters
-                    now = TieState((max(lead, 0), max(-lead, 0)), now.series, now.played)
-                following = [(_Position(now, has_white), 1)]
-            results.append(following)
+                results.append([*self.result(now.points)])
+                continue
+            if self.knock_out:  # where only the lead matters
+                now = TieState((max(lead, 0), max(-lead, 0)), now.series, now.played)
+            results.append([_Position(now, has_white)])
         return results
 
     def result(self, points: Points) -> dict[Points, float]:

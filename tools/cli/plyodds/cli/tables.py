@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from plyodds_common.errors import InputError
 from plyodds_simulator.formats.registry import format_of
 from plyodds_simulator.monte_carlo.projection import (
     leverages,
@@ -63,9 +64,19 @@ def _opponents(simulation: Simulation) -> Table:
 
 
 def _matches(simulation: Simulation) -> Table:
-    scores = range(2 * simulation.scenario.tournament.rules.boards + 1)
+    matches, boards = match_projections(simulation), simulation.scenario.tournament.rules.boards
+    scores = range(len(matches[0].p_score) if matches else 2 * boards + 1)
     return ["white", "black", *(f"p_{halves / 2:g}" for halves in scores)], [
-        (match.white, match.black, *match.p_score) for match in match_projections(simulation)
+        (match.white, match.black, *match.p_score) for match in matches
+    ]
+
+
+def _reach(simulation: Simulation) -> Table:
+    teams = sorted(team_projections(simulation), key=lambda t: [*t.p_reach.values()], reverse=True)
+    if not (sizes := sorted(teams[0].p_reach, reverse=True)):
+        raise InputError("--show reach: this event has no knock-out")
+    return ["team", *(f"p_last_{size}" for size in sizes)], [
+        (team.team, *(team.p_reach[size] for size in sizes)) for team in teams
     ]
 
 
@@ -92,6 +103,7 @@ VIEWS: dict[str, Callable[[Simulation], Table]] = {
     "paths": _paths,
     "opponents": _opponents,
     "matches": _matches,
+    "reach": _reach,
     "what-if": _what_if,
     "leverage": _leverage,
 }

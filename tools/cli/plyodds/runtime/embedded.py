@@ -19,6 +19,7 @@ from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.runtime.service import Service
 from plyodds_common.settings import Settings
 from plyodds_common.store.memory import MemoryStore
+from plyodds_common.tournament.model import Rules
 from plyodds_dashboard.journal.index import Run
 from plyodds_pricer.models.light import Model
 
@@ -90,8 +91,8 @@ def _pipeline(wiring: Wiring, plan: PastRound | RunningEvent, run: Run) -> list[
         log.warning("Games are priced, but there are no title odds: %s", reason)
     else:
         services.append(wiring.simulator())
-        if isinstance(plan, PastRound):
-            _compile_simulator()
+        if isinstance(plan, PastRound) and plan.script.before:
+            _compile_simulator(plan.script.before.rules)
     return services
 
 
@@ -99,10 +100,10 @@ def _print(watch: LiveTable) -> None:
     Console(markup=False, highlight=False).print(watch.view())
 
 
-def _compile_simulator() -> None:
+def _compile_simulator(rules: Rules) -> None:
     """Before the round starts, so that it does not run on without odds."""
     from plyodds_simulator.live.jobs import warm_up
 
-    log.info("Starting the simulator; the first time, it takes about 20 s to compile")
+    log.info("Starting the simulator; the first time, it takes up to 20 s to compile")
     with progress("Starting the simulator"):
-        warm_up(shipped_ratings().model)
+        warm_up(shipped_ratings().model, rules)

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable
 from copy import copy
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from plyodds_common.chess.time_control import GameKind
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Match
+from plyodds_simulator.formats.individual.tie_kernel import play_ties
 from plyodds_simulator.formats.olympiad.state import team_index
 from plyodds_simulator.model.match_odds import Ints
 from plyodds_simulator.model.meetings import Ties
@@ -34,7 +38,7 @@ class Start:
         self.players, self.round = len(tournament.teams), tournament.completed
         stage = scenario.current.stage
         self.key = stage, sum(sheet.stage == stage for sheet in tournament.rounds[: self.round])
-        self.pair_odds = ties.pair_odds
+        self.pair_odds, self.game_weights = ties.pair_odds, cache(self._game_weights)
         self.pairs, self.points = scenario.pairs, odds.points
         self.matches = {(m.white, m.black): at for at, m in enumerate(scenario.current.matches)}
         cumulative = drawn_from.cumsum(axis=1)
@@ -54,6 +58,10 @@ class Start:
         if len(played):
             self.form_mean[played], variance[played] = ties.form_by_score(played)
         self.form_sd = np.sqrt(variance)
+
+    def _game_weights(self, kinds: tuple[GameKind, ...]) -> Floats:
+        tables = [np.stack(self.pair_odds._weights(kind), axis=-1) for kind in kinds]
+        return np.reshape(tables, (len(kinds), self.players, self.players, 2))
 
 
 class Batch:
@@ -94,39 +102,53 @@ class Batch:
         `key` is their stage and their round in it. `at` is that round's index in the event, where
         the stage is the same in every run and so can be pinned.
         """
-        start, advantage = self._start, self._advantage[self._runs]
-        runs = np.arange(len(advantage))[:, None] * start.players
-        lead = advantage.take(runs + first) / advantage.take(runs + second)
-        odds = rules.odds(start.pair_odds.between(first, second, lead))
-        chances = self._uniforms(*key).take(runs + first)
+        start, pairs = self._start, np.array([first, second], np.intp, order="C")
+        seed, first_run, runs = self._key
+        scores = np.empty(first.shape, np.intp)
+        play_ties(
+            rules.steps.rows,
+            start.game_weights(rules.steps.kinds),
+            self._advantage[self._runs],
+            pairs,
+            seed,
+            np.arange(first_run, first_run + runs)[self._runs],
+            key[0] * _KEYS_IN_A_STAGE + key[1],
+            scores,
+        )
         if rules.knock_out and start.gone.any():
-            through = np.where(start.gone[second], 1, odds[1] * ~start.gone[first])
-            odds = [1 - through, through]
+            scores = np.where(start.gone[second], 1, scores * ~start.gone[first])
         if at in start.pins:
-            odds = self._pinned(odds, rules, start.pins[at], first, second)
-        scores = np.zeros(chances.shape, np.intp)
-        for lower in odds[:-1]:
-            chances -= lower
-            scores += chances >= 0
+            self._redraw_pinned(rules, key, start.pins[at], pairs, scores)
         return scores
 
-    def require(self, at: int | None, played: Any) -> None:
-        """A pin supposes that its tie is played: `played` [run, player] says whether it is."""
+    def require(self, at: int | None, plays: Callable[[int], Any]) -> None:
+        """A pin supposes that its tie is played. `plays` says in which runs a player has one."""
         for player in self._start.pins.get(-1 if at is None else at, ()):
-            self._weight *= played(player)
+            self._weight *= plays(player)
 
-    def _pinned(
-        self, odds: list[Any], rules: TieRules, pins: dict[int, set[int]], first: Ints, second: Ints
-    ) -> list[Any]:
+    def _redraw_pinned(
+        self,
+        rules: TieRules,
+        key: tuple[int, int],
+        pins: dict[int, set[int]],
+        pairs: Ints,
+        scores: Ints,
+    ) -> None:
         """Only the scores that the pins allow are drawn, and each run weighed by their odds."""
-        kept = np.stack(odds, axis=-1)
-        for player, scores in pins.items():
-            allowed = np.isin(np.arange(len(odds)), list(scores))
-            kept[np.broadcast_to(first == player, kept.shape[:2])] *= allowed
-            kept[np.broadcast_to(second == player, kept.shape[:2])] *= allowed[rules.mirror]
-        total = kept.sum(axis=-1)
-        self._weight *= total.prod(axis=1)
-        return list(np.moveaxis(kept, -1, 0) / np.maximum(total, 1e-300))
+        runs, ties = np.isin(pairs, list(pins)).any(axis=0).nonzero()
+        (first, second), every_score = pairs[:, runs, ties], np.arange(len(rules.points))
+        lead = self._advantage[runs, first] / self._advantage[runs, second]
+        odds = np.stack(rules.odds(self._start.pair_odds.between(first, second, lead)), axis=-1)
+        walkovers = self._start.gone[first] | self._start.gone[second]
+        odds[walkovers] = scores[runs, ties][walkovers, None] == every_score
+        for player, pinned in pins.items():
+            allowed = np.isin(every_score, list(pinned))
+            odds[first == player] *= allowed
+            odds[second == player] *= allowed[rules.mirror]
+        cumulative = odds.cumsum(axis=1)
+        np.multiply.at(self._weight, runs, cumulative[:, -1])
+        chances = self._uniforms(*key)[runs, first] * cumulative[:, -1]
+        scores[runs, ties] = (chances[:, None] >= cumulative[:, :-1]).sum(axis=1)
 
     def _drawn_form(self) -> Floats:
         """How much better than their ratings each player is [run, player], given the round."""

@@ -117,5 +117,6 @@ def _with_the_most(points: Ints) -> Ints:
 
 
 def _reached(knock_out: KnockOut, lasted: Ints) -> Ints:
-    last: Ints = np.minimum(len(knock_out.lines) >> lasted, len(knock_out.entry.names))
+    by_rounds = len(knock_out.lines) >> np.arange(knock_out.length + 1)
+    last: Ints = np.minimum(by_rounds, len(knock_out.entry.names)).take(lasted)
     return last

@@ -22,6 +22,7 @@ class View(StrEnum):
     PATHS = "paths"
     OPPONENTS = "opponents"
     MATCHES = "matches"
+    REACH = "reach"
     WHAT_IF = "what-if"
     LEVERAGE = "leverage"
 

@@ -22,11 +22,14 @@ def live(message, at=None):
 
 
 class Trading:
-    def __init__(self, store, status):
+    def __init__(self, store, status, listings=("w",)):
         self.bus, self.status = MemoryBus(), status
-        self.market = build_market(self.bus, store, EventFile(polymarket=["w"]), None, True, "test")
+        file = EventFile(polymarket=listings)
+        self.market = build_market(self.bus, store, file, None, True, "test")
         self.signals = collect(self.bus, topics.SIGNALS, "signals")
         self.states = collect(self.bus, topics.MARKETS, "states")
+        self.portfolios = collect(self.bus, topics.PORTFOLIOS, "portfolios")
+        self.watchlists = collect(self.bus, topics.WATCHLISTS, "watchlists")
 
     async def run(self):
         """The source's heartbeats, for as long as it has a `status`."""
@@ -50,8 +53,8 @@ class Trading:
 
 
 @asynccontextmanager
-async def trading(store=None, **status):
-    market = Trading(store or MemoryStore(), heartbeat(0, **status))
+async def trading(store=None, listings=("w",), **status):
+    market = Trading(store or MemoryStore(), heartbeat(0, **status), listings)
     async with started(market.bus, market.market, market):
         await market.tell(market.status, forecast(ODDS))
         yield market

@@ -10,10 +10,12 @@ from plyodds_common.messages import Watchlist
 from plyodds_common.messages.packed_payouts import unpack
 from plyodds_common.settings import Settings
 from plyodds_common.tournament.model import Match, Player, RoundSheet, Rules, Team, Tournament
+from plyodds_common.tournament.stages import Stage
 from plyodds_simulator.live import jobs
 from plyodds_simulator.live.title_race import RerunUrgency, TitleRace
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.simulate import simulate
+from tests.simulator.staged import LADDER, PLAY_OFF, event
 from tests.support.builders import MODEL, price, round_messages, stamp, swiss, with_round_under_way
 
 RESULTS = ("1-0", "1/2-1/2", "0-1")
@@ -106,6 +108,24 @@ def test_a_matchs_score_is_its_first_players_unless_another_is_named():
     assert (p[:3].sum(), p[3], p[4]) == (pytest.approx(1), p[0], 0)
 
 
+def test_a_knock_outs_contracts_add_up_and_agree_with_its_bracket():
+    cup = event("ABCDEFGH", (Stage(kind="knock-out", tie=LADDER),), 3)
+    kinds = ("reach4", "reach2", "reach1", "win", "top2", "top4")
+    _, p = valued(cup, [f"{kind}:{name}" for kind in kinds for name in "ABCDEFGH"], runs=1000)
+    semi, final, won, title, two, four = p.reshape(6, -1)
+    assert (semi.sum(), final.sum()) == pytest.approx((4, 2))
+    assert np.array([won, final, semi]) == pytest.approx(np.array([title, two, four]))
+
+
+def test_a_title_match_is_played_off_just_when_it_ends_level():
+    stages = (Stage(kind="round-robin", meetings=2, tiebreaks=("playoff",)), PLAY_OFF)
+    texts = ["playoff", "score:1-1", "score:2-0", "score:1.5-0.5", "win:A", "win:A@points,none"]
+    simulation, p = valued(event("AB", stages, 2), texts, runs=1000)
+    played_off, level, rout, narrow, title, outright = simulation.payouts.paid.toarray()
+    assert (played_off == level).all() and (rout + narrow == outright).all()
+    assert 0 < title @ level < level.sum() and 0 < p[0] < 1
+
+
 @pytest.mark.parametrize(
     ("text", "why"),
     [
@@ -142,13 +162,13 @@ def rout(race, match):
         race.on_price(price(board.game, odds[::-1] if board.board % 2 else odds))
 
 
-def test_a_watched_bet_follows_the_prices_and_pays_together_with_the_title(live):
+def test_a_watched_bet_follows_the_prices_and_pays_together_with_another(live):
     top = live.rounds[-1].matches[0]
-    race, fresh = watching(live, *(parse_bet(f"{k}:{top.white}") for k in ("win", "top3")))
+    race, fresh = watching(live, *(parse_bet(f"{k}:{top.white}") for k in ("top3", "top10")))
     before = race.forecast().bets[f"top3:{top.white}"]
     paid, weights = unpack(fresh.joint), fresh.joint.weights
     assert sorted(map(tuple, paid.T)) == [(0, 0), (0, 1), (1, 1)]
-    assert paid[1] @ weights == pytest.approx(before.p, abs=1e-3)
+    assert paid[0] @ weights == pytest.approx(before.p, abs=1e-3)
     won, drawn, lost = fresh.joint.swings[top.boards[0].game][f"top3:{top.white}"]
     assert won > drawn > lost
     rout(race, top)

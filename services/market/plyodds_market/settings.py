@@ -41,6 +41,7 @@ class MarketSettings(Environment):
 
     fee_rate: _Share = 0.05  # where a market does not state its own
     game_error: _Share | None = None  # the least, in place of what a price states
+    event_error: _Share = 0  # the least, for a contract that is not on one game
     margin_errors: _NotNegative = 2
     bankroll: _Positive = 10_000
     kelly_fraction: float = Field(default=0.25, gt=0, le=1)

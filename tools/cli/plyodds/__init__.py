@@ -4,9 +4,18 @@ from plyodds_common.errors import InputError, PlyoddsError
 
 TYPE_CHECKING = False  # importing typing takes as long as all else here
 if TYPE_CHECKING:
-    from plyodds.api import price, quote, simulate
+    from plyodds.api import fair, portfolio, price, quote, simulate, standings
 
-__all__ = ["InputError", "PlyoddsError", "price", "quote", "simulate"]
+__all__ = [
+    "InputError",
+    "PlyoddsError",
+    "fair",
+    "portfolio",
+    "price",
+    "quote",
+    "simulate",
+    "standings",
+]
 
 
 def __getattr__(name: str) -> object:

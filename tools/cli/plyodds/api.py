@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple, fields
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from plyodds_common.errors import InputError
 
@@ -28,7 +29,7 @@ def price(
 
     if tier not in list(Tier):
         raise InputError(f"tier is {tier!r}; choose from {', '.join(Tier)}")
-    years, fitted = (Path(each) if each else None for each in (birth_years, model))
+    years, fitted = _path(birth_years), _path(model)
 
     def rows() -> list[tuple[object, ...]]:
         games = priced_games(Path(pgn), Tier(tier), nodes, use_evals, years, fitted, spawn=False)
@@ -61,7 +62,7 @@ def quote(
 
     if nodes < 0:
         raise InputError("nodes must be at least 0")
-    fitted = Path(model) if model else None
+    fitted = _path(model)
     with ThreadPoolExecutor(1) as thread:  # as for `price`
         columns, rows = thread.submit(
             quote_table, fen, ratings, clocks, time_control, nodes, candidates, fitted
@@ -91,11 +92,95 @@ def simulate(
 
     if show not in VIEWS:
         raise InputError(f"show is {show!r}; choose from {', '.join(VIEWS)}")
-    if runs < 1 or seed < 0:
-        raise InputError("runs must be at least 1, and seed at least 0")
-    files = (Path(each) if each else None for each in (ratings, birth_years))
-    simulation = tournament.simulate(
-        Path(event), after_round, runs, seed, threads, pins, next(files), next(files), preset=preset
-    )
+    _check_runs(runs, seed)
+    given = after_round, runs, seed, threads, pins, _path(ratings), _path(birth_years)
+    simulation = tournament.simulate(Path(event), *given, preset=preset)
     columns, rows = VIEWS[show](simulation)
     return pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
+
+
+def standings(
+    event: str | PathLike[str],
+    *,
+    after_round: int | None = None,
+    ratings: str | PathLike[str] | None = None,
+    preset: str | None = None,
+) -> "pl.DataFrame":
+    """The table that `plyodds standings` prints. Bad input raises InputError."""
+    from plyodds.tasks import tournament
+    from plyodds_simulator.formats.standings import RankedTeam
+
+    rows = tournament.standings(Path(event), after_round, _path(ratings), preset)
+    return _frame(RankedTeam, rows)
+
+
+def fair(
+    event: str | PathLike[str],
+    contracts: str | Sequence[str],
+    *,
+    after_round: int | None = None,
+    runs: int = 50_000,
+    seed: int = 0,
+    threads: int | None = None,
+    pins: Sequence[str] = (),
+    ratings: str | PathLike[str] | None = None,
+    birth_years: str | PathLike[str] | None = None,
+    preset: str | None = None,
+) -> "pl.DataFrame":
+    """The table that `plyodds fair` prints. Bad input raises InputError."""
+    from plyodds.tasks import contracts as task
+
+    _check_runs(runs, seed)
+    given = after_round, runs, seed, threads, pins, _path(ratings), _path(birth_years), preset
+    texts = [contracts] if isinstance(contracts, str) else list(contracts)
+    return _frame(task.ContractOdds, task.fair(task.Sampling(Path(event), *given), texts))
+
+
+def portfolio(
+    event: str | PathLike[str],
+    books: str | PathLike[str],
+    *,
+    positions: str | PathLike[str] | None = None,
+    after_round: int | None = None,
+    bankroll: float | None = None,
+    kelly_fraction: float | None = None,
+    show: str = "orders",
+    runs: int = 50_000,
+    seed: int = 0,
+    threads: int | None = None,
+    ratings: str | PathLike[str] | None = None,
+    birth_years: str | PathLike[str] | None = None,
+    preset: str | None = None,
+) -> "pl.DataFrame":
+    """The table that `plyodds portfolio` prints. Bad input raises InputError."""
+    import polars as pl
+
+    from plyodds.cli.portfolio_tables import VIEWS
+    from plyodds.tasks import portfolio as task
+    from plyodds.tasks.contracts import Sampling
+
+    if show not in VIEWS:
+        raise InputError(f"show is {show!r}; choose from {', '.join(VIEWS)}")
+    _check_runs(runs, seed)
+    given = after_round, runs, seed, threads, (), _path(ratings), _path(birth_years), preset
+    sampling = Sampling(Path(event), *given)
+    found = task.portfolio(sampling, Path(books), _path(positions), bankroll, kelly_fraction)
+    columns, rows = VIEWS[show](found)
+    return pl.DataFrame(rows, columns, orient="row")
+
+
+def _check_runs(runs: int, seed: int) -> None:
+    if runs < 1 or seed < 0:
+        raise InputError("runs must be at least 1, and seed at least 0")
+
+
+def _path(given: str | PathLike[str] | None) -> Path | None:
+    return Path(given) if given else None
+
+
+def _frame(kind: Any, records: Sequence[Any]) -> "pl.DataFrame":
+    """For instances of the dataclass `kind`."""
+    import polars as pl
+
+    schema = {each.name: each.type for each in fields(kind)}
+    return pl.DataFrame([astuple(each) for each in records], schema, orient="row")

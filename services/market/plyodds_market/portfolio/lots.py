@@ -12,7 +12,7 @@ from plyodds_market.settings import MarketSettings
 from plyodds_market.signals.sizing import SIDES, Side, chance, offers
 
 _DEAREST_HEDGE = 1.1  # times its value
-_STICKINESS = 0.5  # errors by which an edge must change before the standing order does
+_STICKINESS = 1  # errors by which an edge must change before the standing order does
 _LEAST_STICKINESS = 0.002
 _TIE_BREAK = 1e-5  # so that one bet at one price on two venues is bought at the first
 
@@ -70,6 +70,7 @@ def lots_of(
         for leg, most in legs
         if (book := [*offers(leg.side, leg.contract.ladders, leg.contract.fee, most)])
     ]
+    advised = {_subject(each.bet) for each in problem.contracts if each.name in problem.standing}
     found = []
     listings: defaultdict[tuple[Bet, Side], int] = defaultdict(int)
     for leg, book in sorted(books, key=lambda each: each[1][0][1]):
@@ -80,20 +81,26 @@ def lots_of(
         listings[bet, leg.side] += 1
         order = problem.standing.get(leg.contract.name)
         standing = order.shares if order and order.side == leg.side else 0
-        found.append([*_cut(leg, book, penalty, closing, standing, settings.max_stake)])
+        sticky = max(_STICKINESS * leg.contract.error, _LEAST_STICKINESS)
+        penalties = (penalty - sticky, penalty + sticky * (_subject(bet) in advised))
+        found.append([*_cut(leg, book, penalties, closing, standing, settings.max_stake)])
     return found
+
+
+def _subject(bet: Bet) -> Bet | str:
+    """Listings with one subject can stand in for each other."""
+    return bet.game or bet
 
 
 def _cut(
     leg: Leg,
     book: list[tuple[float, float, float]],
-    penalty: float,
+    penalties: tuple[float, float],
     closing: float,
     standing: float,
     max_stake: float,
 ) -> Iterator[Lot]:
-    """A change to the standing order, either way, has a price. That keeps noise from moving it."""
-    sticky = max(_STICKINESS * leg.contract.error, _LEAST_STICKINESS) * (standing > 0)
+    """The standing order's shares bear the first penalty and others the second, so it stays put."""
     start = staked = 0.0
     for price, cost, size in book:
         cuts = sorted(
@@ -102,8 +109,8 @@ def _cut(
         for first, last in pairwise(cuts):
             if staked >= max_stake:
                 return
-            closes, change = last <= closing, -sticky if last <= standing else sticky
+            closes, penalty = last <= closing, penalties[last > standing]
             shares = last - first if closes else min(last - first, max_stake / cost)
-            yield Lot(leg, price, cost, shares, penalty + change, closes)
+            yield Lot(leg, price, cost, shares, penalty, closes)
             staked += shares * cost * (not closes)
         start += size

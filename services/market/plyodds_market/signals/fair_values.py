@@ -155,6 +155,7 @@ class FairValues:
             return None
         # That no run was won does not make the error nil.
         p, se = odds.p, hypot(max(odds.p_se, 1 / runs), odds.p_error)
+        se = max(se, self._settings.event_error)
         over = rules is not None and forecast.state == str(State(rules.rounds))
         if target.kind == "match" and target.number:
             state = State.parse(forecast.state)
@@ -166,7 +167,7 @@ class FairValues:
             doubt = doubt or ("stale_model" if odds.outdated else None)
         se, payout = (0.0, p) if over else (se, None)
         known_at = self._known_at(forecast)
-        return FairValue(p, se, forecast.state, known_at, doubt, payout, players=_own(target))
+        return FairValue(p, se, forecast.state, known_at, doubt, payout, players=players_in(target))
 
     def _title_odds(self, target: Bet, runs: float) -> BetOdds:
         odds = [self._odds[team] for team in target.names]
@@ -195,7 +196,7 @@ class FairValues:
 
     def _doubt_from_games(self, target: Bet) -> str | None:
         """Of 400 boards some are always in question, so only those that can matter count."""
-        matter = set(_own(target))
+        matter = set(players_in(target))
         if target.kind not in _ON_ITS_OWN:
             matter.update(*self._contenders, self._placed if target.kind != "win" else ())
         for game, reason in (*self._questioned.items(), *self._in_doubt.items()):
@@ -228,7 +229,7 @@ class FairValues:
             doubt = "delayed_feed"
         return FairValue(
             p=price.odds[side],
-            se=0 if over else _error_of(price, self._settings.game_error),
+            se=0 if over else error_of_game(price.error, self._settings),
             state=str(State(fixture.round, live=not over)),
             known_at=self._known_at(price),
             doubt=doubt,
@@ -282,7 +283,7 @@ class FairValues:
         self._contenders[1].update(team for team in odds if odds[team].p_win >= _CONTENDER)
         for bet in (each for each in self.watched if each.kind not in _ON_ITS_OWN):
             if (own := forecast.bets.get(str(bet))) and _CONTENDER <= own.p <= 1 - _CONTENDER:
-                self._placed.update(_own(bet))
+                self._placed.update(players_in(bet))
         self.forecast, self._odds, self._unforecast_since = forecast, odds, None
 
     def _take_game(self, game: Game) -> None:
@@ -325,15 +326,16 @@ class FairValues:
         return message.produced_at if self._live else message.event_time
 
 
-def _own(bet: Bet) -> tuple[str, ...]:
-    """A bet on anyone else is nobody's own."""
+def players_in(bet: Bet) -> tuple[str, ...]:
+    """The teams or players on whom it is. A bet on anyone else is nobody's own."""
     return () if bet.kind == "win" and len(bet.names) > 1 else bet.names
 
 
-def _error_of(price: Price, least: float | None) -> float:
-    if price.error is None:
+def error_of_game(stated: float | None, settings: MarketSettings) -> float:
+    least = settings.game_error
+    if stated is None:
         return _USUAL_GAME_ERROR if least is None else least
-    return max(price.error, least or 0)
+    return max(stated, least or 0)
 
 
 def _what_happened(price: Price) -> str:

@@ -69,13 +69,18 @@ class MarketOutput:
     watchlist: Watchlist | None = None
 
 
+def known_as(event: str, file: EventFile) -> str:
+    """The words by which a listing may name our event."""
+    return " ".join(filter(None, (event, file.name, file.preset)))
+
+
 class SignalGenerator:
     """One event's contracts, and what was last said of each."""
 
     def __init__(
         self, source: BookSource, file: EventFile, event: str, settings: MarketSettings
     ) -> None:
-        self.fair_values = FairValues(settings, source.live, f"{event} {file.name or ''}")
+        self.fair_values = FairValues(settings, source.live, known_as(event, file))
         self.signals: dict[str, Signal] = {}  # the last news, by outcome
         self.adviser = Adviser(settings)
         self._source, self._venue, self._settings = source, source.venue, settings

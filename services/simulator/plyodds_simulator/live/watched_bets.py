@@ -64,11 +64,9 @@ class WatchedBets:
     def publish(self, weights: Floats, prices: Mapping[str, Price]) -> dict[str, BetOdds]:
         """Those on a game or the title are left out: prices and forecasts give them anyway."""
         self._published = self._moved.copy()
-        variance = np.zeros(len(self._payouts.bets))
-        for game in self._sensitivities.keys() & prices.keys():
-            variance += ((prices[game].error or 0) * self._sensitivities[game]) ** 2
+        from_games = self.errors({g: prices[g].error or 0 for g in self.swings if g in prices})
         values, errors = self._payouts.value(weights)
-        figures = values, errors.round(_DIGITS), np.sqrt(variance).round(_DIGITS)
+        figures = values, errors.round(_DIGITS), from_games.round(_DIGITS)
         flags = self._too_far(self._moved).tolist()
         rows = zip(self._payouts.bets, self._listed, *figures, flags, strict=True)
         return {
@@ -76,6 +74,13 @@ class WatchedBets:
             for bet, listed, p, se, error, outdated in rows
             if listed
         }
+
+    def errors(self, by_game: Mapping[str, float]) -> Floats:
+        """Of each bet's value, if the prices of games in `swings` err so, and independently."""
+        variance = np.zeros(len(self._payouts.bets))
+        for game, error in by_game.items():
+            variance += (error * self._sensitivities[game]) ** 2
+        return np.sqrt(variance)
 
     def _too_far(self, moved: Floats) -> Floats:
         too_far: Floats = np.abs(moved[self._unfollowed].sum(axis=0)) > _TOLERANCE

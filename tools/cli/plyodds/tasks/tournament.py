@@ -49,14 +49,20 @@ def simulate(
     preset: str | None = None,
 ) -> simulator.Simulation:
     """From `after_round`, or else from all that is known, a round under way included."""
-    tournament = load_event(path, ratings, birth_years, preset=preset).required_tournament()
-    if after_round is not None:
-        played = played_to(path, tournament, after_round)
-        # A round that is paired but not begun is part of what is known now, not of the future.
-        waiting = [s for s in tournament.rounds[after_round:][:1] if not s.started]
-        tournament = replace(played, rounds=(*played.rounds, *waiting))
-    scenario = Scenario.of(tournament, shipped_ratings().model, pins)
+    tournament = load_event(path, ratings, birth_years, preset=preset).tournament_for_odds()
+    scenario = Scenario.of(
+        known_after(path, tournament, after_round), shipped_ratings().model, pins
+    )
     return simulator.simulate(scenario, runs, seed, threads or usable_cores(), progress=progress)
+
+
+def known_after(path: Path, tournament: Tournament, number: int | None) -> Tournament:
+    """A round that is paired but not begun is part of what is known, not of the future."""
+    if number is None:
+        return tournament
+    played = played_to(path, tournament, number)
+    waiting = [sheet for sheet in tournament.rounds[number:][:1] if not sheet.started]
+    return replace(played, rounds=(*played.rounds, *waiting))
 
 
 def played_to(path: Path, tournament: Tournament, number: int) -> Tournament:

@@ -15,6 +15,7 @@ import typer
 from plyodds.cli.commands import (
     backtest_market,
     backtest_tournament,
+    contracts,
     doctor,
     elo,
     endings,
@@ -50,6 +51,7 @@ for command in (
     *(*running.COMMANDS, sources.init, export.export),
     *(games.price, games.quote, games.volatility, sources.repairs, sources.history),
     *(tournament.standings, tournament.pair, tournament.simulate, tournament.check, elo.elo),
+    *(contracts.fair, contracts.portfolio),
     *(lab.train, lab.train_full, lab.train_ratings, train_players.train_players),
     *(endings.train_endings, lab.evaluate),
     *(engines.net, engines.watch, doctor.doctor),

@@ -12,6 +12,7 @@ from plyodds_pricer.models.full import Models
 from plyodds_pricer.models.light import Model
 from scripts import fetch_lc0
 from tests.support.mocks.chess_results import ChessResults
+from tests.support.mocks.kalshi import Kalshi
 from tests.support.mocks.lichess import Lichess
 from tests.support.mocks.polymarket import Polymarket
 from tests.support.mocks.server import served
@@ -122,6 +123,13 @@ def lichess(own_cache, set_env):
 def chess_results(own_cache, set_env):
     with served((mock := ChessResults()).routes()) as url:
         set_env(chess_results_url=url, chess_results_gap_seconds=0, chess_results_seconds=0.1)
+        yield mock
+
+
+@pytest.fixture
+def kalshi(set_env):
+    with served((mock := Kalshi()).routes()) as url:
+        set_env(kalshi_url=url, kalshi_poll_seconds=0.1, kalshi_requests_per_second=500)
         yield mock
 
 

@@ -169,9 +169,7 @@ def test_a_message_of_an_unknown_kind_is_reported_and_case_does_not_matter(tmp_p
     others = {"event_type": "last_trade_price"}, {"event_type": "bok"}, 7
     recorded = recording(tmp_path, MARKETS, loud, change("1", "buy", "0.45", "9", 1), *others)
     assert len(recorded.news) == 2
-    assert (
-        "2 messages are not Polymarket's and were left out; the first is on line 9" in caplog.text
-    )
+    assert "2 messages are no venue's and were left out; the first is on line 9" in caplog.text
 
 
 def test_recorded_polymarket_replies_are_read(tmp_path, data):

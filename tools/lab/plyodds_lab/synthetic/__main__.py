@@ -4,11 +4,12 @@ import asyncio
 import json
 import sys
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import zstandard
@@ -24,12 +25,13 @@ from plyodds_ingest.replay.move_times import move_times
 from plyodds_lab.synthetic.books import synthetic_books
 from plyodds_lab.synthetic.field import synthetic_field, with_round_played
 from plyodds_lab.synthetic.files import pgn_text, write_tables
+from plyodds_lab.synthetic.kalshi_books import SyntheticEvent, kalshi_books
 from plyodds_lab.synthetic.play import TIME_CONTROL, SyntheticGame, synthetic_game
 from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.simulate import simulate
 
 NAME = "Synthetic Olympiad"
-TEAMS, ROUNDS, LISTED_TEAMS = 200, 11, 10
+TEAMS, ROUNDS, LISTED_TEAMS, KALSHI_TEAMS = 200, 11, 10, 4
 START = datetime(2026, 1, 11, 12, tzinfo=UTC)
 BOOK_STEP = timedelta(minutes=4)
 MODEL = shipped_ratings().model
@@ -45,6 +47,16 @@ books = "books.jsonl.zst"
 Games = Mapping[str, SyntheticGame]
 
 
+@dataclass(frozen=True)
+class _View:
+    """The odds as the made-up market sees them, from a crude reading of the generator's scores."""
+
+    at: datetime
+    win: dict[str, float]  # by team, as are the rest
+    medal: dict[str, float]
+    top_match: dict[str, float]
+
+
 def main(folder: Path) -> None:
     before = next(filter(_title_is_open, map(_ten_rounds, count())))
     paired = _with_line_ups(before)
@@ -52,15 +64,43 @@ def main(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "event.toml").write_text(EVENT_FILE)
     write_tables(folder, _with_results(paired, games))
-    odds = list(_title_odds(paired, games))
-    listed = sorted(odds[0][1], key=lambda team: -odds[0][1][team])[:LISTED_TEAMS]
-    books = synthetic_books(listed, odds, np.random.default_rng(0))
+    books = _books(paired.rounds[-1].matches[0], list(_market_views(paired, games)))
     texts = {
         "games.pgn.zst": _pgn(paired, games),
         "books.jsonl.zst": (f"{json.dumps(b)}\n" for b in books),
     }
     for name, text in texts.items():
         (folder / name).write_bytes(zstandard.compress("".join(text).encode(), 19))
+
+
+def _books(top: Match, views: Sequence[_View]) -> Iterator[dict[str, Any]]:
+    title = [(each.at, each.win) for each in views]
+    listed = sorted(views[0].win, key=lambda team: -views[0].win[team])[:LISTED_TEAMS]
+    yield from synthetic_books(listed, title, np.random.default_rng(0))
+    favourites, dice = listed[:KALSHI_TEAMS], np.random.default_rng(1)
+    for event in (
+        SyntheticEvent(
+            "KXDEMO-WIN",
+            f"{NAME} winner",
+            {team: f"{team} wins the {NAME}" for team in favourites},
+            title,
+        ),
+        SyntheticEvent(
+            "KXDEMO-TOP3",
+            f"{NAME} top 3",
+            {team: f"{team} finishes in the top 3 of the {NAME}" for team in favourites},
+            [(each.at, each.medal) for each in views],
+            exclusive=False,
+        ),
+        SyntheticEvent(
+            "KXDEMO-MATCH",
+            f"{top.white} vs. {top.black} - {NAME} (Round {ROUNDS})",
+            {team: f"{team} wins the match" for team in (top.white, top.black)}
+            | {"Tie": "the match is drawn"},
+            [(each.at, each.top_match) for each in views],
+        ),
+    ):
+        yield from kalshi_books(event, dice)
 
 
 def _ten_rounds(seed: int) -> Tournament:
@@ -135,10 +175,7 @@ def _pgn(tournament: Tournament, games: Games) -> Iterator[str]:
             )
 
 
-def _title_odds(
-    tournament: Tournament, games: Games
-) -> Iterator[tuple[datetime, dict[str, float]]]:
-    """As the made-up market sees them: from a crude reading of the generator's own scores."""
+def _market_views(tournament: Tournament, games: Games) -> Iterator[_View]:
     scenario = Scenario.of(tournament, MODEL)
     times = {name: move_times(game.play) for name, game in games.items()}
     last = max(each[-1] for each in times.values())
@@ -146,8 +183,27 @@ def _title_odds(
         now = step * BOOK_STEP
         plies = {name: bisect_right(times[name], now.total_seconds()) for name in games}
         prices = {name: _crude_price(games[name], ply) for name, ply in plies.items()}
-        p_win = simulate(scenario, 2000, prices=prices).estimate.p_win
-        yield START + now, dict(zip(scenario.names, p_win.tolist(), strict=True))
+        found = simulate(scenario, 2000, prices=prices).estimate
+        win, medal = (
+            dict(zip(scenario.names, p.tolist(), strict=True)) for p in (found.p_win, found.p_medal)
+        )
+        yield _View(START + now, win, medal, _match_odds(tournament.rounds[-1].matches[0], prices))
+
+
+def _match_odds(match: Match, prices: Mapping[str, Price]) -> dict[str, float]:
+    halves = np.ones(1)  # the odds of each number of half points, for `match.white`
+    for board in match.boards:
+        price = prices[board.game]
+        odds = np.array(price.odds[::-1])
+        if price.result != "*":
+            odds = np.eye(3)[round(2 * POINTS[price.result][0])]
+        halves = np.convolve(halves, odds if board.board % 2 else odds[::-1])
+    level = len(match.boards)
+    return {
+        match.white: halves[level + 1 :].sum(),
+        "Tie": halves[level],
+        match.black: halves[:level].sum(),
+    }
 
 
 def _crude_price(game: SyntheticGame, ply: int) -> Price:

@@ -66,7 +66,7 @@ def plot_ranking(path: Path, label: str, bars: Sequence[tuple[str, float]]) -> N
 def plot_profit(
     path: Path, origin: str, curves: Mapping[int, tuple[Sequence[float], Sequence[float]]]
 ) -> None:
-    """Each curve is the times of settlements and the profit so far, by how late our prices were."""
+    """Each curve is times and the profit then, marked to market, by how late our prices were."""
     figure = Figure((9, 4.5), layout="constrained")
     axes = figure.subplots()
     axes.axhline(0, color="0.8")
@@ -75,7 +75,7 @@ def plot_profit(
         label = f"{late} s late" if late else "On time"
         axes.step(moments, [0, *profits][: len(moments)], where="post", label=label)
     warning = ": generated books, and no evidence of profit" * (origin == "synthetic")
-    axes.set(title=f"Paper profit ({origin}{warning})", xlabel="Settled (UTC)", ylabel="Dollars")
+    axes.set(title=f"Paper profit ({origin}{warning})", xlabel="UTC", ylabel="Dollars")
     axes.legend()
     figure.autofmt_xdate()
     _save(figure, path)

@@ -3,15 +3,17 @@
 import logging
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from enum import StrEnum
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from plyodds.cli import options
+from plyodds.cli.console import progress
 from plyodds.cli.output import Format, print_records
 from plyodds_common.errors import InputError
 from plyodds_common.settings import load_settings
@@ -28,6 +30,18 @@ class Table(StrEnum):
     SCORES = "scores"
     PROFIT = "profit"
     TRADES = "trades"
+    SIGNALS = "signals"
+    CONTRACTS = "contracts"
+    MOVES = "moves"
+
+
+_DOLLARS = "staked stake fees fee profit marked_profit settled_profit open_profit drawdown"
+_CHANGES = "minus_market clv edge move move_1m move_5m move_30m low high"
+_STYLES = {
+    **dict.fromkeys([*_DOLLARS.split(), "shares", "held"], ",.2f"),
+    **dict.fromkeys(_CHANGES.split(), "+.4f"),
+    **dict.fromkeys(("better_in", "our_way", "against"), ".0%"),
+}
 
 
 def market(
@@ -49,7 +63,7 @@ def market(
 ) -> None:
     """Score our prices against the market's, and trade on paper, knowing only what was known."""
     from plyodds.cli.extras import lab_extra
-    from plyodds_lab.backtest.market import paper, scores
+    from plyodds_lab.backtest.market import accounts, moves, paper, scores
     from plyodds_market.settings import market_settings
 
     if chart:
@@ -63,22 +77,32 @@ def market(
         log.warning("SYNTHETIC: these books are generated, and show nothing about a real market")
     if any(offer and offer.assumed for c in record.contracts for offer in c.offers.values):
         log.warning("Past prices have no spread or depth, so these are assumed")
-    booked = {late: paper.paper_trades(record, settings, latency, late) for late in scores.LATENESS}
-    accounts = (paper.account(own, late, record.origin, seed) for late, own in booked.items())
-    found: dict[Table, tuple[type, Iterable[object]]] = {
-        Table.SCORES: (scores.ForecasterScore, scores.scores(record, seed)),
-        Table.PROFIT: (paper.Account, accounts),
-        Table.TRADES: (paper.Trade, (each.trade for each in booked[0])),
+
+    @cache
+    def ledger(late: int) -> accounts.Ledger:
+        with progress(f"Trading on paper, {late} s late", 100) as advance:
+            fills = paper.paper_fills(record, settings, latency, late, advance)
+        return accounts.Ledger(fills, record.origin)
+
+    found: dict[Table, tuple[type, Callable[[], Iterable[object]]]] = {
+        Table.SCORES: (scores.ForecasterScore, lambda: scores.scores(record, seed)),
+        Table.PROFIT: (
+            accounts.Account,
+            lambda: [ledger(late).account(late, seed) for late in scores.LATENESS],
+        ),
+        Table.TRADES: (accounts.Trade, lambda: ledger(0).trades()),
+        Table.SIGNALS: (moves.SignalMove, lambda: moves.signal_moves(record)),
+        Table.CONTRACTS: (accounts.ContractAccount, lambda: ledger(0).contracts()),
+        Table.MOVES: (moves.MeanMove, lambda: moves.mean_moves(record, seed)),
     }
     shown = [show] if show else list(Table) if form == Format.TABLE else [Table.SCORES]
-    dollars = dict.fromkeys(("staked", "fees", "fee", "profit", "drawdown", "shares"), ",.2f")
     for place, table in enumerate(shown):
+        kind, rows = found[table]
+        in_dollars = dict.fromkeys(("low", "high"), ",.2f") if table == Table.PROFIT else {}
         print(end="\n" * (place > 0))
-        interval = dict.fromkeys(("low", "high"), ",.2f" if table == Table.PROFIT else "+.4f")
-        styles = dollars | interval | {"better_in": ".0%", "minus_market": "+.4f"}
-        print_records(*found[table], form, styles)
+        print_records(kind, rows(), form, _STYLES | in_dollars)
     if chart:
-        plot_profit(chart, record.origin, {n: paper.profit_curve(b) for n, b in booked.items()})
+        plot_profit(chart, record.origin, {late: ledger(late).curve() for late in scores.LATENESS})
 
 
 def _record(
@@ -92,7 +116,7 @@ def _record(
 ) -> "MarketRecord":
     from plyodds.runtime.embedded import run_embedded
     from plyodds.runtime.sources import past_round
-    from plyodds_lab.backtest.market.record import read_market_record
+    from plyodds_lab.backtest.market.journal import read_market_record
 
     settings = load_settings()
     if played is None:

@@ -1,185 +1,203 @@
-"""Paper trading, with every doubt settled against us.
+"""Trading the portfolio on paper, with every doubt settled against us.
 
 An order crosses the spread and pays the fee. It meets the book as it is after the latency, and
 gets no more than is then on offer within its limit. What it takes is gone while that level lasts.
 """
 
+import heapq
+import logging
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-import numpy as np
-
-from plyodds_lab.backtest.market.record import ContractRecord, MarketRecord, ModelView, Offer
-from plyodds_lab.evaluation.measures import resampled_ratios
+from plyodds_lab.backtest.market.record import ContractRecord, MarketRecord, ModelView
+from plyodds_market.model.contracts import Fee
 from plyodds_market.model.order_book import Ladder
+from plyodds_market.portfolio.adviser import Adviser
+from plyodds_market.portfolio.optimiser import NoSolutionError
+from plyodds_market.portfolio.plan import plan_orders
+from plyodds_market.portfolio.problem import Position, Valued
 from plyodds_market.settings import MarketSettings
-from plyodds_market.signals.sizing import Exposure, Order, Side, best_order, cost
+from plyodds_market.signals.sizing import Order, Side
 
-_SMALLEST_STAKE = 1  # dollars
+log = logging.getLogger(__name__)
+
+_DUST = 1e-6  # shares
 
 
 @dataclass(frozen=True)
-class Trade:
-    """A paper order, as it was filled."""
+class Fill:
+    """What a paper order got."""
 
-    time: str
-    outcome: str
+    contract: ContractRecord
+    time: float
     side: Side
     shares: float
     price: float  # the mean, before the fee
-    fee: float
-    model: float
-    profit: float
-    settled: bool  # or else it is valued at what the last book would give for it
-    reason: str
-    origin: str
+    stake: float  # dollars, with the fee
+    view: ModelView  # on which it was sent
+    hedge: bool = False
+
+    @property
+    def position(self) -> Position:
+        return Position.bought(self.side, self.shares, self.stake)
+
+    @property
+    def fee(self) -> float:
+        return self.stake - self.position.value(self.price)
 
 
-@dataclass(frozen=True)
-class BookedTrade:
-    """A trade and what came of it."""
-
-    trade: Trade
-    contest: str
-    stake: float
-    closed_at: float
-
-
-@dataclass(frozen=True)
-class Account:
-    """The sums of a set of paper trades."""
-
-    late_seconds: int
-    trades: int
-    open_trades: int
-    staked: float
-    fees: float
-    profit: float
-    low: float | None  # 95%, resampling the games that were traded
-    high: float | None
-    drawdown: float  # of profit as it is settled
-    origin: str
+def paper_fills(
+    record: MarketRecord,
+    settings: MarketSettings,
+    latency: float,
+    late: float,
+    progress: Callable[[int], None] = lambda _: None,
+) -> list[Fill]:
+    """Of a trader who starts with nothing, and gets our odds `late`. `progress` counts percent."""
+    news: defaultdict[float, set[str]] = defaultdict(set)
+    for each in record.contracts:
+        learned = [*each.views.times, *filter(None, [each.decided_at])]
+        for time in (*(time + late for time in learned), *each.offers.times):
+            news[time].add(each.name)
+    trader, times, done = _Trader(record, settings, latency, late), sorted(news), 0
+    for count, time in enumerate(times, 1):
+        trader.move_to(time, sorted(news[time]))
+        progress((percent := 100 * count // len(times)) - done)
+        done = percent
+    trader.move_to(math.inf, ())
+    return trader.fills
 
 
-def paper_trades(
-    record: MarketRecord, settings: MarketSettings, latency: float, late: float
-) -> list[BookedTrade]:
-    booked = (
-        b for c in record.contracts for b in _Trader(record, c, settings).trades(latency, late)
-    )
-    return sorted(booked, key=lambda each: each.trade.time)
-
-
-def profit_curve(booked: Sequence[BookedTrade]) -> tuple[list[float], list[float]]:
-    """When trades were settled, and the profit so far."""
-    by_time: dict[float, float] = {}
-    for each in sorted(booked, key=lambda each: each.closed_at):
-        by_time[each.closed_at] = by_time.get(each.closed_at, 0) + each.trade.profit
-    return list(by_time), np.cumsum(list(by_time.values())).tolist()
-
-
-def account(booked: Sequence[BookedTrade], late: int, origin: str, seed: int) -> Account:
-    curve = np.array([0, *profit_curve(booked)[1]])
-    names, index = np.unique([each.contest for each in booked], return_inverse=True)
-    low = high = None
-    if len(names) > 1:
-        profits = np.bincount(index, [each.trade.profit for each in booked]).astype(float)
-        means = resampled_ratios(names, profits, np.ones(len(names)), seed)
-        low, high = (len(names) * np.quantile(means, [0.025, 0.975])).tolist()
-    return Account(
-        late_seconds=late,
-        trades=len(booked),
-        open_trades=sum(not each.trade.settled for each in booked),
-        staked=math.fsum(each.stake for each in booked),
-        fees=math.fsum(each.trade.fee for each in booked),
-        profit=float(curve[-1]),
-        low=low,
-        high=high,
-        drawdown=float((np.maximum.accumulate(curve) - curve).max()),
-        origin=origin,
-    )
+@dataclass(order=True, frozen=True)
+class _Sent:
+    arrives: float
+    name: str
+    order: Order = field(compare=False)
+    view: ModelView = field(compare=False)
 
 
 class _Trader:
-    """Of one contract, with one order under way at a time."""
+    """Sends every order of each plan, with one under way at a time in any contract.
+
+    An order under way is planned for as if it were filled, and what settles joins the bankroll.
+    """
 
     def __init__(
-        self, record: MarketRecord, contract: ContractRecord, settings: MarketSettings
+        self, record: MarketRecord, settings: MarketSettings, latency: float, late: float
     ) -> None:
-        self._record, self._contract, self._settings = record, contract, settings
-        self._held = Exposure()
+        self.fills: list[Fill] = []
+        self._record, self._settings, self._latency, self._late = record, settings, latency, late
+        self._contracts = {each.name: each for each in record.contracts}
+        self._books = {each.name: _PaperBook(each) for each in record.contracts}
+        self._adviser, self._bankroll = Adviser(settings), settings.bankroll
+        self._held: dict[str, Position] = {}
+        self._under_way: dict[str, Position] = {}
+        self._arrivals: list[_Sent] = []  # a heap
+
+    def move_to(self, time: float, changed: Iterable[str]) -> None:
+        while self._arrivals and self._arrivals[0].arrives < time:
+            self._act(self._arrivals[0].arrives, ())
+        if changed:
+            self._act(time, changed)
+
+    def _known_at(self, time: float) -> float:
+        """Rounded to the times' own microseconds, so that adding the lateness is undone."""
+        return round(time - self._late, 6)
+
+    def _act(self, time: float, changed: Iterable[str]) -> None:
+        arrived = []
+        while self._arrivals and self._arrivals[0].arrives <= time:
+            arrived.append(sent := heapq.heappop(self._arrivals))
+            self._meet_the_book(sent)
+        for name in (*changed, *(each.name for each in arrived)):
+            self._look_at(self._contracts[name], time)
+        if self._adviser.due and self._bankroll > 0 and self._record.covers(time):
+            for name, order in self._plan(time).items():
+                self._send(self._contracts[name], order, time)
+
+    def _look_at(self, contract: ContractRecord, time: float) -> None:
+        name, known_at = contract.name, self._known_at(time)
+        if contract.is_decided(known_at) and name not in self._under_way:
+            self._adviser.forget(name)
+            if position := self._held.pop(name, None):
+                self._bankroll += position.value(contract.payout or 0) - position.cost
+                self._adviser.due = True
+        elif view := contract.views.last_known(known_at):
+            offer = contract.tradable(time) if contract.views.at(known_at) else None
+            valued = Valued(
+                *(name, contract.bet, view.p, view.se),
+                ladders=self._books[name].left(time),
+                fee=offer.fee if offer else Fee(0),
+                min_size=offer.min_size if offer else 0,
+                players=contract.players,
+            )
+            withheld = None if offer and name not in self._under_way else "no_book"
+            self._adviser.consider(valued, withheld, datetime.fromtimestamp(time, UTC))
+
+    def _plan(self, time: float) -> dict[str, Order]:
+        adviser, held, sent = self._adviser, self._held, self._under_way
+        adviser.joint = self._record.joints.at(self._known_at(time))
+        adviser.held = held | {n: held.get(n, Position()) + each for n, each in sent.items()}
+        settings = self._settings.model_copy(update={"bankroll": self._bankroll})
+        try:
+            return plan_orders(adviser.problem(), settings).orders
+        except NoSolutionError as error:
+            log.warning("One plan is left out, as it could not be solved: %s", error)
+            return {}
+
+    def _send(self, contract: ContractRecord, order: Order, time: float) -> None:
+        offer, view = contract.offers.at(time), contract.views.last_known(self._known_at(time))
+        assert offer and view
+        arrives = time + self._latency + offer.order_delay
+        if offer.assumed:  # a past price may be a minute old; the next says if it held
+            arrives = contract.offers.next_time(arrives) or math.inf
+        heapq.heappush(self._arrivals, _Sent(arrives, contract.name, order, view))
+        self._under_way[contract.name] = Position.bought(order.side, order.shares, order.stake)
+        self._look_at(contract, time)
+        self._adviser.due = False  # the plan has allowed for its own orders
+
+    def _meet_the_book(self, sent: _Sent) -> None:
+        contract, order, time = self._contracts[sent.name], sent.order, sent.arrives
+        del self._under_way[sent.name]
+        offer = contract.tradable(time) if self._record.covers(time) else None
+        taken = self._books[sent.name].take(order, time) if offer else []
+        shares = math.fsum(size for _, size in taken)
+        self._adviser.due |= shares < order.shares - _DUST
+        if offer and taken:
+            price = math.fsum(price * size for price, size in taken) / shares
+            stake = offer.fee.outlay(taken, order.side == "buy")
+            fill = Fill(contract, time, order.side, shares, price, stake, sent.view, order.hedge)
+            self._held[sent.name] = self._held.get(sent.name, Position()) + fill.position
+            self.fills.append(fill)
+
+
+class _PaperBook:
+    """A recorded book, less the shares that we have taken from it."""
+
+    def __init__(self, contract: ContractRecord) -> None:
+        self._offers = contract.offers
         self._taken: tuple[dict[float, float], dict[float, float]] = {}, {}  # from bids, from asks
 
-    def trades(self, latency: float, late: float) -> Iterator[BookedTrade]:
-        contract, free_at = self._contract, -math.inf
-        news = {*(time + late for time in contract.views.times), *contract.offers.times}
-        for time in sorted(t for t in news if t < (contract.decided_at or math.inf)):
-            view, offer = contract.views.at(time - late), contract.offers.at(time)
-            if not (time >= free_at and view and offer and self._record.covers(time)):
-                continue
-            order = best_order(
-                *(view.p, view.se, self._left(offer), offer.fee, offer.min_size),
-                *(self._settings, self._held),
-            )
-            if order and order.stake >= _SMALLEST_STAKE:
-                free_at = time + latency + offer.order_delay
-                if offer.assumed:  # a past price may be a minute old; the next says if it held
-                    free_at = contract.offers.next_time(free_at) or math.inf
-                if free_at < math.inf and (booked := self._fill(order, view, free_at)):
-                    yield booked
-
-    def _left(self, offer: Offer) -> tuple[Ladder, Ladder]:
+    def left(self, time: float) -> tuple[Ladder, Ladder]:
+        offer = self._offers.at(time)
+        if offer is None:
+            return [], []
         sides = []
         for ladder, taken in zip(offer.ladders, self._taken, strict=True):
             for price in taken.keys() - {price for price, _ in ladder}:
                 del taken[price]
-            sides.append(
-                [(p, size - taken.get(p, 0)) for p, size in ladder if size > taken.get(p, 0)]
-            )
+            rest = ((price, size - taken.get(price, 0)) for price, size in ladder)
+            sides.append([(price, size) for price, size in rest if size > _DUST])
         return sides[0], sides[1]
 
-    def _fill(self, order: Order, view: ModelView, time: float) -> BookedTrade | None:
-        offer, buying = self._contract.offers.at(time), order.side == "buy"
-        if offer is None or not self._record.covers(time):
-            return None
-        shares = paid = stake = 0.0
-        for price, size in self._left(offer)[buying]:
-            if (price <= order.limit if buying else price >= order.limit) and shares < order.shares:
-                filled = min(size, order.shares - shares)
+    def take(self, order: Order, time: float) -> Ladder:
+        buying, wanted, levels = order.side == "buy", order.shares, []
+        for price, size in self.left(time)[buying]:
+            if wanted > _DUST and (price <= order.limit if buying else price >= order.limit):
+                levels.append((price, filled := min(size, wanted)))
                 self._taken[buying][price] = self._taken[buying].get(price, 0) + filled
-                shares, paid = shares + filled, paid + filled * price
-                stake += filled * cost(order.side, price, offer.fee)
-        if not shares:
-            return None
-        held = self._held
-        self._held = Exposure(
-            held.if_paid + shares * buying - stake, held.if_not + shares * (not buying) - stake
-        )
-        return self._booked(order.side, view, time, shares, paid / shares, stake)
-
-    def _booked(
-        self, side: Side, view: ModelView, time: float, shares: float, price: float, stake: float
-    ) -> BookedTrade:
-        contract, buying = self._contract, side == "buy"
-        value = contract.payout
-        if value is None:
-            last = next(offer for offer in reversed(contract.offers.values) if offer)
-            value = last.ladders[not buying][0][0]
-        trade = Trade(
-            time=datetime.fromtimestamp(time, UTC).isoformat(timespec="seconds"),
-            outcome=contract.name,
-            side=side,
-            shares=shares,
-            price=price,
-            fee=stake - shares * (price if buying else 1 - price),
-            model=view.p,
-            profit=shares * (value if buying else 1 - value) - stake,
-            settled=contract.payout is not None,
-            reason=f"Model {view.p:.1%} against {price:.1%}. {view.cause}".strip(),
-            origin=self._record.origin,
-        )
-        return BookedTrade(
-            trade, contract.contest, stake, contract.decided_at or contract.offers.times[-1]
-        )
+                wanted -= filled
+        return levels

@@ -15,12 +15,14 @@ LATENESS = (0, 3, 60, 900)  # seconds
 _STEP_SECONDS = 20
 _LEAST = 1e-4  # of a probability, so that one instant cannot cost everything
 _MARKET = ("market", 0)
+_OTHER = "other"  # where several of a listing's contracts may pay, so that each is scored alone
+_KINDS = {"game": "games", "win": "winner", "match": "matches"}
 _Forecaster = tuple[str, int]
 
 
 @dataclass(frozen=True)
 class ForecasterScore:
-    """One forecaster's log loss, beside the market's."""
+    """One forecaster's log loss, beside one venue's."""
 
     markets: str
     forecaster: str
@@ -33,48 +35,63 @@ class ForecasterScore:
     high: float | None
     better_in: float  # the share of games; the market's is where it beat the prompt model
     origin: str
+    venue: str
 
 
 def scores(record: MarketRecord, seed: int) -> Iterator[ForecasterScore]:
-    contests = defaultdict(list)
-    for contract in record.contracts:
-        contests[contract.contest].append(contract)
-    for kind, on_game in (("games", True), ("winner", False)):
-        names = ("model", "anchor") if on_game else ("model",)
-        forecasters = [_MARKET, *((name, late) for late in LATENESS for name in names)]
-        own = (each for each in contests.values() if each[0].on_game == on_game)
-        losses = [found for each in own if len(found := _losses(record, each, forecasters))]
-        if losses:
-            yield from _summed(kind, forecasters, losses, record.origin, seed)
+    listings = defaultdict(list)
+    for each in record.contracts:
+        listings[each.venue, _KINDS.get(each.bet.kind, _OTHER), each.listing].append(each)
+    for venue in dict.fromkeys(each.venue for each in record.contracts):
+        for kind in (*_KINDS.values(), _OTHER):
+            names = ("model", "anchor") if kind == "games" else ("model",)
+            forecasters = [_MARKET, *((name, late) for late in LATENESS for name in names)]
+            by_contest: defaultdict[str, list[list[float]]] = defaultdict(list)
+            for listed in (own for key, own in listings.items() if key[:2] == (venue, kind)):
+                for each in listed:
+                    rivals = [] if kind == _OTHER else listed
+                    by_contest[each.contest] += _losses(record, each, rivals, forecasters)
+            if losses := [np.array(rows) for rows in by_contest.values() if rows]:
+                yield from _summed(kind, forecasters, losses, record.origin, venue, seed)
 
 
 def _losses(
-    record: MarketRecord, contracts: Sequence[ContractRecord], forecasters: Sequence[_Forecaster]
-) -> np.ndarray:
-    """A row for each instant at which every forecaster had a price."""
-    winner = next((each for each in contracts if each.payout == 1), None)
-    if winner is None or winner.decided_at is None or not winner.views.times:
-        return np.empty(0)
-    rows = []
-    for time in np.arange(winner.views.times[0], winner.decided_at, _STEP_SECONDS):
-        chances = [_chance(winner, contracts, name, time - late) for name, late in forecasters]
+    record: MarketRecord,
+    contract: ContractRecord,
+    rivals: Sequence[ContractRecord],
+    forecasters: Sequence[_Forecaster],
+) -> Iterator[list[float]]:
+    """A row for each instant at which every forecaster had a price.
+
+    Of `rivals`, among which it is, one pays and is scored for all.
+    """
+    payout, end = contract.payout, contract.decided_at
+    if payout is None or end is None or not contract.views.times or (rivals and payout != 1):
+        return
+    for time in np.arange(contract.views.times[0], end, _STEP_SECONDS):
+        chances = [_chance(contract, rivals, name, time - late) for name, late in forecasters]
         if None not in chances and record.covers(time) and record.covers(time - max(LATENESS)):
-            rows.append([-math.log(max(chance or 0, _LEAST)) for chance in chances])
-    return np.array(rows)
+            yield [_log_loss(chance or 0, payout) for chance in chances]
+
+
+def _log_loss(chance: float, payout: float) -> float:
+    paid, unpaid = (-math.log(max(each, _LEAST)) for each in (chance, 1 - chance))
+    return payout * paid + (1 - payout) * unpaid
 
 
 def _chance(
-    winner: ContractRecord, contracts: Sequence[ContractRecord], name: str, time: float
+    contract: ContractRecord, rivals: Sequence[ContractRecord], name: str, time: float
 ) -> float | None:
     if name != "market":
-        view = winner.views.at(time)
+        view = contract.views.at(time)
         return (view.p if name == "model" else view.anchor) if view else None
-    offers = [each.offers.at(time) for each in contracts]
-    own, total = winner.offers.at(time), sum(offer.mid for offer in offers if offer)
-    if own is None or (winner.on_game and not all(offers)):
+    offers = [each.tradable(time) for each in rivals]
+    own, total = contract.tradable(time), sum(offer.mid for offer in offers if offer)
+    whole = len(rivals) > 1 and contract.bet.kind != "win"
+    if own is None or (whole and not all(offers)):
         return None
     # A winner market need not list every team, so its mids are only ever scaled down.
-    return own.mid / (total if winner.on_game else max(total, 1))
+    return own.mid / (total if whole else max(total, 1))
 
 
 def _summed(
@@ -82,6 +99,7 @@ def _summed(
     forecasters: Sequence[_Forecaster],
     losses: Sequence[np.ndarray],
     origin: str,
+    venue: str,
     seed: int,
 ) -> Iterator[ForecasterScore]:
     sums, counts = np.array([each.sum(axis=0) for each in losses]), np.array([*map(len, losses)])
@@ -99,4 +117,5 @@ def _summed(
             high=high,
             better_in=float(np.mean(excess < 0 if column else sums[:, 0] < sums[:, 1])),
             origin=origin,
+            venue=venue,
         )

@@ -1,8 +1,16 @@
 """The columns that a notebook needs."""
 
+from datetime import timedelta
+
+import polars as pl
+import pytest
+import zstandard
+
+import plyodds
 from plyodds_common.messages import Signal, topics
 from plyodds_dashboard.journal.export import flatten
-from tests.support.builders import game, price_of, stamp
+from plyodds_dashboard.journal.writer import FILE_NAME, Journal
+from tests.support.builders import START, game, price_of, stamp
 
 
 def rows(topic, messages, games=()):
@@ -35,3 +43,30 @@ def test_a_signals_edge_is_that_of_its_order_or_else_the_better():
     found = rows(topics.SIGNALS, signals)
     assert [row["edge"] for row in found] == [-0.02, -0.01, None]
     assert hedge.items() <= found[0].items()
+
+
+def test_a_frame_has_times_as_times_and_a_type_for_a_column_with_no_values(tmp_path):
+    journal = Journal(tmp_path)
+    quiet = dict.fromkeys(("bid", "ask", "mid", "gap", "withheld", "book_time"))
+    for seconds, event in ((0, "test"), (1.5, "test"), (9, "other")):
+        known = {"outcome": "N", "state": "", "model": 0.5, "model_se": 0, **stamp(seconds, event)}
+        journal.append(topics.SIGNALS, Signal(**known, **quiet))
+    journal.close()
+    frame = plyodds.read_journal(tmp_path, "signals", event="test")
+    assert frame["event_time"].to_list() == [START, START + timedelta(seconds=1.5)]
+    kinds = [frame.schema[name] for name in ("stake", "edge", "actionable", "book_time")]
+    assert kinds == [pl.Float64, pl.Float64, pl.String, pl.Datetime("us", "UTC")]
+    assert plyodds.read_journal(tmp_path, "prices").schema["white"] == pl.Float64
+    with pytest.raises(plyodds.InputError, match="no topic 'signal'"):
+        plyodds.read_journal(tmp_path, "signal")
+    with pytest.raises(plyodds.InputError, match="has no journal"):
+        plyodds.read_journal(tmp_path / "elsewhere", "signals")
+
+
+def test_every_topic_of_a_released_journal_is_a_frame(released, tmp_path):
+    content = zstandard.decompress((released / "journal-1.sqlite.zst").read_bytes(), 2**26)
+    (tmp_path / FILE_NAME).write_bytes(content)
+    frames = {each.short_name: plyodds.read_journal(tmp_path, each.name) for each in topics.ALL}
+    assert all(pl.Null not in frame.dtypes for frame in frames.values())
+    assert frames["signals"]["venue"].to_list() == ["polymarket"] * 2
+    assert frames["prices"]["white_name"].null_count() == 0 < frames["prices"].height

@@ -4,7 +4,7 @@ from plyodds_common.errors import InputError, PlyoddsError
 
 TYPE_CHECKING = False  # importing typing takes as long as all else here
 if TYPE_CHECKING:
-    from plyodds.api import fair, portfolio, price, quote, simulate, standings
+    from plyodds.api import fair, portfolio, price, quote, read_journal, simulate, standings
 
 __all__ = [
     "InputError",
@@ -13,6 +13,7 @@ __all__ = [
     "portfolio",
     "price",
     "quote",
+    "read_journal",
     "simulate",
     "standings",
 ]

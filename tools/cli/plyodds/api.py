@@ -169,6 +169,19 @@ def portfolio(
     return pl.DataFrame(rows, columns, orient="row")
 
 
+def read_journal(
+    data: str | PathLike[str], topic: str, *, event: str | None = None
+) -> "pl.DataFrame":
+    """The table that `plyodds export` prints, with times as times. Bad input raises InputError.
+
+    `data` is the folder of a run, which may still be going.
+    """
+    from plyodds.tasks.journal_frames import journal_frame
+    from plyodds_dashboard.journal.export import topic_named
+
+    return journal_frame(Path(data), topic_named(topic), event)
+
+
 def _check_runs(runs: int, seed: int) -> None:
     if runs < 1 or seed < 0:
         raise InputError("runs must be at least 1, and seed at least 0")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from plyodds_common.chess.line_hash import line_hashes
+from plyodds_common.errors import InputError
 from plyodds_common.messages import Price, topics
 from plyodds_common.messages.ordering import PriceOrder, price_order
 from plyodds_common.messages.pricing import reasons_in
@@ -19,6 +20,8 @@ Row = dict[str, Any]
 Messages = Iterable[Row]
 Table = tuple[list[str], Iterator[list[Any]]]  # column names, and rows
 
+TOPICS = {topic.short_name: topic for topic in topics.ALL}
+
 _STAMP = ("origin", "event", "event_time", "feed", "observed_at", "produced_at")
 
 
@@ -29,6 +32,13 @@ class _Shape:
     columns: str
     rows: Callable[[Messages], Messages] = iter
     later: str | None = ""  # None: the message's other fields
+
+
+def topic_named(name: str) -> Topic[Any]:
+    topic = TOPICS.get(name.removeprefix("plyodds.").removesuffix(".v1"))
+    if topic is None:
+        raise InputError(f"there is no topic {name!r}; choose from {', '.join(TOPICS)}")
+    return topic
 
 
 def journal_rows(folder: Path, topic: Topic[Any], event: str | None = None) -> Table:

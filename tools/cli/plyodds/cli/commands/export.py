@@ -11,11 +11,8 @@ from typer import Argument, Option
 from plyodds.cli import options
 from plyodds.cli.output import Format, print_rows, to_json, writing
 from plyodds_common.errors import InputError
-from plyodds_common.messages import topics
 from plyodds_common.settings import load_settings
-from plyodds_dashboard.journal.export import journal_messages, journal_rows
-
-_TOPICS = {topic.short_name: topic for topic in topics.ALL}
+from plyodds_dashboard.journal.export import TOPICS, journal_messages, journal_rows, topic_named
 
 
 class ExportFormat(StrEnum):
@@ -29,7 +26,7 @@ class ExportFormat(StrEnum):
 
 
 def export(
-    topic: Annotated[str, Argument(help=f"One of {', '.join(_TOPICS)}.")],
+    topic: Annotated[str, Argument(help=f"One of {', '.join(TOPICS)}.")],
     data: options.Data = None,
     event: Annotated[str | None, Option(help="Only the event with this id.")] = None,
     output: Annotated[
@@ -40,9 +37,7 @@ def export(
     ] = None,
 ) -> None:
     """Print a topic's journal as flat rows, oldest first."""
-    known = _TOPICS.get(topic.removeprefix("plyodds.").removesuffix(".v1"))
-    if known is None:
-        raise InputError(f"there is no topic {topic!r}; choose from {', '.join(_TOPICS)}")
+    known = topic_named(topic)
     ending = output.suffix[1:].lower() if output else ""
     form = form or next((each for each in ExportFormat if each == ending), ExportFormat.TABLE)
     folder = data or load_settings().data

@@ -220,9 +220,11 @@ def account(record, latency=1, late=0):
 
 
 def test_a_fair_market_yields_nothing_and_charges_for_lateness():
-    fair = generated(lag=0)
+    fair = generated(lag=0, games=3)
     assert account(fair).trades == 0
-    assert account(fair, late=60).high < 0
+    late = paper_fills(fair, SETTINGS, latency=1, late=60)
+    gains = [f.position.value(f.contract.views.at(f.time).p) - f.stake for f in late]
+    assert max(gains) < 0
     found = scores(generated(lag=0, games=60), 0)
     by_lateness = {s.late_seconds: s for s in found if s.forecaster == "model"}
     assert by_lateness[0].minus_market == pytest.approx(0)

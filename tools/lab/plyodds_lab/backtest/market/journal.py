@@ -11,8 +11,12 @@ from plyodds_common.messages import Book, JointOutcomes, MarketState, Signal, is
 from plyodds_dashboard.journal.writer import read_journal
 from plyodds_lab.backtest.market.record import ContractRecord, MarketRecord, ModelView, Offer
 from plyodds_market.model.contracts import Fee
-from plyodds_market.signals.fair_values import MODEL_DOUBTS
 
+# Any other reason for withholding a signal is a doubt of our own odds.
+_NOT_OF_THE_MODEL = (
+    *(None, "no_book", "stale_book", "empty_book", "one_sided_book", "crossed_book"),
+    *("recorded_book", "closed", "resolved"),
+)
 _WIDEST_ONE_SIDED = 0.05  # from its one price to 0 or 1
 
 
@@ -95,7 +99,7 @@ class _ContractReader:
         view: ModelView | None = ModelView(
             signal.model, signal.model_se, signal.anchor, signal.cause or ""
         )
-        if signal.withheld in (*MODEL_DOUBTS, "unmatched"):
+        if signal.withheld not in _NOT_OF_THE_MODEL:
             view = None
         elif views.values and views.values[-1] and is_replayed(signal.event):
             # A fast replay's clock runs on while a move is priced.

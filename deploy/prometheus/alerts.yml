@@ -34,6 +34,11 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations: {summary: "An order book cannot be confirmed"}
+      - alert: VenueSilent
+        expr: plyodds_venue_connected == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "No books are arriving from {{ $labels.venue }}"}
       - alert: EnginesRestarting
         expr: sum(increase(plyodds_engine_restarts_total[10m])) > 3
         labels: {severity: warning}

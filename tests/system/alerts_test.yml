@@ -13,6 +13,7 @@ tests:
       - {series: 'plyodds_latency_seconds_bucket{topic="prices",le="5"}', values: 0+100x40}
       - {series: 'plyodds_latency_seconds_bucket{topic="prices",le="+Inf"}', values: 0+100x40}
       - {series: plyodds_book_age_seconds, values: 9x9 0+60x30}
+      - {series: 'plyodds_venue_connected{venue="kalshi"}', values: 1x9 0x30}
       - {series: plyodds_engine_restarts_total, values: 0x9 0+1x30}
       - {series: plyodds_effective_runs, values: 0x9 100x30}
       - {series: plyodds_dead_letters_total, values: _x25 1x15}
@@ -21,4 +22,4 @@ tests:
       - {expr: ALERTS, eval_time: 9m, exp_samples: []}
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 30m
-        exp_samples: [{labels: "{}", value: 10}]
+        exp_samples: [{labels: "{}", value: 11}]

@@ -20,11 +20,14 @@ Change = Sequence[float]  # in the odds of a White win, a draw and a Black win
 # A result whose odds go up (1) or down (−1).
 Effect = tuple[int, int]
 
-_WORTH_SAYING, _WORTH_ADDING = 0.03, 0.01
+_WORTH_SAYING, _WORTH_ADDING = 0.05, 0.01
 _SLIGHT = 0.1  # the most that is put down to a fact that holds in a great many positions
 _DECISIVE_CENTIPAWNS, _MATE_CENTIPAWNS = 400, 30_000
+_LEAST_CORRECTION = 30  # centipawns
+_MOST_PER_CENTIPAWN = 0.005
 _LEAST_RATING_GAP = 25
 _CLEARLY_MORE_TIME = 1.3  # times the opponent's
+_SHORT_OF_TIME, _AT_EASE = 0.08, 0.4  # shares of a whole game's time
 _OUTCOMES = ("a White win", "a draw", "a Black win")
 _DRAWISH, _SHARP = ((1, 1),), ((1, -1),)
 _ANY = tuple((outcome, way) for outcome in range(3) for way in (1, -1))
@@ -136,9 +139,11 @@ def _ratings(situation: Situation) -> Reasons:
 
 def _score(situation: Situation) -> Reasons:
     given, taken = situation.history.score or 0, situation.score
-    if abs(advantage(taken) - advantage(given)) > 0.08 and abs(given) < _MATE_CENTIPAWNS:
-        fact = f"A deeper search is likely to say {taken / 100:+.1f}, not {given / 100:+.1f}"
-        yield Reason(fact, _good_for(taken > given))
+    correction = abs(taken - given)
+    tells = correction >= _LEAST_CORRECTION and abs(advantage(taken) - advantage(given)) > 0.08
+    if tells and abs(given) < _MATE_CENTIPAWNS:
+        fact = f"A deeper search is likely to say {taken / 100:+z.1f}, not {given / 100:+z.1f}"
+        yield Reason(fact, _good_for(taken > given), correction * _MOST_PER_CENTIPAWN)
     if abs(taken) > _DECISIVE_CENTIPAWNS:
         yield Reason(f"{_name(taken > 0)}'s lead is as good as decisive", _good_for(taken > 0))
 
@@ -214,13 +219,15 @@ def _clocks(situation: Situation) -> Reasons:
     white = (clocks.white.left or 0) - situation.thinking * white_to_move
     black = (clocks.black.left or 0) - situation.thinking * (not white_to_move)
     fact = f"White has {_spoken(white)} left and Black has {_spoken(black)}"
-    at_ease = min(left) > 0.4 * game_seconds(clocks)
+    at_ease = min(left) > _AT_EASE * game_seconds(clocks)
     # The words give the clocks as they are shown, which may lack a bonus that has been earned.
     for side, shown, real in ((True, (white, black), left), (False, (black, white), left[::-1])):
         if all(own > _CLEARLY_MORE_TIME * max(other, 1) for own, other in (shown, real)):
             yield Reason(fact, _good_for(side), _SLIGHT if at_ease else 1)
-    if min(left) < 0.15 * game_seconds(clocks):
-        yield Reason(fact, _SHARP)
+    if max(left) < _SHORT_OF_TIME * game_seconds(clocks):
+        yield Reason("Both players are short of time", _SHARP)
+    elif min(left) < _SHORT_OF_TIME * game_seconds(clocks):
+        yield Reason(f"{_name(left[0] < left[1])} is short of time", _SHARP)
     if at_ease:
         yield Reason("Both players have plenty of time", _DRAWISH, _SLIGHT)
 

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from plyodds_common.chess.time_control import GameKind
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import Play
@@ -38,11 +40,14 @@ class Matchup:
         return cls(white, black, edge, draw, tendency, odds)
 
     def evened(self, games: GameModel) -> Self:
-        """As if both players had the mean of their strengths."""
-        mean = (self.white + self.black) / 2
-        edge, draw = map(float, games.logits(mean, mean))
-        odds = Wdl(*games.wdl(mean, mean).tolist())
-        return replace(self, white=mean, black=mean, edge=edge, draw=draw, odds=odds)
+        """As if both players had the mean of their strengths. Their form and stakes are kept."""
+        pair, mean = (self.white, self.black), (self.white + self.black) / 2
+        edge, draw = np.subtract(games.logits(mean, mean), games.logits(*pair)).tolist()
+        weights = games.wdl(mean, mean) / games.wdl(*pair) * self.odds
+        odds = Wdl(*(weights / weights.sum()).tolist())
+        return replace(
+            self, white=mean, black=mean, edge=self.edge + edge, draw=self.draw + draw, odds=odds
+        )
 
 
 EVEN_MATCHUP = Matchup(0, 0, 0, 0, 0, Wdl(1 / 3, 1 / 3, 1 / 3))

@@ -156,10 +156,19 @@ async def test_a_price_that_the_model_cannot_vouch_for_is_not_traded(fields, rea
         await both_say(market, withheld=reason, actionable=None)
 
 
-async def test_a_user_can_accept_a_flag(set_env):
-    set_env(accepted_flags='["no_rating"]')
+@pytest.mark.parametrize(("white", "title"), [("North", "match_situation"), ("East", None)])
+async def test_a_game_that_must_be_won_is_withheld_with_its_own_players_contracts(white, title):
     async with trading() as market:
-        await market.tell(*priced(played("e4", 1), flags=("no_rating",)))
+        await market.tell(paired(white, "South"), *priced(played("e4", 1), flags=("must_win",)))
+        await market.says(ALPHA, withheld="match_situation", actionable=None)
+        await market.says("North", withheld=title)
+
+
+@pytest.mark.parametrize("flag", ["no_rating", "must_win"])
+async def test_a_user_can_accept_a_flag(set_env, flag):
+    set_env(accepted_flags=f'["{flag}"]')
+    async with trading() as market:
+        await market.tell(*priced(played("e4", 1), flags=(flag,)))
         await both_say(market, actionable="buy")
 
 

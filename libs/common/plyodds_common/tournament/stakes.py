@@ -47,9 +47,9 @@ def game_stakes(tournament: Tournament) -> dict[str, Stakes]:
                 continue
             needs = race.needs(match, state)
             white, black = needs if board.white.team == match.white else needs[::-1]
-            sides = (board.white.name, white), (board.black.name, black)
-            if said := [f"{name} {_WORDS[need]}" for name, need in sides if need]:
-                reason = f"{' and '.join(said)}, with {race.prize} at stake"
+            if white or black:
+                said = _in_words((board.white.name, white), (board.black.name, black))
+                reason = f"{said}, with {race.prize} at stake"
                 found[board.game] = Stakes(white=white, black=black, reason=reason)
     return found
 
@@ -100,6 +100,12 @@ def need_in_a_last_round(
     if may(win) and not may(draw):
         return "must-win"
     return "draw-is-enough" if will(draw) and not will(loss) else None
+
+
+def _in_words(*sides: tuple[str, Need | None]) -> str:
+    if sides[0][1] == sides[1][1]:
+        return "Both must win" if sides[0][1] == "must-win" else "Both need only a draw"
+    return " and ".join(f"{name} {_WORDS[need]}" for name, need in sides if need)
 
 
 class _Race:

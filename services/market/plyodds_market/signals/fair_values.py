@@ -21,16 +21,18 @@ from plyodds_common.messages import (
 )
 from plyodds_common.messages.portfolio import ByResult
 from plyodds_common.tournament.model import Match
+from plyodds_common.tournament.stakes import STAKES_FLAGS
 from plyodds_market.settings import MarketSettings
 from plyodds_market.signals.contract_matching import Fixture
 from plyodds_market.signals.feed_health import FeedHealth
 from plyodds_market.signals.game_prices import GamePrices
 from plyodds_market.signals.wording import EventName
 
+_MATCH_SITUATION = "match_situation"  # a player must win, or needs only a draw
 MODEL_DOUBTS = (
     *("stale_feed", "stale_model", "suspect_move", "disputed_result", "irregular_result"),
     *("unpriced_position", "few_effective_runs", "outside_model", "delayed_feed"),
-    *("no_title_odds", LAPSED),
+    *("no_title_odds", _MATCH_SITUATION, LAPSED),
 )
 
 _CONTENDER = 0.005
@@ -195,12 +197,17 @@ class FairValues:
         return "few_effective_runs" if few else None
 
     def _doubt_from_games(self, target: Bet) -> str | None:
-        """Of 400 boards some are always in question, so only those that can matter count."""
-        matter = set(players_in(target))
+        """Of 400 boards some are always in question, so only those that can matter count.
+
+        What is at stake in a game casts doubt on its own players alone.
+        """
+        own = set(players_in(target))
+        matter = own.copy()
         if target.kind not in _ON_ITS_OWN:
             matter.update(*self._contenders, self._placed if target.kind != "win" else ())
         for game, reason in (*self._questioned.items(), *self._in_doubt.items()):
-            if game not in self._teams_in or self._teams_in[game] & matter:
+            concerned = own if reason == _MATCH_SITUATION else matter
+            if game not in self._teams_in or self._teams_in[game] & concerned:
                 return reason
         return None
 
@@ -246,8 +253,10 @@ class FairValues:
             return "suspect_move"
         if price.tier == "ratings" and price.ply > 0:
             return "unpriced_position"
-        outside = _OUTSIDE_THE_MODEL.intersection(price.flags)
-        return "outside_model" if outside.difference(self._settings.accepted_flags) else None
+        flags = set(price.flags).difference(self._settings.accepted_flags)
+        if flags & _OUTSIDE_THE_MODEL:
+            return "outside_model"
+        return _MATCH_SITUATION if flags & STAKES_FLAGS else None
 
     @property
     def _title_patience(self) -> float:

@@ -56,6 +56,8 @@ class Card(Part):
     """If the odds are not yet of the position on the board, the move that they are of."""
     tier: Tier
     flags: tuple[str, ...]
+    situation: str | None
+    """In words, if a player must win or needs only a draw."""
     leverage: float | None
     """The share of the title expected to change hands when the result is known."""
     key: bool
@@ -105,12 +107,17 @@ class CardBuilder:
         if match and board:
             label = game_label(rules, self.stage, match, board)
             kind = game_kind(rules, self.stage, match, board)
+        context = relayed.context if relayed else None
         tier: Tier = "result"
         odds, priced_ply = None, position.ply
         if running and price and price.result == "*":
             tier, odds, priced_ply = price.tier, price.odds, price.ply
         elif running:
-            tier, odds, priced_ply = "ratings", self._from_ratings(players, kind), 0
+            tier, priced_ply = "ratings", 0
+            odds = (context and context.odds) or self._from_ratings(players, kind)
+        situation = context.stakes.reason if context and context.stakes else None
+        if kind == "armageddon":
+            situation = "a draw wins for Black"
         behind = priced_ply < position.ply
         leverage = self.leverages.get(game) if running else None
         return Card(
@@ -128,6 +135,7 @@ class CardBuilder:
             as_of_move=move_number(relayed.start_fen, priced_ply) if relayed and behind else None,
             tier=tier,
             flags=price.flags if price else (),
+            situation=situation if running else None,
             leverage=leverage.leverage if leverage else None,
             key=running and game in self._key,
         )
@@ -135,6 +143,8 @@ class CardBuilder:
     @cached_property
     def _key(self) -> set[str]:
         """Between two sides with no chance, a leverage is mostly the simulation's noise."""
+        if self._event_state.rules.is_match:  # its only board needs no star
+            return set()
         odds = p_wins(self._event_state.forecast)
         alive = {team for team, p_win in odds.items() if p_win >= CONTENDER}
         games = [

@@ -109,7 +109,7 @@ def game_report(event_state: EventState, game: str) -> GameReport:
     focus, leverage = card_builder.focus, card_builder.leverages.get(game)
     row = query.last_row(query.stream(topics.GAMES, card_builder.run, game))
     whole = query.index.message(topics.GAMES, row.id, whole=True) if row else None
-    plies = _plies(query, card_builder.run, whole) if whole else []
+    plies, as_played = _plies(query, card_builder.run, whole) if whole else ([], [])
     return GameReport(
         **heading(event_state),
         round=number,
@@ -119,7 +119,7 @@ def game_report(event_state: EventState, game: str) -> GameReport:
         volatility=_volatility([ply.price for ply in plies]),
         quotes=[quote(signal) for signal in game_signals(query, card_builder.run, game)],
         candidates=_candidates(query, card_builder.run, whole) if whole else (),
-        turning_points=turning_points([_searched_odds(ply.price) for ply in plies]),
+        turning_points=turning_points(as_played),
         title=title_stake(
             event_state,
             number,
@@ -129,10 +129,6 @@ def game_report(event_state: EventState, game: str) -> GameReport:
         ),
         tie=[each for b in tie if len(tie) > 1 and (each := card_builder.card(b.game))],
     )
-
-
-def _searched_odds(price: Pricing | None) -> Wdl | None:
-    return price.odds if price and price.tier != "ratings" else None
 
 
 def _candidates(query: JournalQuery, run: Run, game: Game) -> tuple[Candidate, ...]:
@@ -156,13 +152,15 @@ def locate(event_state: EventState, game: str) -> int:
     return number
 
 
-def _plies(query: JournalQuery, run: Run, game: Game) -> list[Ply]:
+def _plies(query: JournalQuery, run: Run, game: Game) -> tuple[list[Ply], list[Wdl | None]]:
+    """Each position, and an engine's odds of it from before any thought about the reply."""
     message = query.index.message
     prices = query.by_ply(query.stream(topics.PRICES, run, game.game, p) for p in ("", EARLIER))
     analyses = query.by_ply([query.stream(topics.ANALYSES, run, game.game)])
     tracker = PositionTracker(game.start_fen)
     steps = tracker.steps(game.moves, game.clocks)
     plies: list[Ply] = []
+    as_played: list[Wdl | None] = []
     san = None
     for ply, line in enumerate(line_hashes(game.start_fen, game.moves)):
         if ply:
@@ -170,8 +168,10 @@ def _plies(query: JournalQuery, run: Run, game: Game) -> list[Ply]:
             if next(steps, False) is False:
                 break
         position, last = tracker.position, ply == len(game.moves)
-        priced = (message(topics.PRICES, row) for row in prices.get(ply, ()))
-        best = max((p for p in priced if _stands_for(p, line, last)), key=price_order, default=None)
+        priced = [message(topics.PRICES, row) for row in prices.get(ply, ())]
+        # A ply keeps its price from when the move was made; only the last one counts thinking.
+        played, best = (_best(priced, line, thinking) for thinking in (False, last))
+        as_played.append(played.odds if played and played.tier != "ratings" else None)
         price = _pricing(best) if best else None
         searched = (message(topics.ANALYSES, row) for row in analyses.get(ply, ()))
         plies.append(
@@ -186,12 +186,12 @@ def _plies(query: JournalQuery, run: Run, game: Game) -> list[Ply]:
                 volatility=_volatility([*(p.price for p in plies[-_RECENT_PLIES:]), price]),
             )
         )
-    return plies
+    return plies, as_played
 
 
-def _stands_for(price: Price, line: str, last: bool) -> bool:
-    """A ply keeps its price from when the move was made; only the last one counts thinking."""
-    return price.line == line and price.tier != "result" and (last or not price.thinking)
+def _best(prices: Sequence[Price], line: str, thinking: bool) -> Price | None:
+    own = (price for price in prices if price.line == line and price.tier != "result")
+    return max((p for p in own if thinking or not p.thinking), key=price_order, default=None)
 
 
 def _pricing(price: Price) -> Pricing:

@@ -43,8 +43,9 @@ def knock_out_round(left: int) -> str:
 
 def round_names(event_state: EventState) -> dict[int, str]:
     """Such as Round 7, Game 12, Semi-finals, or Blitz, round 3."""
-    names = {}
-    several = sum(stage.entrants == "all" for stage in event_state.rules.plan) > 1
+    rules = event_state.rules
+    names = {n: f"Game {n}" for n in range(1, rules.rounds + 1) if rules.is_match}
+    several = sum(stage.entrants == "all" for stage in rules.plan) > 1
     for stage, sheets in stages_so_far(event_state):
         size = bracket_size(sheets[0])
         for played, sheet in enumerate(sheets):
@@ -76,5 +77,6 @@ def game_label(rules: Rules, stage: Stage, match: Match, board: Board) -> str:
     if kind == "armageddon":
         return "Armageddon"
     if board.board == stage.tie[0].games == 1:
-        return f"Board {match.table}" if len(stage.tie) == 1 else kind.capitalize()
+        by_table = len(stage.tie) == 1 and not rules.is_match
+        return f"Board {match.table}" if by_table else kind.capitalize()
     return f"Game {board.board}, {kind}"

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
-from plyodds_common.messages import Game, State, topics
+from plyodds_common.messages import Game, Price, State, topics
 from plyodds_common.tournament.model import Result
 from plyodds_dashboard.journal.positions import numbered
 from plyodds_dashboard.journal.query import MoverRow
@@ -12,7 +13,8 @@ from plyodds_dashboard.views.event_state import EventState
 
 _LATEST = 30
 _BIGGEST = 8
-_WORTH_TELLING = 0.005
+WORTH_TELLING = 0.005
+_PLIES_IN_A_FORECAST = 8  # at most, as far as finding the cause of a change goes
 
 
 class Change(Part):
@@ -64,7 +66,7 @@ def movers(event_state: EventState) -> Movers:
     reader = MoverReader(event_state, number)
     by_ply: dict[tuple[str, int], list[MoverRow]] = defaultdict(list)
     by_game: dict[str, list[MoverRow]] = defaultdict(list)
-    for row in reader.rows():
+    for row in reader.rows:
         by_ply[row.game, row.ply].append(row)
         by_game[row.game].append(row)
     plies = _worth_telling(by_ply.values())
@@ -96,21 +98,33 @@ def _worth_telling(groups: Iterable[list[MoverRow]]) -> list[list[MoverRow]]:
     """Largest first."""
     sized = [(max(map(abs, _totals(rows).values())), rows) for rows in groups]
     sized.sort(key=lambda each: -each[0])
-    return [rows for size, rows in sized if size >= _WORTH_TELLING]
+    return [rows for size, rows in sized if size >= WORTH_TELLING]
 
 
 class MoverReader:
-    """The reader of what one round's moves did to the title odds."""
+    """The reader of what one round's moves did to the title odds, in one game or all."""
 
-    def __init__(self, event_state: EventState, number: int) -> None:
+    def __init__(self, event_state: EventState, number: int, game: str | None = None) -> None:
         self._query, self._run = event_state.query, event_state.source(number)
         self._has_teams = event_state.rules.has_teams
         state = str(State(number, live=True))
-        self._forecasts = self._query.stream(topics.FORECASTS, self._run, state)
-        self.priced = self._forecasts is not None
+        forecasts = self._query.stream(topics.FORECASTS, self._run, state)
+        self.priced = forecasts is not None
+        self.rows = self._query.movers(forecasts, game)
 
-    def rows(self, game: str | None = None) -> list[MoverRow]:
-        return self._query.movers(self._forecasts, game)
+    def cause(self, game: str, ply: int) -> Price | None:
+        """The price of the move that made the change which is booked at `ply`.
+
+        One forecast may take in several quick moves, and books them all at the last.
+        """
+        query = self._query
+        booked = (row.ply for row in self.rows if row.game == game and row.ply < ply)
+        since = max((*booked, ply - _PLIES_IN_A_FORECAST))
+        rows = query.by_ply([query.stream(topics.PRICES, self._run, game)])
+        plies = (each for each in range(since, ply + 1) if each in rows)
+        prices = [query.index.message(topics.PRICES, rows[each][0]) for each in plies]
+        steps = [(abs(b.odds.score - a.odds.score), b.ply, b) for a, b in pairwise(prices)]
+        return max(steps)[-1] if steps else next(iter(prices), None)
 
     def swing(self, rows: list[MoverRow]) -> GameSwing | None:
         if (game := self._game(rows[0].game)) is None:
@@ -126,12 +140,12 @@ class MoverReader:
         )
 
     def move(self, rows: list[MoverRow]) -> Move | None:
-        query, (_, name, ply, *_) = self._query, rows[0]
+        _, name, ply, *_ = rows[0]
         game, swing = self._game(name), self.swing(rows)
         if not (game and swing):
             return None
-        priced = query.by_ply([query.stream(topics.PRICES, self._run, name)]).get(ply)
-        price = query.index.message(topics.PRICES, priced[0]) if priced else None
+        price = self.cause(name, ply)
+        ply = price.ply if price else ply
         return Move(
             **dict(swing, result=price.result if price else "*"),
             time=max(row.event_time for row in rows),

@@ -28,8 +28,7 @@ def entrant_named(event_state: EventState, typed: str) -> str:
                 return only
             case [first, second, *_]:
                 raise MissingError(f"{typed!r} could be {first!r} or {second!r}")
-    noun = "team" if event_state.rules.has_teams else "player"
-    raise MissingError(f"there is no {noun} {typed!r}{suggestion(typed, teams)}")
+    raise MissingError(f"there is no {event_state.rules.entrant} {typed!r}{suggestion(typed, teams)}")
 
 
 def _initials(name: str) -> str:

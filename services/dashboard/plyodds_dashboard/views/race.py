@@ -72,12 +72,14 @@ def race(event_state: EventState) -> Race:
     by_team = dict(quotes)
     projection, projected = event_state.projection, current_projections(event_state)
     ranked = sorted(forecast.teams, key=lambda t: (-t.p_win, -t.p_medal, t.rank or math.inf))
+    if finished := is_decided(event_state):
+        ranked.sort(key=lambda t: (-t.p_win, t.rank or math.inf))
     number = State.parse(forecast.state).round
     before = p_wins(event_state.forecast_after(number - 1) if number else None)
     return Race(
         **heading(event_state),
         state=forecast.state,
-        finished=is_decided(event_state),
+        finished=finished,
         time=forecast.event_time.timestamp(),
         projected_at=projection.event_time.timestamp() if projection else None,
         p_playoff=projection.p_playoff if projection else None,

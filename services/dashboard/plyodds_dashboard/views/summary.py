@@ -129,14 +129,14 @@ def pulse(event_state: EventState) -> Pulse:
 
 
 def event_name(event_state: EventState) -> str:
-    """Its own, or else its one game's players, or else its id."""
+    """Its own, or else its one game's players, or else its source's word, or else its id."""
     query, run = event_state.query, event_state.run
     if event_state.field and event_state.field.name:
         return event_state.field.name
-    game = query.latest(
-        topics.GAMES, query.stream(topics.GAMES, run, _only_game(event_state) or "")
-    )
-    return f"{game.white.name} – {game.black.name}" if game else run.event
+    only_game = query.stream(topics.GAMES, run, _only_game(event_state) or "")
+    if game := query.latest(topics.GAMES, only_game):
+        return f"{game.white.name} – {game.black.name}"
+    return (event_state.status and event_state.status.name) or run.event
 
 
 def _listed(event_state: EventState) -> Listed:

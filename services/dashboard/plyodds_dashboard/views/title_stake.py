@@ -4,10 +4,8 @@ from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import Leverage
 from plyodds_dashboard.views.document import Part
 from plyodds_dashboard.views.event_state import EventState
-from plyodds_dashboard.views.movers import Change, MoverReader, changes
+from plyodds_dashboard.views.movers import WORTH_TELLING, Change, MoverReader, changes
 from plyodds_dashboard.views.race import p_wins
-
-_WORTH_TELLING = 0.005
 
 
 class Stake(Part):
@@ -38,15 +36,17 @@ def title_stake(
     if event_state.forecast is None:
         return None
     now = p_wins(event_state.forecast)
-    rows = MoverReader(event_state, number).rows(game)
+    reader = MoverReader(event_state, number, game)
+    rows = reader.rows
     by_ply = {
-        ply: _large(changes(row for row in rows if row.ply == ply))
-        for ply in {row.ply for row in rows if abs(row.change) >= _WORTH_TELLING}
+        cause.ply: _large(changes(row for row in rows if row.ply == ply))
+        for ply in {row.ply for row in rows if abs(row.change) >= WORTH_TELLING}
+        if (cause := reader.cause(game, ply))
     }
     stakes = [
         Stake(team=team, p_win=now.get(team, 0), p_win_if=Wdl(*given))
         for team, given in (leverage.p_win_if if leverage else {}).items()
-        if max(given) - min(given) >= _WORTH_TELLING
+        if max(given) - min(given) >= WORTH_TELLING
     ]
     return TitleStake(
         stakes=stakes, time=time if stakes else None, moved=_large(changes(rows)), by_ply=by_ply
@@ -54,4 +54,4 @@ def title_stake(
 
 
 def _large(found: list[Change]) -> list[Change]:
-    return [each for each in found if abs(each.change) >= _WORTH_TELLING]
+    return [each for each in found if abs(each.change) >= WORTH_TELLING]

@@ -10,6 +10,9 @@ export const useHasTeams = () => useContext(EventContext)?.has_teams ?? true;
 export const roundName = (event: Api["Summary"], round: number) =>
   event.round_names[round] ?? `Round ${round}`;
 
+export const shortRoundName = (event: Api["Summary"], round: number) =>
+  `${roundName(event, round).startsWith("Game") ? "G" : "R"}${round}`;
+
 export function stateName(event: Api["Summary"], state: string): string {
   const [kind, round] = state.split("-");
   if (!round) return kind === "pre" ? "Pre-tournament" : "Latest";

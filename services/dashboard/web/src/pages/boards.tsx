@@ -1,4 +1,4 @@
-import { roundName } from "../event";
+import { roundName, shortRoundName } from "../event";
 import { sentence } from "../format";
 import { useLive } from "../live";
 import { BoardCard, MatchCard, TieCard } from "../parts/cards";
@@ -26,7 +26,7 @@ export function Boards({ event }: { event: Api["Summary"] }) {
           title: `${roundName(event, number)}${priced ? `, ${DOTS[priced]}` : ""}`,
           text: (
             <>
-              R{number}
+              {shortRoundName(event, number)}
               {when !== "past" && ` ${when}`}
               {priced && <i class={`dot ${priced}`} role="img" aria-label={DOTS[priced]} />}
             </>
@@ -41,7 +41,7 @@ export function Boards({ event }: { event: Api["Summary"] }) {
       {round.predicted && (
         <p class="muted">Not yet published: these pairings follow from the rules.</p>
       )}
-      <div class={wide ? "stack" : "ties"}>
+      <div class={wide ? "stack" : "ties"} style={{ "--count": round.matches.length + round.outlooks.length }}>
         {round.matches.map((match) => (
           <Meeting key={`${round.round}/${match.table}`} match={match} pulse={event.pulse} />
         ))}
@@ -51,7 +51,7 @@ export function Boards({ event }: { event: Api["Summary"] }) {
           </Panel>
         ))}
       </div>
-      <div class="ties">
+      <div class="ties" style={{ "--count": round.games.length }}>
         {round.games.map((card) => (
           <div key={card.game} class="panel tie">
             <BoardCard card={card} pulse={event.pulse} />

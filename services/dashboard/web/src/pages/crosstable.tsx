@@ -56,7 +56,7 @@ export function Crosstable({ table, stage, event }: Props) {
   const byOpponent = stage.kind === "round-robin" && entries.length > 2;
   const columns: Column[] = byOpponent
     ? entries.map(({ team }) => ({
-        head: team.slice(0, 3),
+        head: surname(team).slice(0, 3),
         holds: (meeting) => meeting.opponent === team,
         own: team,
       }))
@@ -65,13 +65,12 @@ export function Crosstable({ table, stage, event }: Props) {
         holds: (meeting) => meeting.round === round,
       }));
   const ownPoints = !stage.adds_up || table.stages.filter((each) => each.adds_up).length > 1;
-  const rated = entries.some((entry) => entry.rating);
+  const ranked = table.state !== "pre" && entries.some((entry) => entry.rank);
   const head = [
     event.has_teams ? "Team" : "Player",
     ...(stage.adds_up ? [event.has_teams ? "Match points" : "Points"] : []),
     ...(ownPoints ? [stage.name] : []),
     ...(table.finished ? [] : ["Title"]),
-    ...(rated ? ["Rating"] : []),
     ...columns.map((column) => column.head),
   ];
   return (
@@ -81,10 +80,10 @@ export function Crosstable({ table, stage, event }: Props) {
         return (
           <tr key={entry.team}>
             <th scope="row">
-              <span class="rank">{table.state !== "pre" && entry.rank}</span>
+              {ranked && <span class="rank">{entry.rank}</span>}
               <TeamLink team={entry.team} />{" "}
               <span class="muted">
-                {[entry.title, entry.federation].filter(Boolean).join(" · ")}
+                {[entry.title, entry.rating, entry.federation].filter(Boolean).join(" · ")}
               </span>
             </th>
             {stage.adds_up && (
@@ -94,7 +93,6 @@ export function Crosstable({ table, stage, event }: Props) {
             )}
             {ownPoints && <td>{score(met.reduce((sum, m) => sum + (m.score ?? 0), 0))}</td>}
             {!table.finished && <td>{percent(entry.p_win)}</td>}
-            {rated && <td class="muted">{entry.rating}</td>}
             {columns.map(({ holds, own }, n) => (
               <td key={n} class={own === entry.team ? "cell self" : "cell"}>
                 {met.filter(holds).map((meeting) => (

@@ -67,7 +67,9 @@ export function GameStory(props: Props) {
         range={() => [0, 1]}
         height={200}
       />
-      {turns.length > 0 && <h3>Turning points</h3>}
+      {turns.length > 0 && (
+        <h3>Turning points{game.title?.moved.length ? ", and their effect on the title" : ""}</h3>
+      )}
       <div class="turns">
         {turns.map(({ index, number, move, title, change, onPick }) => (
           <button key={index} aria-current={index === at || undefined} onClick={onPick}>
@@ -75,7 +77,7 @@ export function GameStory(props: Props) {
             <span>
               {title} <b>({change})</b>
             </span>
-            <Changes of={game.title?.by_ply[index] ?? []} />
+            <Changes of={game.title?.by_ply[index] ?? []} ends />
           </button>
         ))}
       </div>

@@ -1,6 +1,6 @@
 // What a commentator reads out: the odds and why, the likely moves, and the stakes.
 import { clock, NONE, percent, signed, surname } from "../format";
-import { AsOf, mover } from "../parts/cards";
+import { AsOf, mover, outcome } from "../parts/cards";
 import { Age, Change, Changes, Legend, Panel, Table, TeamLink, WdlBar } from "../parts/common";
 import type { Api, Wdl } from "../types";
 
@@ -40,7 +40,8 @@ interface PriceProps {
 
 export function Price({ game: { plies, card }, at, arrowed }: PriceProps) {
   const ply = plies[at];
-  const title = ply?.move ? `After ${ply.move}` : "Before the first move";
+  const ending = card.result !== "*" && at >= plies.length - 1 ? `: ${outcome(card)}` : "";
+  const title = (ply?.move ? `After ${ply.move}` : "Before the first move") + ending;
   const priced = plies.slice(0, at + 1).findLast((each) => each.price);
   if (!priced?.price)
     return (

@@ -3,8 +3,8 @@ import { roundName } from "../event";
 import { points, result } from "../format";
 import { useLive } from "../live";
 import { Board, type Arrow } from "../parts/board";
-import { doubts, mover, Seat, thinking, TieGames } from "../parts/cards";
-import { Origin, Panel, Waiting } from "../parts/common";
+import { doubts, mover, Seat, Situation, thinking, TieGames } from "../parts/cards";
+import { Origin, Panel, Waiting, WdlBar } from "../parts/common";
 import { Contracts } from "../parts/quote";
 import { go, here, Link, page, param } from "../route";
 import type { Api } from "../types";
@@ -92,6 +92,7 @@ function GamePage({ game, event }: { game: Report; event: Api["Summary"] }) {
         {seat(flipped ? "white" : "black")}
         <Board fen={fen} move={ply?.uci ?? null} flipped={flipped} arrows={arrows} large />
         {seat(flipped ? "black" : "white")}
+        {ply?.price && <WdlBar odds={ply.price.odds} />}
         <div class="stepper">
           <button onClick={() => show(0)}>Start</button>
           <button onClick={() => show(at - 1)}>← Back</button>
@@ -100,6 +101,7 @@ function GamePage({ game, event }: { game: Report; event: Api["Summary"] }) {
           <button onClick={flip}>Flip</button>
         </div>
         <Moves game={game} at={at} show={show} />
+        <Situation card={card} />
         {game.tie.length > 0 && <TieGames games={game.tie} shown={card.game} />}
       </section>
       <div class="stack">
@@ -108,7 +110,14 @@ function GamePage({ game, event }: { game: Report; event: Api["Summary"] }) {
           <Candidates moves={candidates} fen={fen} now={ply?.price?.odds} />
         )}
         {last > 0 && <GameStory game={game} at={at} show={show} />}
-        {game.title && <TitleStake title={game.title} card={card} now={event.pulse.now} />}
+        {game.title && (
+          <TitleStake
+            // What each result would bring is known only of the present.
+            title={at < last ? { ...game.title, stakes: [], time: null } : game.title}
+            card={card}
+            now={event.pulse.now}
+          />
+        )}
         {game.quotes.length > 0 && (
           <Panel title="This game's market, now">
             <Contracts quotes={game.quotes} />
@@ -124,7 +133,7 @@ function Moves({ game, at, show }: { game: Report; at: number; show: (ply: numbe
   const list = useRef<HTMLDivElement>(null);
   useEffect(() => {
     const current = list.current?.querySelector<HTMLElement>("[aria-current]");
-    list.current?.scrollTo(0, (current?.offsetTop ?? 0) - list.current.clientHeight / 2);
+    list.current?.scrollTo(0, current ? current.offsetTop - current.offsetHeight : 0);
   }, [at]);
   return (
     <div class="moves" ref={list}>

@@ -14,10 +14,6 @@ export function players(game: Api["GameSwing"]): string {
   return `${side(game.white, game.white_team)} – ${side(game.black, game.black_team)}`;
 }
 
-/** Who gained most, and who lost most. */
-const ends = (changes: Api["Change"][]) =>
-  changes.filter(({ change }, n) => (change > 0 ? n === 0 : n === changes.length - 1));
-
 export function Movers({ movers, round }: { movers: Api["Movers"]; round: string }) {
   const { games, biggest, priced } = movers;
   return (
@@ -44,7 +40,7 @@ export function Movers({ movers, round }: { movers: Api["Movers"]; round: string
                 <span>
                   <b>{players(game)}</b> {game.result !== "*" && result(game.result)}
                 </span>
-                <Changes of={ends(game.changes)} />
+                <Changes of={game.changes} ends />
               </Link>
             </li>
           ))}
@@ -60,7 +56,7 @@ export function Movers({ movers, round }: { movers: Api["Movers"]; round: string
                     {players(move)}, {localTime(move.time)}
                   </span>
                 </span>
-                <Changes of={ends(move.changes)} />
+                <Changes of={move.changes} ends />
               </Link>
             </li>
           ))}

@@ -34,14 +34,18 @@ export function Overlay() {
           </BoardCard>
         </div>
       )}
-      {match && <Meeting match={match} pulse={pulse} />}
+      {match && (
+        <Meeting match={match} pulse={pulse}>
+          {match.boards.some((card) => card.odds) && <Legend />}
+        </Meeting>
+      )}
       {race && (
         <Panel
           title="Chance of winning"
           class="runners"
           aside={<span class="muted">{shown.round_name}</span>}
         >
-          {race.map(({ team, p_win, p_before }) => (
+          {race.filter((each) => each.p_win || each.p_before).map(({ team, p_win, p_before }) => (
             <div key={team} style={{ "--share": `${100 * p_win}%` }}>
               <span>{team}</span>
               <span>{p_before !== null && <Change by={p_win - p_before} />}</span>

@@ -25,18 +25,12 @@ export const CHARTS = ".race-charts";
 export const focusOn = (team: string) => ({ focus: param("focus") === team ? null : team });
 
 /** By starting number, so that a line keeps its colour when it overtakes another. */
-function coloured(lines: Api["Line"][]): Series[] {
-  const taken = new Map<number, string>();
-  for (const line of lines.toSorted((a, b) => a.number - b.number)) {
-    let slot = (line.number + COLOURS - 1) % COLOURS;
-    while (taken.has(slot) && taken.size < COLOURS) slot = (slot + 1) % COLOURS;
-    taken.set(slot, line.team);
-  }
-  const slots = new Map([...taken].map(([slot, team]) => [team, slot]));
-  return lines.map(({ team, p_win }) => ({
-    name: team,
-    values: p_win,
-    colour: `c${slots.get(team) ?? 0}`,
+function coloured(lines: Api["Line"][], first = 0): Series[] {
+  const seeded = lines.toSorted((a, b) => a.number - b.number);
+  return lines.map((line) => ({
+    name: line.team,
+    values: line.p_win,
+    colour: `c${(first + seeded.indexOf(line)) % COLOURS}`,
   }));
 }
 
@@ -173,7 +167,7 @@ function OverTime({ inPlay, movers }: { inPlay: boolean; movers: Api["Movers"] }
           {!history.focus && history.outsiders.length > 0 && (
             <>
               <h3>Outsiders</h3>
-              {chart(history, "Outsiders", coloured(history.outsiders), OUTSIDERS_TOP)}
+              {chart(history, "Outsiders", coloured(history.outsiders, history.favourites.length), OUTSIDERS_TOP)}
             </>
           )}
         </>

@@ -32,13 +32,16 @@ export function Race({ event }: { event: Api["Summary"] }) {
   );
 }
 
+const PLACES = ["First", "Second", "Third", "Fourth", "Fifth"];
+const place = (rank: number | null, p_win: number) => p_win === 1 ? "Winner" : PLACES[(rank ?? 0) - 1];
+
 function Leaders({ race }: { race: Api["Race"] }) {
   const leaders = race.teams
-    .filter((each) => Math.max(each.p_win, each.p_before ?? 0) >= WORTH_NAMING)
+    .filter((each) => (race.finished && each.rank) || Math.max(each.p_win, each.p_before ?? 0) >= WORTH_NAMING)
     .slice(0, LEADERS);
   return (
     <div class="leaders">
-      {leaders.map(({ team, p_win, p_before }) => (
+      {leaders.map(({ team, rank, p_win, p_before }) => (
         <Link
           key={team}
           class="panel"
@@ -47,8 +50,8 @@ function Leaders({ race }: { race: Api["Race"] }) {
           shows={CHARTS}
         >
           <span>{team}</span>
-          <b>{race.finished && p_win === 1 ? "Winner" : percent(p_win)}</b>
-          {p_before !== null && (
+          <b>{(race.finished && place(rank, p_win)) || percent(p_win)}</b>
+          {p_before !== null && Boolean(p_before || p_win) && (
             <span class="muted">
               <Change by={p_win - p_before} /> this round
             </span>
@@ -59,15 +62,21 @@ function Leaders({ race }: { race: Api["Race"] }) {
   );
 }
 
+const band = ({ low, high }: Api["FinalPoints"]) => [...new Set([low, high])].map(score).join("–");
+
 function OddsTable({ race, event }: Props) {
   const { finished } = race;
   const market = !finished && race.teams.some((each) => each.quote);
   const final = !finished && event.has_points && race.projected_at !== null;
+  const medals = !finished && race.teams.length > 3;
+  const ranked =
+    race.state !== "pre" && (finished || event.has_points) && race.teams.some((each) => each.rank);
   const head = [
     event.has_teams ? "Team" : "Player",
-    "Rank",
+    ...(finished ? [] : ["Title"]),
+    ...(ranked ? ["Rank"] : []),
     ...(event.has_points ? [event.has_teams ? "Match points" : "Points"] : []),
-    ...(finished ? [] : ["Title", "Error", event.has_teams ? "Medal" : "Top three"]),
+    ...(medals ? [event.has_teams ? "Medal" : "Top three"] : []),
     ...(final
       ? [
           <>
@@ -99,11 +108,11 @@ function OddsTable({ race, event }: Props) {
   };
   return (
     <Panel
-      title={finished ? "Final standings" : stateName(event, race.state)}
+      title={finished && ranked ? "Final standings" : stateName(event, race.state)}
       class="standings"
       aside={aside}
     >
-      <Table head={head}>
+      <Table head={head} class={finished ? "narrow" : ""}>
         {race.teams.map((row) => (
           <tr
             key={row.team}
@@ -122,21 +131,14 @@ function OddsTable({ race, event }: Props) {
                 {row.federation ?? ""} ›
               </Link>
             </th>
-            <td>{race.state === "pre" ? NONE : (row.rank ?? NONE)}</td>
+            {!finished && <td><b>{percent(row.p_win)}</b> <small class="muted">±{(100 * row.p_win_se).toFixed(1)}</small></td>}
+            {ranked && <td>{row.rank ?? NONE}</td>}
             {event.has_points && <td>{score(row.points)}</td>}
-            {!finished && (
-              <>
-                <td>
-                  <b>{percent(row.p_win)}</b>
-                </td>
-                <td class="muted">±{(100 * row.p_win_se).toFixed(1)}</td>
-                <td>{percent(row.p_medal)}</td>
-              </>
-            )}
+            {medals && <td>{percent(row.p_medal)}</td>}
             {final && (
               <>
                 <td>{row.final?.mean.toFixed(1) ?? NONE}</td>
-                <td>{row.final ? `${score(row.final.low)}–${score(row.final.high)}` : NONE}</td>
+                <td>{row.final ? band(row.final) : NONE}</td>
               </>
             )}
             {market && marketCells(row.quote).map((cell, n) => <td key={n}>{cell}</td>)}

@@ -1,6 +1,6 @@
 // A board, a match of teams and a tie of two players, at a glance.
 import type { ComponentChildren } from "preact";
-import { clock, percent, result, score, surname, words } from "../format";
+import { clock, percent, result, score, sentence, surname, words } from "../format";
 import { Link, page } from "../route";
 import type { Api } from "../types";
 import { Board } from "./board";
@@ -36,11 +36,17 @@ export function Seat({ seat, used }: { seat: Api["Seat"]; used: number | null })
   );
 }
 
+/** Flags that are no news to a viewer, or that `situation` puts in words. */
+const UNTOLD = ["partial_history", "must_win", "draw_is_enough"];
+
+export const Situation = ({ card }: { card: Card }) =>
+  card.situation && <p class="situation">{sentence(card.situation)}</p>;
+
 export function doubts(card: Card, pulse: Pulse): string[] {
   return [
     ...(pulse.suspect.includes(card.game) ? ["suspect move"] : []),
     ...(pulse.disputed.includes(card.game) ? ["disputed result"] : []),
-    ...card.flags.filter((flag) => flag !== "partial_history").map(words),
+    ...card.flags.filter((flag) => !UNTOLD.includes(flag)).map(words),
   ];
 }
 
@@ -73,6 +79,7 @@ function BoardFace({ card, pulse }: { card: Card; pulse: Pulse }) {
         )}
         <span>{doubts(card, pulse).join(", ")}</span>
       </div>
+      <Situation card={card} />
     </Link>
   );
 }
@@ -113,12 +120,19 @@ function MatchOdds({ match, names }: { match: Api["MatchCard"]; names: [string, 
   return (
     <>
       <WdlBar odds={match.odds} names={[names[0], "Drawn", names[1]]} faded={faded} />
-      <Legend names={[`${names[0]} wins`, level, `${names[1]} wins`]} sides />
+      <Legend names={[names[0], level, names[1]]} sides />
     </>
   );
 }
 
-export function MatchCard({ match, pulse }: { match: Api["MatchCard"]; pulse: Pulse }) {
+interface MeetingProps {
+  match: Api["MatchCard"];
+  pulse: Pulse;
+  /** What goes under the boards. */
+  children?: ComponentChildren;
+}
+
+export function MatchCard({ match, pulse, children }: MeetingProps) {
   const { top, bottom, boards } = match;
   const started = match.finished || boards.length > 0;
   return (
@@ -131,6 +145,7 @@ export function MatchCard({ match, pulse }: { match: Api["MatchCard"]; pulse: Pu
           <BoardCard key={card.game} card={card} pulse={pulse} />
         ))}
       </div>
+      {children}
     </section>
   );
 }
@@ -146,14 +161,14 @@ export const TieGames = ({ games, shown }: { games: Card[]; shown: string }) => 
   </nav>
 );
 
-function outcome(card: Card): string {
+export function outcome(card: Card): string {
   const winner = { "1-0": card.white, "0-1": card.black }[card.result as string];
   if (winner) return `${surname(winner.name)} won`;
   return { "*": "in play", "1/2-1/2": "drawn" }[card.result as string] ?? result(card.result);
 }
 
 /** Two players' meeting: the game in hand, and the tie's score where it takes several. */
-export function TieCard({ match, pulse }: { match: Api["MatchCard"]; pulse: Pulse }) {
+export function TieCard({ match, pulse, children }: MeetingProps) {
   const { top, bottom, boards, series } = match;
   const current = boards.find((card) => card.result === "*") ?? boards.at(-1);
   const started = match.finished || boards.length > 0;
@@ -168,6 +183,7 @@ export function TieCard({ match, pulse }: { match: Api["MatchCard"]; pulse: Puls
       )}
       {current && (
         <BoardCard card={current} pulse={pulse}>
+          {children}
           {!series &&
             [top, bottom].map(
               (side) =>

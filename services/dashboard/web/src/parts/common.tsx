@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { useHasTeams } from "../event";
-import { localTime, NONE, percent, points, sentence } from "../format";
+import { localTime, NONE, percent, points, sentence, surname } from "../format";
 import type { Answer } from "../live";
 import { Link, page } from "../route";
 import type { Api, Wdl } from "../types";
@@ -64,15 +64,20 @@ export function Change({ by }: { by: number | null | undefined }) {
   return <span class={Math.abs(by) < 0.0005 ? "" : by > 0 ? "up" : "down"}>{points(by)}</span>;
 }
 
-export const Changes = ({ of }: { of: Api["Change"][] }) => (
-  <span class="changes">
-    {of.map(({ team, change }) => (
-      <span key={team}>
-        {team} <Change by={change} />
-      </span>
-    ))}
-  </span>
-);
+/** Changes in title odds, largest gain first. With `ends`, only who gained and lost most. */
+export function Changes({ of, ends }: { of: Api["Change"][]; ends?: boolean }) {
+  const hasTeams = useHasTeams();
+  const shown = of.filter(({ change }, n) => !ends || n === (change > 0 ? 0 : of.length - 1));
+  return (
+    <span class="changes">
+      {shown.map(({ team, change }) => (
+        <span key={team} title={`The title odds of ${team}, in points`}>
+          {hasTeams ? team : surname(team)} <Change by={change} />
+        </span>
+      ))}
+    </span>
+  );
+}
 
 /** The time of figures that only fresh runs change, if the rest of the page is newer. */
 export function Age({ of, now }: { of: number | null; now: number | null }) {

@@ -14,6 +14,7 @@ const REASONS: Record<string, string | undefined> = {
   stale_model: "our odds are not yet of the position on the board",
   delayed_feed: "the broadcast is behind the hall, where others may be watching",
   outside_model: "the model was not fitted on games like this one",
+  match_situation: "a player must win or needs only a draw, which the model does not allow for",
   suspect_move: "the last move may be the relay's mistake",
   disputed_result: "the sources disagree on a result",
   unpriced_position: "a game has moves that we cannot see or price",

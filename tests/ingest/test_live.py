@@ -379,6 +379,7 @@ def test_init_writes_a_file_that_works_and_doctor_asks_each_source(
     assert (file.lichess, file.chess_results, file.polymarket) == ((TOUR,), 1, ("winner",))
     assert len(rows_of("standings", tmp_path / "new.toml")) == 24
     report = plyodds("doctor", "--format", "csv")
+    assert "Swiss pairings,ok" in report.stdout
     problems = [line.split(",")[0] for line in report.stdout.splitlines() if ",problem," in line]
     assert (report.returncode, problems, "Polymarket socket,ok" in report.stdout) == (
         1,

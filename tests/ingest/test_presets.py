@@ -3,7 +3,7 @@
 import pytest
 
 from plyodds_common.errors import InputError
-from plyodds_common.tournament.checks import absent_ages, why_no_title_odds
+from plyodds_common.tournament.checks import what_odds_lack, why_no_title_odds
 from plyodds_common.tournament.preset import PRESETS
 from plyodds_ingest.event.loader import load_event
 from tests.support.crosstables import trf_text
@@ -42,7 +42,36 @@ def test_every_preset_makes_an_event_of_a_table_of_players(tmp_path, preset):
     assert (tournament.rules.rounds, tournament.rules.speed) == (rounds, speed)
     assert sum(len(team.squad) for team in tournament.teams) == size
     assert why_no_title_odds(tournament) is None
-    assert absent_ages(tournament).startswith(f"Ages are absent for {size} of {size} players")
+    (lack,) = what_odds_lack(tournament)
+    assert lack.startswith(f"Ages are absent for {size} of {size} players.")
+
+
+def test_a_bare_field_has_this_years_ages_and_names_those_whom_it_leaves_blank(tmp_path, caplog):
+    (tmp_path / "field.csv").write_text("name,rating,born\nHolt,2700,2010\nVik,,1990\nNovak,2600,")
+    tournament = load_event(tmp_path / "field.csv", preset="candidates").tournament_for_odds()
+    assert tournament.rules.year >= 2026
+    assert "Ages are absent for 1 of 3 players (Novak)" in caplog.text
+    assert "Ratings are absent for 1 of 3 players (Vik)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("chat.csv", '```csv\nname,rating\n"Holt, Ada",2600\nVik,2500\n```'),
+        ("notes.md", "| Name | Elo |\n|---|---|\n| Holt, Ada | 2600 |\n| Vik | 2500 |"),
+        ("list.txt", "The field\n\nPlayer\tRating\nHolt, Ada\t2600\nVik\t2500"),
+    ],
+)
+def test_a_field_may_be_pasted(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    teams = load_event(tmp_path / name, preset="world-championship").tournament.teams
+    assert [(t.name, t.squad[0].rating) for t in teams] == [("Holt, Ada", 2600), ("Vik", 2500)]
+
+
+def test_a_list_of_names_alone_is_told_what_it_lacks(tmp_path):
+    (tmp_path / "names.txt").write_text("Ada Holt\nBjorn Vik")
+    with pytest.raises(InputError, match="has no column named name, rating"):
+        load_event(tmp_path / "names.txt", preset="world-championship")
 
 
 def test_a_swiss_is_seeded_by_the_rating_of_its_speed_unless_the_table_numbers_it(tmp_path):
@@ -61,6 +90,7 @@ def test_a_swiss_is_seeded_by_the_rating_of_its_speed_unless_the_table_numbers_i
         ("Ada Holt,2500,1\nHolt Ada,2400,2", "line 3: Holt Ada is listed twice"),
         ("Ada Holt,2500,1\n,2400,2", "line 3: name is blank"),
         ("Ada Holt,2500,1\nBjorn Vik,2400,", "line 3: each player needs a number"),
+        ("Holt, Ada,2500,1", "line 2: 4 cells under 3 column names; put quotes round a name"),
         ("Ada Holt,2500,1", "a field of 1 does not fit"),
     ],
 )

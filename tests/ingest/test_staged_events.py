@@ -209,6 +209,28 @@ def test_a_plain_round_robin_or_match_needs_no_event_file(tmp_path, listed, word
     assert words is None or words in event.warnings[0]
 
 
+@pytest.mark.parametrize(
+    ("title", "rounds"),
+    [("Norway Chess 2030", 10), ("Norway Chess 2030 Blitz", None), ("FIDE Candidates", None)],
+)
+def test_a_known_event_is_known_by_its_name_and_field_from_round_1(tmp_path, title, rounds):
+    write_event(tmp_path, [each | {"Event": title} for each in games(["AF1 BE0 CD1"])])
+    tournament = load_event(tmp_path / "games.pgn").tournament
+    assert (tournament and tournament.rules.rounds) == rounds
+
+
+@pytest.mark.parametrize(
+    ("boards", "expected"),
+    [([5, 30, 1, 2, 4], [1, 2]), ([5, 30, 1, 2, None], [1, 2]), ([None] * 5, [None, None])],
+)
+def test_loose_games_keep_their_tables_and_the_top_ones_are_relayed(tmp_path, boards, expected):
+    listed = [game("AB1", 3, White=f"Ann {'X' * n}", Black=f"Bo {'Y' * n}", Board=board) for n, board in enumerate(boards)]
+    write_event(tmp_path, listed)
+    steps = write_script(load_event(tmp_path / "games.pgn"), tables=2).steps
+    relayed = {step.past.game: step.known().table for step in steps if step.ply}
+    assert list(relayed.values()) == expected
+
+
 def test_a_tie_is_replayed_game_by_game_at_its_own_speeds(tmp_path):
     listed = [each | {"TimeControl": "5400+30"} for each in knock_out(*CUP_ROUNDS)]
     script = write_script(load(tmp_path, listed, CUP), 1)

@@ -40,6 +40,7 @@ class Play(FrozenModel):
     clocks: tuple[float | None, ...] = ()  # the mover's seconds left after each move
     flags: tuple[str, ...] = ()
     context: GameContext | None = added(None)
+    table: int | None = added(None)  # in its round, for a game that is on no round's sheet
 
     @model_validator(mode="after")
     def _one_clock_per_move(self) -> Self:

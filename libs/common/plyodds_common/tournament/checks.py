@@ -1,8 +1,11 @@
 """Why a tournament cannot be forecast, in words for the user."""
 
-from plyodds_common.tournament.model import Tournament
+from collections.abc import Sequence
+
+from plyodds_common.tournament.model import Player, Tournament
 
 _MOST_WAYS = 81  # in which missing results could have gone: two team matches, or four games
+_MOST_NAMED = 3
 _SWISS_SLACK = 3  # more players than rounds, or late rounds cannot be paired without a rematch
 
 
@@ -20,15 +23,30 @@ def why_unrated(tournament: Tournament) -> str | None:
     )
 
 
-def absent_ages(tournament: Tournament) -> str | None:
-    """A warning, if the odds rest on players whose ages are not known."""
+def what_odds_lack(tournament: Tournament) -> list[str]:
+    """A warning for each thing that title odds rest on, and that is not known of some players."""
+    rules, warnings = tournament.rules, []
     players = [player for team in tournament.teams for player in team.squad]
-    if not (ageless := sum(player.birth_year is None for player in players)):
-        return None
-    return (
-        f"Ages are absent for {ageless} of {len(players)} players. The young outplay their "
-        "ratings, so title odds may be off by ten points; supply ages with --birth-years FILE"
-    )
+    if ageless := [player for player in players if player.birth_year is None]:
+        warnings.append(
+            f"Ages are absent for {_some(ageless, players)}. The young outplay their ratings, so "
+            "title odds may be off by ten points; give each `birth_year`, or --birth-years FILE"
+        )
+    if len(ageless) < len(players) and rules.year is None:
+        warnings.append("Ages are left out, as the event's year is not known; set `year`")
+    unrated = [player for player in players if not player.rating_for(rules.speed)]
+    if unrated and not rules.has_teams:  # a team's unrated players are seldom an oversight
+        warnings.append(
+            f"Ratings are absent for {_some(unrated, players)}, whose strength is guessed from "
+            "the field's; see --ratings FILE"
+        )
+    return warnings
+
+
+def _some(some: Sequence[Player], players: Sequence[Player]) -> str:
+    named = len(some) <= _MOST_NAMED and len(some) < len(players)
+    names = f" ({'; '.join(player.name for player in some)})" * named
+    return f"{len(some)} of {len(players)} players{names}"
 
 
 def why_no_title_odds(tournament: Tournament) -> str | None:

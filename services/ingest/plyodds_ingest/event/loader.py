@@ -13,7 +13,7 @@ from typing import Literal
 
 from plyodds_common.chess.names import fold, slug
 from plyodds_common.errors import InputError
-from plyodds_common.tournament.checks import absent_ages
+from plyodds_common.tournament.checks import what_odds_lack
 from plyodds_common.tournament.event_file import USUAL_START, EventFile
 from plyodds_common.tournament.model import Tournament
 from plyodds_common.tournament.plan import FORMATS
@@ -82,9 +82,12 @@ class Event:
     def tournament_for_odds(self) -> Tournament:
         """The same, with a warning of what its odds will lack."""
         tournament = self.required_tournament()
-        if warning := absent_ages(tournament):
-            log.warning("%s", warning)
+        self.warn_of_odds(tournament)
         return tournament
+
+    def warn_of_odds(self, tournament: Tournament) -> None:
+        for warning in () if self.file.synthetic else what_odds_lack(tournament):
+            log.warning("%s", warning)
 
     def start_of(self, number: int) -> datetime:
         """When a round began: as the event file says, or else at noon UTC on its games' date."""
@@ -152,6 +155,8 @@ def build_event(
     overrides, event_id = Overrides.of(file.overrides), file.id or slug(name) or "event"
     event = Event(path, event_id, name, file, games, None, unsupported, ages, overrides)
     year = file.year or (official and official.year) or _year(file, games, name)
+    if not year and file.players and not (games or file.has_official_source):
+        year = datetime.now(UTC).year  # a bare field is of an event that is still to come
     numbers_games = any(key.isdecimal() for key in file.overrides)  # as only loose games are
     unstated = unsupported and file.pgn and not (official or file.format or numbers_games)
     plain = with_plain_format(file, games) if unstated else None

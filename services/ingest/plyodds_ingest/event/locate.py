@@ -1,6 +1,7 @@
 """Finding the files, or the address, that an EVENT argument stands for."""
 
 import re
+from itertools import islice
 from pathlib import Path
 
 from plyodds_common.errors import InputError
@@ -13,7 +14,9 @@ from plyodds_ingest.tables.header import Header
 from plyodds_ingest.tables.reader import read_table
 from plyodds_ingest.trf.reader import is_trf
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".xlsb", ".ods", ".numbers"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xls", ".xlsb", ".ods", ".numbers", ".md"}
+_LINES_SAMPLED = 1000
+_OF_A_GAME = re.compile(r"\[|[a-h][1-8]")  # a tag or a move
 
 
 def address_in(path: Path) -> str | None:
@@ -58,11 +61,14 @@ def event_file(path: Path, preset: str | None = None) -> EventFile:
 
 
 def _is_table(path: Path) -> bool:
-    """By its name; a text file, by a first line that names the column of ratings."""
+    """By its name; a text file, by a first line that names the columns, or by holding no game."""
     suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
     if ".txt" in suffixes and not suffixes & _TABLE_SUFFIXES:
-        first = next((line for line in read_lines(path) if line.strip()), "")
-        return any(not Header(first.split(each)).missing(["name", RATINGS]) for each in ",;\t|")
+        lines = list(islice(filter(str.strip, read_lines(path)), _LINES_SAMPLED))
+        headers = (Header(first.split(each)) for first in lines[:1] for each in ",;\t|")
+        headed = any(not header.missing(["name", RATINGS]) for header in headers)
+        gameless = 0 < len(lines) < _LINES_SAMPLED and not any(map(_OF_A_GAME.search, lines))
+        return headed or gameless
     return bool(suffixes & _TABLE_SUFFIXES)
 
 

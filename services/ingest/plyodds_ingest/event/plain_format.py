@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import comb
 
-from plyodds_common.tournament.event_file import EventFile
+from plyodds_common.tournament.event_file import EventFile, preset_file
 from plyodds_common.tournament.model import MAX_ROUNDS
 from plyodds_common.tournament.stages import PLAYOFF
+from plyodds_ingest.event.known_events import preset_of_field
 from plyodds_ingest.individual.parts import in_parts
 from plyodds_ingest.individual.ties import in_order
 from plyodds_ingest.pgn.findings import Findings
@@ -19,6 +20,7 @@ _SELDOM_TWICE = 10  # players; a smaller field may as well meet twice as once
 _IN_STEP = 0.5  # in a Swiss, about a tenth are
 _TITLE_MATCH = re.compile(r"world (?:chess )?ch(?:ampionship)?\b|\bwch\b", re.I)
 _TITLE_GAMES, _WOMENS_TITLE_GAMES = 14, 12
+_OTHERWISE = "For other rules, give --preset or an event.toml"
 
 
 def with_plain_format(file: EventFile, games: Sequence[PgnGame]) -> tuple[EventFile, str] | None:
@@ -29,6 +31,11 @@ def with_plain_format(file: EventFile, games: Sequence[PgnGame]) -> tuple[EventF
     named = [game for game in regular if "?" not in game.names]
     size = len({name for game in named for name in game.names})
     stated = file.rounds or games[0].number_tag("eventrounds")
+    if preset := preset_of_field(games[0].tags.get("event", ""), size):
+        own = {key: getattr(file, key) for key in file.model_fields_set}
+        return preset_file(preset, **own), (
+            f"By its name and its {size} players, the event gets the preset {preset}. {_OTHERWISE}"
+        )
     if size == 2:
         rounds = stated or _match_length(named)
         found = {"format": "match", "rounds": rounds} if rounds and len(named) > 1 else None
@@ -40,8 +47,7 @@ def with_plain_format(file: EventFile, games: Sequence[PgnGame]) -> tuple[EventF
     if found is None:
         return None
     return file.model_copy(update={"tiebreaks": file.tiebreaks or (PLAYOFF,)} | found), (
-        f"The games are taken for {words}, with a play-off if first place is shared. "
-        "For other rules, give --preset or an event.toml"
+        f"The games are taken for {words}, with a play-off if first place is shared. {_OTHERWISE}"
     )
 
 

@@ -17,6 +17,7 @@ from plyodds_ingest.pgn.rounds import in_swiss
 _FIRST_ROUND_SHARE = 0.75  # of the field; with fewer, the file has only the top boards
 _IN_RATING_ORDER = 0.8  # of neighbours, for an order to be one of ratings
 _FEWEST_RATED = 0.5
+_OWN_TABLES = 0.75  # of a round's games; the rest may be copies, or untagged
 
 
 def read_swiss(
@@ -94,6 +95,18 @@ def tagged_tables(games: Games) -> list[int]:
         if runs_on and 2 * tables.count(1) < len(tables):
             return list(range(1, len(games) + 1))
     return []
+
+
+def loose_tables(games: Games) -> list[int | None]:
+    """Of one round's games that form no tournament. In team matches, tags count within a match."""
+    sides = Counter(frozenset((game.white.team, game.black.team)) for game in games)
+    in_matches = sum(n for teams, n in sides.items() if n > 1 and len(teams - {None}) == 2)
+    if 2 * in_matches > len(games):
+        return [None] * len(games)
+    if tables := tagged_tables(games):
+        return list(tables)
+    own = [game.number_tag("board") or game.round_and_table[1] for game in games]
+    return own if len(set(own)) > _OWN_TABLES * len(own) else [None] * len(own)
 
 
 def _with_idle(sheet: RoundSheet, games: Games, field: Collection[str]) -> RoundSheet:

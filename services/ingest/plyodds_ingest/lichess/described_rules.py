@@ -6,6 +6,7 @@ from typing import Any
 from plyodds_common.chess.names import fold
 from plyodds_common.tournament.model import MAX_ROUNDS
 from plyodds_common.tournament.stages import PLAYOFF
+from plyodds_ingest.event.known_events import preset_named
 from plyodds_ingest.lichess.wire import TourHeading
 
 # In the order in which they are tried.
@@ -18,18 +19,6 @@ _FORMATS = {
 }
 _OUT_OF_REACH = re.compile(r"team|group|pool|double elimination")
 _LENGTH = re.compile(r"(\d+) (?:round swiss|game match)")
-
-# Namesakes abound, so the name must come with the real event's format.
-_PRESETS = {
-    "candidates": (r"\bcandidates\b", {"double-round-robin"}),
-    "tata-steel": (r"tata steel.* (masters|challengers)", {"round-robin"}),
-    "norway-chess": (r"norway chess", {"double-round-robin", "round-robin"}),
-    "world-championship": (r"world (chess )?championship", {"match"}),
-    "world-cup": (r"fide (women ?s )?world cup", {"knock-out"}),
-    "grand-swiss": (r"fide (women ?s )?grand swiss", {"swiss"}),
-}
-_SIDE_EVENT = re.compile(r"rapid|blitz|qualif|freestyle|960|fischer")
-_WORLD_SPEED = re.compile(r"fide world (?:rapid|blitz)")
 
 
 def described_rules(tour: TourHeading) -> dict[str, Any]:
@@ -44,20 +33,9 @@ def described_rules(tour: TourHeading) -> dict[str, Any]:
         keys["rounds"] = int(length[1])
     elif name == "match":
         return {}
-    if preset := _preset(fold(tour.name), name):
+    if preset := preset_named(tour.name, name):
         return {"preset": preset} | keys
     # A Swiss is often relayed only in part, and a knock-out's ties have rules of their own.
     if {"swiss", "knock-out"} & set(formats):
         return {}
     return keys | {"tiebreaks": (PLAYOFF,)}
-
-
-def _preset(title: str, format_name: str) -> str | None:
-    if _WORLD_SPEED.search(title) and format_name == "swiss":
-        return f"world-{re.findall('rapid|blitz', title)[-1]}"  # a section follows its festival
-    if _SIDE_EVENT.search(title):
-        return None
-    fitting = (
-        p for p, (words, own) in _PRESETS.items() if format_name in own and re.search(words, title)
-    )
-    return next(fitting, None)

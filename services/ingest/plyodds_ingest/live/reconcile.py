@@ -21,6 +21,7 @@ from plyodds_ingest.event.overrides import Overrides, with_results, with_score
 from plyodds_ingest.event.seating import Roster, Seating, board_play, pairings_of, seat
 from plyodds_ingest.games.tracker import GameObservation
 from plyodds_ingest.individual.later_stages import with_later_stages
+from plyodds_ingest.individual.swiss import loose_tables
 from plyodds_ingest.live.broadcast_state import Relayed
 from plyodds_ingest.live.known_tournament import KnownTournament
 from plyodds_ingest.pgn.findings import Findings
@@ -39,6 +40,7 @@ class SeatedGame:
     board: Board | None = None
     rules: Rules | None = None
     series: Series | None = None
+    table: int | None = None  # of a game that has no board
 
 
 @dataclass
@@ -87,9 +89,7 @@ class Reconciler:
             if e.regular or not (self.has_ties and e.game.awaited)  # it may never be needed
         ]
         reconciled.orphans |= {each.id for each in loose if _left_behind(each, loose)}
-        reconciled.seats |= {
-            e.id: SeatedGame(e.id, e.round) for e in loose if e.id not in reconciled.orphans
-        }
+        reconciled.seats |= _loose_seats([e for e in loose if e.id not in reconciled.orphans])
         return reconciled
 
     def _by_names(
@@ -151,6 +151,8 @@ class Reconciler:
         if place.board and place.rules:
             play = board_play(place.board, play, place.rules, place.series)
         assert play
+        if place.table:
+            play = play.model_copy(update={"table": place.table})
         return GameObservation(
             game=place.game,
             round=place.round,
@@ -182,6 +184,15 @@ class Reconciler:
             matches.append(match)
         sheet = seating.sheet.model_copy(update={"matches": tuple(matches)})
         return self.overrides.on_sheet(number, sheet, rules)
+
+
+def _loose_seats(games: Sequence[Relayed]) -> dict[str, SeatedGame]:
+    seats = {}
+    for number in {each.round for each in games}:
+        own = [each for each in games if each.round == number]
+        for each, table in zip(own, loose_tables([e.game for e in own]), strict=True):
+            seats[each.id] = SeatedGame(each.id, number, table=table)
+    return seats
 
 
 def _relayed(known: Tournament, number: int, games: list[PgnGame], roster: Roster) -> RoundSheet:

@@ -12,7 +12,7 @@ from plyodds_common.bus.base import Bus
 from plyodds_common.messages import ORPHANED, Origin, Status
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import snapshot_key
-from plyodds_common.tournament.checks import absent_ages, why_no_title_odds
+from plyodds_common.tournament.checks import what_odds_lack, why_no_title_odds
 from plyodds_common.tournament.event_file import EventFile
 from plyodds_common.tournament.model import RoundSheet, Tournament
 from plyodds_ingest.event.birth_years import BirthYears
@@ -116,7 +116,8 @@ class LiveSource(Source):
                 await self._needs_reconciling.wait()
                 self._needs_reconciling.clear()
                 self._reconciling = True
-                await self._reconcile_again()
+                if not self._awaits_earlier_rounds():
+                    await self._reconcile_again()
                 self._reconciling = False
                 self._just_reconciled.set()
                 await asyncio.sleep(_GATHER_SECONDS)
@@ -167,6 +168,11 @@ class LiveSource(Source):
                 await self._publish_status()
             self._done = finished
             await asyncio.sleep(HEARTBEAT_SECONDS)
+
+    def _awaits_earlier_rounds(self) -> bool:
+        """A game's round and speed may follow from them, and a game keeps its first round."""
+        starting = not (self._reconciled.seats or self._was_caught_up or self._official.event)
+        return starting and self._official.file.has_ties and not self._follower.problems.current
 
     async def _reconcile_again(self) -> None:
         """The other thread works on copies, and its answer is taken up under the lock."""
@@ -278,8 +284,8 @@ class LiveSource(Source):
                     log.warning("Ages are left out, as %s", error)
                     await asyncio.sleep(_AGES_RETRY_SECONDS)
                 self._needs_reconciling.set()
-            elif known and not self._no_title_odds and (ageless := absent_ages(known)):
-                self._warn_once([ageless])
+            elif known and not self._no_title_odds:
+                self._warn_once(what_odds_lack(known))
 
     def _new_reconciler(self) -> Reconciler:
         file = self._official.file

@@ -22,7 +22,7 @@ MAX_LINE_CHARACTERS = 100_000
 _DELIMITERS = ",;\t|"
 _TITLE_ROWS = 50
 _NUMBER = re.compile(r"[-+']?[\d.,½]*[\d½]")
-_RULE = re.compile(r":?[-=_]{3,}:?")
+_RULE = re.compile(r":?[-=_]{3,}:?|```\w*")
 _NOTE = re.compile(r"[^\d;|#][^;|]*")
 _TOTAL = re.compile(r"(grand |sub ?)?totals?\b.*|sum(me)?:?", re.I)
 
@@ -170,7 +170,8 @@ def _rows(
             continue
         row = Row(source, line, cells[:width], header)
         if any(cells[width:]):
-            raise row.error(f"{len(cells)} cells under {width} column names")
+            hint = "; put quotes round a name with a comma" * bool(header.places("name"))
+            raise row.error(f"{len(cells)} cells under {width} column names{hint}")
         first = first or cells
         yield row
     for line, cells in above:
@@ -183,7 +184,7 @@ def _rows(
 
 
 def _is_layout(filled: Sequence[str]) -> bool:
-    """A blank row, a rule, or a comment. `#3` and `#REF!` begin rows, and so may a name."""
+    """A blank row, a rule, a fence or a comment. `#3` and `#REF!` begin rows, as may a name."""
     if not filled or all(map(_RULE.fullmatch, filled)):
         return True
     start = filled[0]

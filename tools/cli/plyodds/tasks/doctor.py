@@ -1,4 +1,4 @@
-"""Trying out this machine's engines and models."""
+"""Trying out this machine's engines, models and rules."""
 
 import asyncio
 import time
@@ -11,7 +11,9 @@ from plyodds_common.errors import PlyoddsError
 from plyodds_common.messages import Game, NetView
 from plyodds_common.runtime.diagnostics import Finding
 from plyodds_common.settings import Settings
-from plyodds_common.tournament.model import Player
+from plyodds_common.tournament.model import Player, Rules, Team, Tournament
+from plyodds_common.tournament.preset import PRESETS
+from plyodds_common.tournament.stages import Stage
 from plyodds_engine.lc0.backends import NetBackend, UciBackend, open_backend
 from plyodds_engine.scheduling.net_queue import NetQueue
 from plyodds_engine.stockfish.locate import find_stockfish
@@ -19,6 +21,8 @@ from plyodds_engine.stockfish.pool import Pool
 from plyodds_pricer.endings.tablebase import Tablebase
 from plyodds_pricer.models.engine_scales import caveat
 from plyodds_pricer.models.full import Models, load_models
+from plyodds_simulator.formats.swiss.exact import RULE_BOOK
+from plyodds_simulator.formats.swiss.table import pair_round
 
 # A Queen's Gambit Declined, for positions as heavy as any in a real game.
 _MOVES = (
@@ -43,7 +47,20 @@ def check_machine(settings: Settings) -> list[Finding]:
         network,
         Finding("tiers", True, ", ".join(tiers) + shadow),
         *([capacity] if capacity else []),
+        Finding("presets", True, ", ".join(PRESETS)),
+        _swiss_pairer(),
     ]
+
+
+def _swiss_pairer() -> Finding:
+    """Its library is first needed when a Swiss's next round is paired, in the midst of an event."""
+    teams = tuple(Team(name=name, number=n) for n, name in enumerate("ABCD", start=1))
+    rules = Rules(format="round-robin", rounds=1, stages=(Stage(kind="swiss", rounds=1),))
+    try:
+        pair_round(Tournament(rules, teams, ()), 1, {team.name for team in teams})
+    except ImportError as error:
+        return Finding("Swiss pairings", False, f"{error}; install plyodds again")
+    return Finding("Swiss pairings", True, RULE_BOOK)
 
 
 async def _stockfish(settings: Settings, models: Models) -> tuple[Finding, Finding | None]:

@@ -14,7 +14,7 @@ def doctor(
     offline: Annotated[bool, Option("--offline", help="Ask nothing of the live sources.")] = False,
     form: options.FormatOption = Format.TABLE,
 ) -> None:
-    """Check the engines, tiers and live sources. Exits with 1 if anything is wrong."""
+    """Check the engines, tiers, rules and live sources. Exits with 1 if anything is wrong."""
     from plyodds.tasks.doctor import check_machine
     from plyodds_ingest import doctor as ingest
     from plyodds_market.venues import doctor as market

@@ -6,11 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.stages import Series, Stage
+from plyodds_simulator.formats.individual.tie_kernel import play_ties
 from plyodds_simulator.formats.standings import standings
+from plyodds_simulator.model.meetings import PairOdds
 from plyodds_simulator.model.scenario import Scenario
+from plyodds_simulator.model.tie_odds import TieRules
 from plyodds_simulator.monte_carlo.projection import leverages, projection_of
 from tests.simulator.staged import (
     FORMLESS,
@@ -51,6 +56,29 @@ def test_black_wins_a_drawn_armageddon():
         game_odds("A", "B", "armageddon")[0]
     )
     assert ranks(event("AB", stages, 1, "AB10=")) == {"B": 1, "A": 2}
+
+
+SERIES = st.builds(
+    Series,
+    games=st.integers(1, 3),
+    time_control=st.sampled_from([None, "15+10", "3+2"]),
+    points=st.sampled_from([(1, 0.5, 0), (3, 1, 0)]),
+    draw_odds=st.booleans(),
+    colours=st.sampled_from(["alternate", "same", "lots"]),
+)
+
+
+@given(st.lists(SERIES, min_size=1, max_size=3), st.sampled_from(["round-robin", "knock-out"]))
+def test_runs_play_any_tie_at_its_exact_odds(tie, kind):
+    if kind == "knock-out" and len(tie) > 1:
+        tie[-1] = tie[-1].model_copy(update={"until_decided": True})
+    rules, runs = TieRules(Stage(kind=kind, tie=tuple(tie)), "classical"), 20_000
+    pair_odds = PairOdds(FORMLESS, event("AH", CUP, 1))
+    pairs, scores = np.array([[[1]] * runs, [[0]] * runs]), np.empty((runs, 1), np.intp)
+    weights, advantage = pair_odds.tables(rules.steps.kinds), np.tile([1, 1.3], (runs, 1))
+    play_ties(rules.steps.rows, weights, advantage, pairs, 0, np.arange(runs), 0, scores)
+    rolled = np.bincount(scores[:, 0], minlength=len(rules.points)) / runs
+    assert rolled == pytest.approx(rules.odds(pair_odds.between(1, 0, 1.3)), abs=0.015)
 
 
 def test_a_tie_follows_the_price_of_its_game():

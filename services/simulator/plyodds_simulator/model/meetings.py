@@ -74,11 +74,15 @@ class PairOdds:
 
     def __init__(self, model: RatingsModel, tournament: Tournament) -> None:
         @cache
-        def weights(kind: GameKind) -> tuple[Floats, Floats]:
+        def weights(kind: GameKind) -> Floats:
             logits = pair_logits(model, tournament, kind)
-            return np.exp(logits.edge).ravel(), np.exp(logits.draw).ravel()
+            return np.exp(np.stack([logits.edge, logits.draw], axis=-1))
 
-        self._weights, self._players = weights, len(tournament.teams)
+        self._weights = weights
+
+    def tables(self, kinds: Sequence[GameKind]) -> Floats:
+        """[kind, White, Black]: exp(edge) and exp(draw)."""
+        return np.array([self._weights(kind) for kind in kinds])
 
     def between(self, first: Any, second: Any, advantage: Any = 1.0) -> GameOdds:
         """For arrays of players. `advantage` is exp(the first's lead in form)."""
@@ -86,8 +90,7 @@ class PairOdds:
         @cache
         def odds(kind: GameKind, first_has_white: bool) -> tuple[Floats, Floats, Floats]:
             white, black = (first, second) if first_has_white else (second, first)
-            cells = white * self._players + black
-            edge, draw = (table.take(cells) for table in self._weights(kind))
+            edge, draw = np.moveaxis(self._weights(kind)[white, black], -1, 0)
             win = advantage * edge if first_has_white else advantage / edge
             loss = 1 / win
             share = 1 / (win + draw + loss)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from plyodds_common.chess.time_control import GameKind
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Match
 from plyodds_simulator.formats.individual.tie_kernel import play_ties
@@ -38,7 +37,7 @@ class Start:
         self.players, self.round = len(tournament.teams), tournament.completed
         stage = scenario.current.stage
         self.key = stage, sum(sheet.stage == stage for sheet in tournament.rounds[: self.round])
-        self.pair_odds, self.game_weights = ties.pair_odds, cache(self._game_weights)
+        self.pair_odds, self.game_weights = ties.pair_odds, cache(ties.pair_odds.tables)
         self.pairs, self.points = scenario.pairs, odds.points
         self.matches = {(m.white, m.black): at for at, m in enumerate(scenario.current.matches)}
         cumulative = drawn_from.cumsum(axis=1)
@@ -58,10 +57,6 @@ class Start:
         if len(played):
             self.form_mean[played], variance[played] = ties.form_by_score(played)
         self.form_sd = np.sqrt(variance)
-
-    def _game_weights(self, kinds: tuple[GameKind, ...]) -> Floats:
-        tables = [np.stack(self.pair_odds._weights(kind), axis=-1) for kind in kinds]
-        return np.reshape(tables, (len(kinds), self.players, self.players, 2))
 
 
 class Batch:

@@ -93,7 +93,7 @@ def test_a_fault_is_refused_with_its_cause(read, old, new, cause):
         ("XXR 5", "XXA    1  1.0", "accelerated"),
         ("XXR 5", "062 6", "lists 5 players, and says that there are 6"),
         (" 1.5    1", " 3.5    1", "Alder, Ann has 3.5 points, and the results give 1.5"),
-        ("0000 - Z", "0000 - Z  0000 - H", "byes that are asked for in later rounds"),
+        ("0000 - Z", "0000 - Z  0000 - Z  0000 - H", "byes that are asked for in later rounds"),
     ],
 )
 def test_what_is_not_followed_is_said(read, old, new, warning):

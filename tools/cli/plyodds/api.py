@@ -107,11 +107,12 @@ def standings(
     preset: str | None = None,
 ) -> "pl.DataFrame":
     """The table that `plyodds standings` prints. Bad input raises InputError."""
+    import polars as pl
+
     from plyodds.tasks import tournament
-    from plyodds_simulator.formats.standings import RankedTeam
 
     rows = tournament.standings(Path(event), after_round, _path(ratings), preset)
-    return _frame(RankedTeam, rows)
+    return pl.DataFrame(tournament.standings_table(rows))
 
 
 def fair(

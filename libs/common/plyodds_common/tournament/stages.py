@@ -17,6 +17,7 @@ from plyodds_common.tournament.base import FrozenModel
 StageKind = Literal["swiss", "round-robin", "knock-out"]
 
 PLAYOFF = "playoff"  # in a list of tie-breaks, the point at which those level for first play off
+BY_RATINGS = ("aroc-1", "opponents-performance")  # tie-breaks that an unrated player rules out
 
 
 class Series(FrozenModel):

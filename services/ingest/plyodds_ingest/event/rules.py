@@ -13,6 +13,7 @@ from plyodds_common.tournament.model import (
     Tournament,
 )
 from plyodds_common.tournament.plan import stage_length
+from plyodds_common.tournament.stages import BY_RATINGS
 from plyodds_ingest.pgn.findings import Findings
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.trf.crosstable import Crosstable
@@ -72,5 +73,15 @@ def fitted(tournament: Tournament, rounds: int | None, findings: Findings) -> To
         raise InputError(
             f"it has {played} rounds paired and {sum(lengths)} in all; the limit is {MAX_ROUNDS}"
         )
+    _note_dropped_tiebreaks(tournament, findings)
     known = {"rounds": sum(lengths), "stages": tuple(plan) if rules.stages else ()}
     return replace(tournament, rules=rules.model_copy(update=known))
+
+
+def _note_dropped_tiebreaks(tournament: Tournament, findings: Findings) -> None:
+    rules = tournament.rules
+    listed = [name for name in BY_RATINGS if any(name in each.tiebreaks for each in rules.plan)]
+    for team in tournament.teams if listed else ():
+        if not any(player.rating_for(rules.speed) for player in team.squad):
+            cause = "as FIDE's rules say when players have no rating"
+            findings.add(f"Ties are broken without {' or '.join(listed)}, {cause}", team.name)

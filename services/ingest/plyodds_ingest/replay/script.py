@@ -153,7 +153,7 @@ def _before(tournament: Tournament, number: int) -> Tournament:
 def _tournament_round(
     event: Event, tournament: Tournament, number: int | None, tables: int | None
 ) -> tuple[int, list[Step]]:
-    paired = len(tournament.rounds)
+    paired = max((n for n, sheet in enumerate(tournament.rounds, 1) if sheet.matches), default=0)
     last_game = max(event.seats.values(), key=lambda game: game.number, default=None)
     downloaded = last_game.round_and_table[0] if event.file.lichess and last_game else None
     number = (downloaded or paired) if number is None else number

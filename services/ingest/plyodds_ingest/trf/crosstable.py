@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.model import (
+    MAX_ROUNDS,
     POINTS,
     Board,
     Match,
@@ -30,7 +31,7 @@ class Entry:
 
     opponent: int | None = None  # by starting number
     white: bool | None = None  # a forfeit may have no colours
-    points: float | None = 0  # None while the game has no result
+    points: float | None = 0  # None while the game has no result, or in a blank cell
     forfeit: bool = False
     requested: bool = False  # a full-point bye that is not the pairer's
     table: int | None = None
@@ -88,7 +89,21 @@ class Crosstable:
         if last >= 0 and sheets[last].finished:
             ranks = {players[n].name: row.rank for n, row in rows.items() if row.rank}
             sheets[last] = sheets[last].model_copy(update={"ranks": ranks})
+        if rules.is_swiss and self.paired < (rules.plan[0].rounds or MAX_ROUNDS):
+            sheets += _announced(self.paired + 1, rows, players)
         return Tournament(rules, teams, tuple(sheets))
+
+
+def _announced(
+    number: int, rows: Mapping[int, PlayerRow], players: Mapping[int, Player]
+) -> list[RoundSheet]:
+    """The round to be paired next, if it is already said who will sit it out."""
+    stated = {
+        own: row
+        for own, row in rows.items()
+        if number <= len(row.entries) and row.entry(number).points is not None
+    }
+    return [_sheet(number, stated, players, {})] if stated else []
 
 
 def _has_been_played(sheet: RoundSheet) -> bool:

@@ -70,7 +70,7 @@ def read_trf(path: Path) -> Crosstable:
         raise InputError(f"{path} lists no players: no line begins with 001")
     table = Crosstable(list(rows.values()))
     paired = table.paired
-    if any(each.points for row in table.rows for each in row.entries[paired:]):
+    if any(each.points for row in table.rows for each in row.entries[paired + 1 :]):
         said["240"] = ""
     warnings += dict.fromkeys(text for code, text in _NOT_FOLLOWED.items() if code in said)
     if (count := said.get("062", "").partition(" ")[0]).isdecimal() and int(count) > len(rows):
@@ -166,7 +166,7 @@ def _entry(number: int, cell: str) -> Entry:
         opponent, result = int(found[1].strip() or 0), found[3].upper()
         white = {"w": True, "b": False}.get(found[2].lower())
         if not opponent and result in _BYES:
-            return Entry(points=_BYES[result] or 0, requested=result == "F")
+            return Entry(points=_BYES[result], requested=result == "F")
         if result in _FORFEITS:
             return Entry(opponent, white, _FORFEITS[result], forfeit=True)
         if result in _GAMES and white is not None:

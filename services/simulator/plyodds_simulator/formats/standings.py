@@ -1,11 +1,13 @@
 """The official ranking."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from plyodds_common.ratings.model import Floats
 from plyodds_common.tournament.model import Tournament
+from plyodds_simulator.formats.individual.progress import progress_of
 from plyodds_simulator.formats.registry import format_of
 from plyodds_simulator.formats.remembered import remembered
 
@@ -20,16 +22,20 @@ class RankedTeam:
     sb: float
     gp: float
     opp_mp: float
+    tiebreaks: Mapping[str, float]  # those that a Swiss of individuals lists, by name
 
 
 @remembered
 def standings(tournament: Tournament) -> list[RankedTeam]:
     """After the finished rounds. For individuals, `mp` is their points, the same as `gp`."""
     keys, columns = format_of(tournament).rank(tournament)
-    rows = [
-        RankedTeam(1 + int((keys > keys[i]).sum()), team.name, *(c[i].item() for c in columns))
-        for i, team in enumerate(tournament.teams)
-    ]
+    listed = {} if tournament.rules.has_teams else progress_of(tournament).tiebreaks
+    rows = []
+    for at, team in enumerate(tournament.teams):
+        rank = 1 + int((keys > keys[at]).sum())
+        mp, sb, gp, opp_mp = (column[at].item() for column in columns)
+        own = {name: values[at].item() for name, values in listed.items()}
+        rows.append(RankedTeam(rank, team.name, mp, sb, gp, opp_mp, own))
     return sorted(rows, key=lambda row: row.rank)
 
 

@@ -1,5 +1,6 @@
 """Comparing our pairings and ranks with the published ones."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -47,6 +48,10 @@ def check_pairings(tournament: Tournament, number: int) -> PairingCheck:
 
 
 def same_ranks(tournament: Tournament, number: int, published: Mapping[str, int]) -> int:
-    """How many teams we put in their published place after a round."""
+    """How many teams we put in their published place after a round.
+
+    Players whom no tie-break parts are published in some order, and any of those is right.
+    """
     ours = standings(tournament.after_round(number))
-    return sum(published.get(row.team) == row.rank for row in ours)
+    level = Counter[int]() if tournament.rules.has_teams else Counter(row.rank for row in ours)
+    return sum(0 <= published.get(row.team, 0) - row.rank < max(level[row.rank], 1) for row in ours)

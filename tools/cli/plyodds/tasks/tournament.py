@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 from plyodds_common.errors import InputError
 from plyodds_common.ratings.model import shipped_ratings
@@ -34,6 +35,14 @@ def standings(
             why_incomplete(tournament, tournament.completed + 1),
         )
     return ranking.standings(tournament.after_round(number))
+
+
+def standings_table(rows: Sequence[ranking.RankedTeam]) -> dict[str, list[Any]]:
+    """By column. A Swiss of individuals has one more for each of its tie-breaks."""
+    usual = [each.name for each in fields(ranking.RankedTeam) if each.name != "tiebreaks"]
+    return {name: [getattr(row, name) for row in rows] for name in usual} | {
+        name.replace("-", "_"): [row.tiebreaks[name] for row in rows] for name in rows[0].tiebreaks
+    }
 
 
 def simulate(

@@ -51,13 +51,14 @@ class SwissStage:
         points = np.tile(self._known.halves.sum(axis=1, dtype="i2"), (runs, 1))
         lots, factors = uniforms(seed, first_run, runs, LOTS, players), np.exp(form, dtype="f4")
         scores = np.ascontiguousarray(scores, "u1")
-        ranked = []
+        given, ranked = self._inputs, []
+        state = given and given.start.copy()
         for first in range(0, runs, _BATCH):
             some = slice(first, first + _BATCH)
-            if given := self._inputs:
+            if given:
                 drawn = scores[some], factors[some], out.weight[some]
                 batch = kernel.Batch(*drawn, points[some], out.path, out.opponents)
-                kernel.play_out(given.start.copy(), given, seed, first_run + first, batch, results)
+                kernel.play_out(state, given, seed, first_run + first, batch, results)
             ranked.append(self._ranker.rank(results, points[some], lots[some]))
         return points, Ranked(*map(np.concatenate, zip(*ranked, strict=True)))
 

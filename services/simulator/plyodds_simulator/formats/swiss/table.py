@@ -48,9 +48,14 @@ def expected_players(tournament: Tournament) -> set[str]:
     staying = {team.name for team in tournament.teams} - tournament.withdrawn
     if len(recent) < _GONE_AFTER:
         return staying
-    return staying & set().union(
-        *({*s.present, *s.half_point_byes, *s.full_point_byes} for s in recent)
-    )
+    return staying & set().union(*map(_took_part, recent))
+
+
+def _took_part(sheet: RoundSheet) -> set[str]:
+    """One who lost by forfeit did not, and one who asked for a bye with points did."""
+    points = sheet.points()
+    forfeits = {name for m in sheet.matches if m.forfeit for name in (m.white, m.black)}
+    return {name for name in points if points[name] or name not in forfeits}
 
 
 def pair(tournament: Tournament) -> RoundSheet:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from plyodds_common.chess.names import suggestion
 from plyodds_common.errors import InputError
-from plyodds_common.tournament.stages import PLAYOFF
+from plyodds_common.tournament.stages import BY_RATINGS, PLAYOFF
 
 # How a tie-break is worked out. Those before DIRECT_ENCOUNTER give each player a value.
 BUCHHOLZ, SONNEBORN, WINS, BLACK_WINS, MEAN_RATING, MEAN_PERFORMANCE = range(6)
@@ -27,7 +27,7 @@ class Tiebreak:
 
     @property
     def needs_ratings(self) -> bool:
-        return self.method in (MEAN_RATING, MEAN_PERFORMANCE)
+        return self.name in BY_RATINGS
 
     @property
     def unit(self) -> float:

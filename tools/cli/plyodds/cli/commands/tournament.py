@@ -36,10 +36,10 @@ def standings(
 ) -> None:
     """The official ranking, after the last finished round."""
     from plyodds.tasks import tournament
-    from plyodds_simulator.formats.standings import RankedTeam
 
-    rows = tournament.standings(event, after_round, ratings, preset)
-    print_records(RankedTeam, rows, form, {"sb": "g"})
+    table = tournament.standings_table(tournament.standings(event, after_round, ratings, preset))
+    styles = dict.fromkeys(["sb", "sonneborn_berger"], "g")
+    print_rows(list(table), zip(*table.values(), strict=True), form, styles)
 
 
 def pair(

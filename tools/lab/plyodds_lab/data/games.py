@@ -1,6 +1,7 @@
 """The games that the lab learns from, and which of them can be trusted."""
 
 import re
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +33,12 @@ def pgn_files(paths: Sequence[Path]) -> list[Path]:
             raise InputError(f"{path} holds no PGN files")
         files += found
     return files
+
+
+def year_in_name(path: Path) -> int | None:
+    """For a file whose games have no dates."""
+    found = re.search(r"(?:19|20)\d\d", path.name)
+    return int(found[0]) if found else None
 
 
 def listed_games(path: Path) -> list[tuple[str, int]]:

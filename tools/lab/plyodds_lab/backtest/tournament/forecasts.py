@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from math import log
+from statistics import fmean
 
 import numpy as np
 
@@ -13,11 +15,12 @@ from plyodds_common.ratings.model import (
     shipped_players,
     shipped_ratings,
 )
-from plyodds_common.tournament.checks import why_no_title_odds
+from plyodds_common.tournament.checks import why_incomplete, why_no_title_odds
 from plyodds_common.tournament.model import Tournament
 from plyodds_ingest.event.loader import Event
 from plyodds_ingest.tables.squads import PlayerList, with_players
 from plyodds_lab.backtest.tournament.peers import Peers, published_for
+from plyodds_lab.data.games import year_in_name
 from plyodds_simulator.formats.registry import format_of
 from plyodds_simulator.formats.standings import standings
 from plyodds_simulator.model.scenario import Scenario
@@ -53,7 +56,7 @@ class Scored:
     won: Floats  # 1, or a share of it if the rules leave first place level
     log_loss: float  # on the winner
     points_loss: float  # the mean log loss on an entrant's final points
-    peer_odds: dict[str, float]  # of the winner, by forecaster
+    peer_losses: dict[str, float]  # on the winner, of each forecaster who gave them a chance
 
 
 def unseen_model(tournament: Tournament) -> RatingsModel:
@@ -62,6 +65,8 @@ def unseen_model(tournament: Tournament) -> RatingsModel:
     if tournament.rules.has_teams:
         return fitted.held_out.get(fingerprint(tournament), fitted.model)
     players = shipped_players().without(tournament.rules.year)
+    if tournament.rules.year is None:  # so the players' records may be of later games
+        players = players.model_copy(update={"draw_records": {}})
     return fitted.model.model_copy(update={"players": players})
 
 
@@ -69,10 +74,14 @@ def scorable(event: Event, ages: PlayerList) -> Event:
     """The event with ages and without moves, or else an error that says why it cannot be scored."""
     tournament = event.required_tournament()
     if tournament.completed < tournament.rules.rounds:
-        raise InputError(f"{event.path} is not over, so there is nothing to score against")
+        lack = why_incomplete(tournament, tournament.completed + 1)
+        raise InputError(f"{event.path} is not over, so there is nothing to score against: {lack}")
     if reason := why_no_title_odds(tournament.after_round(0)):
         raise InputError(f"{event.path} has no title odds: {reason}")
-    return replace(event, games=(), seats={}, tournament=with_players(tournament, ages.with_age))
+    tournament = with_players(tournament, ages.with_age)
+    if tournament.rules.year is None and (year := year_in_name(event.path)):
+        tournament = replace(tournament, rules=tournament.rules.model_copy(update={"year": year}))
+    return replace(event, games=(), seats={}, tournament=tournament)
 
 
 def backtest(
@@ -88,8 +97,9 @@ def backtest(
     names, final = [team.name for team in tournament.teams], standings(tournament)
     rows, winner = {row.team: row for row in final}, final[0].team
     real, first = np.transpose([(rows[name].mp, rows[name].rank == 1) for name in names])
+    winners = [row.team for row in final if row.rank == 1]
     won, step = first / first.sum(), format_of(tournament).points_step
-    published = published_for(peers, event.name, event.year, names)
+    published = published_for(peers, event.name, tournament.rules.year, names)
     least = 0.5 / runs  # for what happened in no run
     for after in range(tournament.rules.rounds):
         simulation = simulate(
@@ -126,5 +136,9 @@ def backtest(
             won,
             log_loss=float(won @ -np.log(np.maximum(p_win, least))),
             points_loss=float(-np.log(np.maximum(p_real, least)).mean()),
-            peer_odds={name: odds[winner] for name, odds in others.items() if odds.get(winner)},
+            peer_losses={
+                peer: fmean(-log(odds[name]) for name in winners)
+                for peer, odds in others.items()
+                if all(map(odds.get, winners))
+            },
         )

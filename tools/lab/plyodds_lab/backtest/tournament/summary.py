@@ -6,7 +6,6 @@ An event's forecasts share one winner, so intervals resample whole events.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from math import log
 from statistics import fmean
 
 import numpy as np
@@ -81,13 +80,13 @@ def by_group(events: Sequence[ScoredEvent], seed: int) -> Iterator[Comparison]:
 
 def by_peer(events: Sequence[ScoredEvent], seed: int) -> Iterator[Comparison]:
     """Over the forecasts in which the peer gave the winner a chance."""
-    peers = dict.fromkeys(name for e in events for each in e.ours for name in each.peer_odds)
+    peers = dict.fromkeys(name for e in events for each in e.ours for name in each.peer_losses)
     for peer in peers:
         losses = [
-            (number, each.log_loss, -log(each.peer_odds[peer]))
+            (number, each.log_loss, each.peer_losses[peer])
             for number, event in enumerate(events)
             for each in event.ours
-            if peer in each.peer_odds
+            if peer in each.peer_losses
         ]
         numbers = dict.fromkeys(number for number, _, _ in losses)
         for number in numbers:

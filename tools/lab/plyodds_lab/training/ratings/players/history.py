@@ -14,7 +14,7 @@ from plyodds_common.tournament.model import Player
 from plyodds_ingest.pgn.reader import read_pgn
 from plyodds_ingest.tables.reader import read_table
 from plyodds_ingest.tables.squads import PlayerList, read_player_list
-from plyodds_lab.data.games import OUTCOMES
+from plyodds_lab.data.games import OUTCOMES, year_in_name
 
 _MASTER = 2200  # a table of results names only strong players, so weaker namesakes are passed over
 
@@ -72,8 +72,7 @@ def _from_pgn(path: Path, with_age: Callable[[Player], Player]) -> Iterator[Past
             kind = game.opening_clocks.kind
             games.append(PastGame((number or 0, part or 0), *players, OUTCOMES[game.result], kind))
             years.update([game.year] if game.year else [])
-    named = re.search(r"(?:19|20)\d\d", path.name)
-    if year := max(years, key=years.__getitem__, default=named and int(named[0])):
+    if year := max(years, key=years.__getitem__, default=year_in_name(path)):
         yield from _event(path.name, year, games)
 
 

@@ -7,12 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import pgn_events
-from tests.support.browser import chromium, serving
+from tests.support.browser import serving
 from tests.support.servers import fetch, free_ports, wait_for
 
 ADA, BJORN, CELINE, DAICHI = (pgn_events.NAMES[letter] for letter in "ABCD")
-
-expect.set_options(timeout=60_000)
 
 
 def api(url, path, pins=None):
@@ -26,7 +24,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def site(folder):
+def url(folder):
     """Round 3 stays at its first move. Its games are Bjorn - Daichi and Celine - Ada."""
     event = pgn_events.write_event(folder, pgn_events.games(pgn_events.FOUR))
     env = os.environ | {"PLYODDS_RUNS": "2000", "PLYODDS_DEEP_NODES": "[]", "PLYODDS_ENGINES": "1"}
@@ -36,28 +34,23 @@ def site(folder):
         yield url
 
 
-@pytest.fixture(scope="module")
-def page():
-    with chromium() as browser:
-        yield browser.new_page(viewport={"width": 390, "height": 700})
-
-
-def test_a_pinned_win_is_set_beside_the_same_moment_without_it(site):
+def test_a_pinned_win_is_set_beside_the_same_moment_without_it(url):
     for state in ("live", "pre", "after-1"):
-        answer = api(site, f"what-if?state={state}", [f"3:{ADA}=win"])
+        answer = api(url, f"what-if?state={state}", [f"3:{ADA}=win"])
         shifts = {each["team"]: each for each in answer["teams"]}
-        shown = {each["team"]: each["p_win"] for each in api(site, f"race?state={state}")["teams"]}
+        shown = {each["team"]: each["p_win"] for each in api(url, f"race?state={state}")["teams"]}
         assert shifts[ADA]["change"] > 0.1
         assert shifts[ADA]["p_win_now"] == pytest.approx(shown[ADA], abs=0.07)
 
 
-def test_a_round_that_is_over_can_be_pinned_only_from_a_state_before_it(site):
-    assert "round 1 cannot be pinned" in api(site, "what-if", [f"1:{ADA}=loss"])["detail"]
-    assert api(site, "what-if?state=pre", [f"1:{ADA}=loss"])["teams"][-1]["team"] == ADA
+def test_a_round_that_is_over_can_be_pinned_only_from_a_state_before_it(url):
+    assert "round 1 cannot be pinned" in api(url, "what-if", [f"1:{ADA}=loss"])["detail"]
+    assert api(url, "what-if?state=pre", [f"1:{ADA}=loss"])["teams"][-1]["team"] == ADA
 
 
-def test_either_players_button_makes_a_chip_that_names_that_player(site, page):
-    page.goto(f"{site}/what-if")
+def test_either_players_button_makes_a_chip_that_names_that_player(url, page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto(f"{url}/what-if")
     buttons = page.get_by_role("navigation", name=ADA)
     outcome = page.get_by_role("region", name="The odds with")
     for name in (ADA, CELINE):
@@ -66,22 +59,23 @@ def test_either_players_button_makes_a_chip_that_names_that_player(site, page):
         expect(outcome.locator("tr", has_text=name).locator(".up")).to_be_in_viewport()
 
 
-def test_the_buttons_give_a_game_the_simulations_odds(site, page):
-    (match,) = (m for m in api(site, "projection")["matches"] if m["black"] == ADA)
-    page.goto(f"{site}/what-if")
+def test_the_buttons_give_a_game_the_simulations_odds(url, page):
+    (match,) = (m for m in api(url, "projection")["matches"] if m["black"] == ADA)
+    page.goto(f"{url}/what-if")
     button = page.get_by_role("navigation", name=ADA).get_by_role("link", name=ADA)
     expect(button).to_contain_text(f"{match['p_result'][2]:.0%}")
 
 
-def test_the_page_offers_the_round_that_follows_the_chosen_state(site, page):
-    page.goto(f"{site}/what-if?state=pre")
+def test_the_page_offers_the_round_that_follows_the_chosen_state(url, page):
+    page.goto(f"{url}/what-if?state=pre")
     page.get_by_role("navigation", name=ADA).get_by_role("link", name=DAICHI).click()
     outcome = page.get_by_role("region", name="The odds with")
     expect(outcome).to_contain_text(f"{DAICHI} wins in round 1")
     expect(outcome).to_contain_text("one moment: pre-tournament")
 
 
-def test_serve_lists_the_run_opens_it_and_says_what_a_what_if_needs(site, folder, page):
+@pytest.mark.usefixtures("url")
+def test_serve_lists_the_run_opens_it_and_says_what_a_what_if_needs(folder, page):
     with serving(folder, *free_ports(1), "serve") as url:
         page.goto(f"{url}/events")
         page.get_by_role("link", name="Round 3").click()

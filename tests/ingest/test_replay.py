@@ -56,6 +56,18 @@ async def test_moves_and_results_are_hidden_until_they_happen(demo):
     assert {(m.origin, m.event) for m in games + rounds} == {("synthetic", "demo-synthetic")}
 
 
+async def test_time_never_runs_backwards_in_a_replay_that_is_behind_its_pace(demo, monkeypatch):
+    monkeypatch.setattr("plyodds_ingest.replay.service.HEARTBEAT_SECONDS", 0)
+    bus = MemoryBus()
+    source = ReplaySource(bus, MemoryStore(), write_script(demo, tables=1), speed=1e9)
+    heartbeats = collect(bus, topics.STATUS, "status")
+    async with started(bus, source):
+        await until(lambda: not source.busy)
+    times = [each.event_time for each in heartbeats]
+    assert times == sorted(times)
+    assert len(set(times)) > 100
+
+
 async def test_later_rounds_are_never_published(demo):
     _, rounds = await published(write_script(demo, 4))
     assert {message.round for message in rounds} == {0, 1, 2, 3, 4}

@@ -1,7 +1,6 @@
 """The games that the lab learns from, and which of them can be trusted."""
 
 import re
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -57,7 +57,7 @@ _COPIES = (
 
 def first_paint(url: str, run: str) -> bool:
     """In a browser that is open, and has none of the site in its cache."""
-    times = {}
+    times: dict[str, float] = {}
     with chromium() as browser:
         browser.new_page().set_content("<p>Open</p>")
         for path, drawn in DRAWN.items():
@@ -133,7 +133,7 @@ def copy_into_earlier_rounds(db: sqlite3.Connection) -> None:
 def main(replayed: Path) -> bool:
     """Whether the first paints and the answers were within their limits."""
     if not (replayed / FILE_NAME).exists():
-        demo = ["demo", "--speed", "max", "--no-serve", "--data", replayed]
+        demo = ["demo", "--speed", "max", "--no-serve", "--data", str(replayed)]
         subprocess.run([sys.executable, "-m", "plyodds", *demo], check=True)
     with tempfile.TemporaryDirectory() as name:
         path = shutil.copy(replayed / FILE_NAME, name)

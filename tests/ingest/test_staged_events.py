@@ -224,7 +224,10 @@ def test_a_known_event_is_known_by_its_name_and_field_from_round_1(tmp_path, tit
     [([5, 30, 1, 2, 4], [1, 2]), ([5, 30, 1, 2, None], [1, 2]), ([None] * 5, [None, None])],
 )
 def test_loose_games_keep_their_tables_and_the_top_ones_are_relayed(tmp_path, boards, expected):
-    listed = [game("AB1", 3, White=f"Ann {'X' * n}", Black=f"Bo {'Y' * n}", Board=board) for n, board in enumerate(boards)]
+    listed = [
+        game("AB1", 3, White=f"Ann {'X' * n}", Black=f"Bo {'Y' * n}", Board=board)
+        for n, board in enumerate(boards)
+    ]
     write_event(tmp_path, listed)
     steps = write_script(load_event(tmp_path / "games.pgn"), tables=2).steps
     relayed = {step.past.game: step.known().table for step in steps if step.ply}

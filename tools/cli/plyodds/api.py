@@ -196,5 +196,5 @@ def _frame(kind: Any, records: Sequence[Any]) -> "pl.DataFrame":
     """For instances of the dataclass `kind`."""
     import polars as pl
 
-    schema = {each.name: each.type for each in fields(kind)}
+    schema: dict[str, Any] = {each.name: each.type for each in fields(kind)}
     return pl.DataFrame([astuple(each) for each in records], schema, orient="row")

@@ -28,7 +28,9 @@ def entrant_named(event_state: EventState, typed: str) -> str:
                 return only
             case [first, second, *_]:
                 raise MissingError(f"{typed!r} could be {first!r} or {second!r}")
-    raise MissingError(f"there is no {event_state.rules.entrant} {typed!r}{suggestion(typed, teams)}")
+    raise MissingError(
+        f"there is no {event_state.rules.entrant} {typed!r}{suggestion(typed, teams)}"
+    )
 
 
 def _initials(name: str) -> str:

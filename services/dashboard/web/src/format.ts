@@ -6,7 +6,8 @@ export function percent(share: Maybe, digits = 1): string {
   if (share == null) return NONE;
   const least = 10 ** -digits;
   if (share > 0 && 100 * share < least / 2) return `<${least.toFixed(digits)}%`;
-  if (share < 1 - 1e-9 && 100 * share >= 100 - least / 2) return `>${(100 - least).toFixed(digits)}%`;
+  if (share < 1 - 1e-9 && 100 * share >= 100 - least / 2)
+    return `>${(100 - least).toFixed(digits)}%`;
   return `${(100 * share).toFixed(digits)}%`;
 }
 

@@ -143,9 +143,11 @@ function StatusLine({ event }: { event: Summary }) {
       {pulse.last_tick !== null && pulse.updater !== "finished" && (
         <span>last heard {localTime(pulse.last_tick, "medium")}</span>
       )}
-      {(param("state") ?? "live") === "live" && (<span>
-        {pulse.games_finished} of {pulse.games} games over
-      </span>)}
+      {(param("state") ?? "live") === "live" && (
+        <span>
+          {pulse.games_finished} of {pulse.games} games over
+        </span>
+      )}
       {!pulse.feed_alive && <span class="lamp bad">Broadcast is down</span>}
       {pulse.delay_seconds > 0 && <span>{pulse.delay_seconds / 60} min behind the hall</span>}
       {Object.entries(markets).map(([name, up]) => (

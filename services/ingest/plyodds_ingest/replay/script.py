@@ -9,7 +9,7 @@ from functools import cached_property
 
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Origin, Play
-from plyodds_common.tournament.checks import absent_ages, rounds_so_far, why_no_title_odds
+from plyodds_common.tournament.checks import rounds_so_far, why_no_title_odds
 from plyodds_common.tournament.event_file import EventFile
 from plyodds_common.tournament.model import Board, Match, Result, RoundSheet, Tournament
 from plyodds_ingest.event.loader import Event
@@ -119,8 +119,8 @@ def write_script(event: Event, number: int | None = None, tables: int | None = N
         before = _before(event.tournament, number)
         ranks = event.tournament.rounds[number - 1].ranks
         no_title_odds = why_no_title_odds(before)
-        if not (no_title_odds or event.file.synthetic) and (ageless := absent_ages(before)):
-            log.warning("%s", ageless)
+        if not no_title_odds:
+            event.warn_of_odds(before)
     else:
         number, steps = _loose_games(event, number, tables)
     start = event.start_of(number)

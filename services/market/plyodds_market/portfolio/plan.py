@@ -39,7 +39,7 @@ def plan_orders(problem: Problem, settings: MarketSettings) -> Plan:
     books = lots_of(problem, [(leg, trader.dearest(leg)) for leg in legs], settings)
     books = [lots for lots in books if trader.order(lots, [lot.size for lot in lots])]
     books = sorted(books, key=trader.promise, reverse=True)[:MOST_LEGS]
-    shares = [np.zeros(len(lots)) for lots in books]
+    shares: list[Floats] = [np.zeros(len(lots)) for lots in books]
     while books:
         shares = trader.best_shares(books, shares)
         orders = [trader.order(*each) for each in zip(books, shares, strict=True)]

@@ -22,8 +22,12 @@ def portfolio_of(
     sized = all(name in contracts and contracts[name].bet in ways.pays for name in adviser.held)
     withheld = context.doubt or (BAD_POSITIONS if adviser.trouble else None)
     if withheld or not sized:
-        why = withheld or "stale_model"
-        return Portfolio(**context.stamp, bankroll=bankroll, withheld=why, problem=adviser.trouble)
+        return Portfolio(
+            **context.stamp,
+            bankroll=bankroll,
+            withheld=withheld or "stale_model",
+            problem=adviser.trouble,
+        )
     trades = [_trade(each) for each in signals.values() if each.actionable]
     trades.sort(key=lambda trade: -trade.stake)
     filled = dict(adviser.held)

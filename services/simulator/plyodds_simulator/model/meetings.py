@@ -66,7 +66,7 @@ class TeamMatches:
         return scores, np.stack([white, totals[:, None] - white], axis=-1)
 
     def score_of(self, points: Floats) -> int:
-        return round(2 * points[0])
+        return round(2 * float(points[0]))
 
 
 class PairOdds:
@@ -76,7 +76,7 @@ class PairOdds:
         @cache
         def weights(kind: GameKind) -> Floats:
             logits = pair_logits(model, tournament, kind)
-            return np.exp(np.stack([logits.edge, logits.draw], axis=-1))
+            return np.stack([np.exp(logits.edge), np.exp(logits.draw)], axis=-1)
 
         self._weights = weights
 
@@ -126,7 +126,8 @@ class Ties:
             if match.white_gp is not None:
                 endings = rules.result((match.white_gp, match.black_gp or 0))
             else:
-                games = self.pair_odds.between(*pairs[index], np.exp(leads[index]))
+                first, second = pairs[index]
+                games = self.pair_odds.between(first, second, np.exp(leads[index]))
                 known = self._known_games(match, games, weights, boards[index], halves[index])
                 by_node = rules.endings(games, list(known))
                 endings = {end: odds @ weights for end, odds in by_node.items() if odds.any()}

@@ -1,8 +1,10 @@
 """Reading a simulation: distributions, paths, what-ifs by match, and each board's leverage."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from plyodds_common.messages import (
     Leverage,
@@ -221,5 +223,5 @@ def _likely(names: list[str], odds: Floats) -> dict[str, float]:
     return {names[team]: round(odds[team], _DIGITS) for team in likely}
 
 
-def _rounded(odds: Floats) -> tuple[float, ...]:
+def _rounded(odds: NDArray[Any]) -> tuple[float, ...]:
     return tuple(odds.round(_DIGITS).tolist())

@@ -41,7 +41,10 @@ export function Boards({ event }: { event: Api["Summary"] }) {
       {round.predicted && (
         <p class="muted">Not yet published: these pairings follow from the rules.</p>
       )}
-      <div class={wide ? "stack" : "ties"} style={{ "--count": round.matches.length + round.outlooks.length }}>
+      <div
+        class={wide ? "stack" : "ties"}
+        style={{ "--count": round.matches.length + round.outlooks.length }}
+      >
         {round.matches.map((match) => (
           <Meeting key={`${round.round}/${match.table}`} match={match} pulse={event.pulse} />
         ))}

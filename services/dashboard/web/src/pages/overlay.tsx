@@ -45,13 +45,15 @@ export function Overlay() {
           class="runners"
           aside={<span class="muted">{shown.round_name}</span>}
         >
-          {race.filter((each) => each.p_win || each.p_before).map(({ team, p_win, p_before }) => (
-            <div key={team} style={{ "--share": `${100 * p_win}%` }}>
-              <span>{team}</span>
-              <span>{p_before !== null && <Change by={p_win - p_before} />}</span>
-              <b>{percent(p_win)}</b>
-            </div>
-          ))}
+          {race
+            .filter((each) => each.p_win || each.p_before)
+            .map(({ team, p_win, p_before }) => (
+              <div key={team} style={{ "--share": `${100 * p_win}%` }}>
+                <span>{team}</span>
+                <span>{p_before !== null && <Change by={p_win - p_before} />}</span>
+                <b>{percent(p_win)}</b>
+              </div>
+            ))}
         </Panel>
       )}
       <p>

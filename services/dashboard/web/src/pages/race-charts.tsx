@@ -167,7 +167,12 @@ function OverTime({ inPlay, movers }: { inPlay: boolean; movers: Api["Movers"] }
           {!history.focus && history.outsiders.length > 0 && (
             <>
               <h3>Outsiders</h3>
-              {chart(history, "Outsiders", coloured(history.outsiders, history.favourites.length), OUTSIDERS_TOP)}
+              {chart(
+                history,
+                "Outsiders",
+                coloured(history.outsiders, history.favourites.length),
+                OUTSIDERS_TOP,
+              )}
             </>
           )}
         </>

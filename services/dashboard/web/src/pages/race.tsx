@@ -33,11 +33,15 @@ export function Race({ event }: { event: Api["Summary"] }) {
 }
 
 const PLACES = ["First", "Second", "Third", "Fourth", "Fifth"];
-const place = (rank: number | null, p_win: number) => p_win === 1 ? "Winner" : PLACES[(rank ?? 0) - 1];
+const place = (rank: number | null, p_win: number) =>
+  p_win === 1 ? "Winner" : PLACES[(rank ?? 0) - 1];
 
 function Leaders({ race }: { race: Api["Race"] }) {
   const leaders = race.teams
-    .filter((each) => (race.finished && each.rank) || Math.max(each.p_win, each.p_before ?? 0) >= WORTH_NAMING)
+    .filter(
+      (each) =>
+        (race.finished && each.rank) || Math.max(each.p_win, each.p_before ?? 0) >= WORTH_NAMING,
+    )
     .slice(0, LEADERS);
   return (
     <div class="leaders">
@@ -131,7 +135,12 @@ function OddsTable({ race, event }: Props) {
                 {row.federation ?? ""} ›
               </Link>
             </th>
-            {!finished && <td><b>{percent(row.p_win)}</b> <small class="muted">±{(100 * row.p_win_se).toFixed(1)}</small></td>}
+            {!finished && (
+              <td>
+                <b>{percent(row.p_win)}</b>{" "}
+                <small class="muted">±{(100 * row.p_win_se).toFixed(1)}</small>
+              </td>
+            )}
             {ranked && <td>{row.rank ?? NONE}</td>}
             {event.has_points && <td>{score(row.points)}</td>}
             {medals && <td>{percent(row.p_medal)}</td>}

@@ -71,7 +71,8 @@ export function Team({ event }: { event: Api["Summary"] }) {
             ...(!finished && {
               "Wins the event": `${percent(standing.p_win)} ± ${(100 * standing.p_win_se).toFixed(1)}`,
               "Top on points, or level": event.has_points && percent(standing.p_top_shared),
-              [event.has_teams ? "Medal" : "Top three"]: report.teams.length > 3 && percent(standing.p_medal),
+              [event.has_teams ? "Medal" : "Top three"]:
+                report.teams.length > 3 && percent(standing.p_medal),
             }),
           }}
         />

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
 from copy import copy
 from functools import cache
 from typing import TYPE_CHECKING, Any, Self
@@ -83,7 +82,7 @@ class Batch:
         """For players [run, seat]."""
         return np.take_along_axis(self._uniforms(stage, _LOTS), players, axis=1)
 
-    def current(self, at: int, match: Match) -> Floats | None:
+    def current(self, at: int | None, match: Match) -> Floats | None:
         """The points [run, side] of a tie in the round at an index, if that tie was drawn first."""
         start = self._start
         index = start.matches.get((match.white, match.black)) if at == start.round else None
@@ -112,14 +111,17 @@ class Batch:
         )
         if rules.knock_out and start.gone.any():
             scores = np.where(start.gone[second], 1, scores * ~start.gone[first])
-        if at in start.pins:
+        if at is not None and at in start.pins:
             self._redraw_pinned(rules, key, start.pins[at], pairs, scores)
         return scores
 
-    def require(self, at: int | None, plays: Callable[[int], Any]) -> None:
-        """A pin supposes that its tie is played. `plays` says in which runs a player has one."""
-        for player in self._start.pins.get(-1 if at is None else at, ()):
-            self._weight *= plays(player)
+    def require(self, at: int | None, players: Ints, played: Any = True) -> None:
+        """A pin supposes that its tie is played.
+
+        `players` [run, any] have a tie in that round, in the runs in which it is `played`.
+        """
+        for pinned in self._start.pins.get(-1 if at is None else at, ()):
+            self._weight *= played & (players == pinned).any(axis=1)
 
     def _redraw_pinned(
         self,
@@ -130,7 +132,7 @@ class Batch:
         scores: Ints,
     ) -> None:
         """Only the scores that the pins allow are drawn, and each run weighed by their odds."""
-        runs, ties = np.isin(pairs, list(pins)).any(axis=0).nonzero()
+        runs, ties = np.nonzero(np.isin(pairs, list(pins)).any(axis=0))
         (first, second), every_score = pairs[:, runs, ties], np.arange(len(rules.points))
         lead = self._advantage[runs, first] / self._advantage[runs, second]
         odds = np.stack(rules.odds(self._start.pair_odds.between(first, second, lead)), axis=-1)
@@ -160,4 +162,5 @@ class Batch:
     def _uniforms(self, stage: int, key: int) -> Floats:
         """[run, player]"""
         drawn = uniforms(*self._key, stage * _KEYS_IN_A_STAGE + key, self._start.players)
-        return drawn[self._runs]
+        own: Floats = drawn[self._runs]
+        return own

@@ -55,7 +55,7 @@ class KnockOut:
             if played == self.length - 1 and self._has_third_place:
                 pairs.append((beaten[0], beaten[1]))
             published = {frozenset((m.white, m.black)): m for m in sheet.matches}
-            ties, through = {}, dict[int, str | None]()
+            ties, through = dict[int, Match](), dict[int, str | None]()
             for position, (one, other) in enumerate(pairs):
                 if one is None or other is None:
                     through[position] = one or other
@@ -113,7 +113,7 @@ class KnockOut:
         """`players` [run, seat] are the entrants' places in the whole field."""
         runs = np.arange(len(players))[:, None]
         known = self.so_far(self._first_open)
-        result = Progressed(*(each.repeat(len(runs), 0) for each in (known.lasted, known.third)))
+        result = Progressed(known.lasted.repeat(len(runs), 0), known.third.repeat(len(runs), 0))
         if self.settled:
             return result
         alive = np.array([[self._seat.get(name or "", _NOBODY) for name in self.lines]])
@@ -156,7 +156,7 @@ class KnockOut:
         if played < self._first_open:
             return through
         one, other = (np.take_along_axis(players, seats, axis=1) for seats in (first, second))
-        batch.require(at, lambda pinned: ((one == pinned) | (other == pinned))[:, contested].any(1))
+        batch.require(at, np.hstack([one[:, contested], other[:, contested]]))
         if left.any():
             key = self.entry.index, played
             won = batch.play(self.entry.ties, key, at, one[:, left], other[:, left])

@@ -23,7 +23,7 @@ class Playing:
     def __init__(self, tournament: Tournament, step: float, batch: Batch | None = None) -> None:
         self._tournament, self._batch, self._step = tournament, batch, step
         runs, players = batch.form.shape if batch else (1, len(tournament.teams))
-        self._everyone = np.broadcast_to(np.arange(players), (runs, players))
+        self._everyone: Ints = np.broadcast_to(np.arange(players), (runs, players))
         self._index = {team.name: at for at, team in enumerate(tournament.teams)}
         self.table = Crosstable(runs, players, step)  # of the stages for all
         self.points: Ints = self.table.points
@@ -87,7 +87,7 @@ class Playing:
                 ranking.reached[:] = 0
                 np.put_along_axis(ranking.reached, players, _reached(played, lasted), axis=1)
         else:
-            table = Crosstable(*players.shape, self._step)
+            table = Crosstable(len(players), len(entry.names), self._step)
             played.play(table, batch, players)
             ranked = played.rank(table, table.points, batch, players)
             shared = _with_the_most(table.points)

@@ -41,9 +41,10 @@ class Progress:
             ranked, points, self.tiebreaks = swiss.rank(tournament)
             self.real.after_swiss((2 * points[None]).astype(int), ranked)
         for index in range(rules.is_swiss, len(rules.plan)):
-            if (settled := self._enter(index, settled)) is None:
+            if (entered := self._enter(index, settled)) is None:
                 self.open = range(index, len(rules.plan))
                 break
+            settled = entered
         if any(rules.plan[index].entrants == "top" for index in self.open):
             self.last_round = max(self.last_round, rules.rounds)
 

@@ -72,17 +72,20 @@ class RoundRobin:
         With no batch, only the finished rounds are added. `players` [run, seat] are the
         entrants' places in the whole field.
         """
-        left, before, after = self.length, table.points.copy(), []
+        left, before, after = self.length, table.points.copy(), list[Ints]()
         for played, matches in enumerate(self.rounds[: None if batch else self.entry.finished]):
             at, unplayed = self.entry.at(played), []
             for match in matches:
                 seats = self._seat[match.white], self._seat[match.black]
                 if match.finished:
-                    points = np.array([[match.white_gp, match.black_gp or 0]])
-                elif batch is None or (points := batch.current(at, match)) is None:
+                    table.add(
+                        *seats, np.array([[match.white_gp, match.black_gp or 0]]), match.forfeit
+                    )
+                elif batch and (drawn := batch.current(at, match)) is not None:
+                    table.add(*seats, drawn, match.forfeit)
+                else:
                     unplayed.append(seats)
                     continue
-                table.add(*seats, points, match.forfeit)
                 left -= 1
             if batch and unplayed:
                 white, black = np.array(unplayed).T
@@ -92,7 +95,7 @@ class RoundRobin:
                 if self._is_match:
                     lead = table.step * ((table.points - before) @ (1, -1))
                     goes_on = self._goes_on(lead, left)
-                    batch.require(at, lambda _, goes_on=goes_on: goes_on)
+                    batch.require(at, players, goes_on)
                     points = points * goes_on[:, None, None]
                 for tie, seats in enumerate(unplayed):
                     table.add(*seats, points[:, tie])
@@ -105,7 +108,8 @@ class RoundRobin:
         stage, rules = self.entry.stage, self._rules
         year, win = stage.tiebreak_edition or rules.year, round(self.entry.ties.win / table.step)
         ranker = Ranker(stage.tiebreaks, self._ratings, year=year, win=win)
-        return ranker.rank(table.results(), points, batch and batch.lots(self.entry.index, players))
+        lots = batch.lots(self.entry.index, players) if batch else None
+        return ranker.rank(table.results(), points, lots)
 
     @property
     def _is_match(self) -> bool:

@@ -131,6 +131,6 @@ def _compared(
     scope: str, loss_on: str, against: str, losses: Sequence[tuple[int, float, float]], seed: int
 ) -> Comparison:
     events, ours, theirs = np.transpose(losses)
-    means = float(ours.mean()), float(theirs.mean())
-    saved = mean_and_interval(events, theirs - ours, seed)
-    return Comparison(scope, loss_on, against, len(set(events)), len(events), *means, *saved)
+    counts, means = (len(set(events)), len(events)), (float(ours.mean()), float(theirs.mean()))
+    saved, low, high = mean_and_interval(events, theirs - ours, seed)
+    return Comparison(scope, loss_on, against, *counts, *means, saved, low, high)

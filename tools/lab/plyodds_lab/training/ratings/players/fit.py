@@ -77,7 +77,7 @@ class Sample:
 
     def losses(self, ratings: RatingsModel, model: PlayerModel) -> Floats:
         """The log loss of each game that counts."""
-        return log_losses(self.odds(ratings, model), self.games.outcomes)[self.counted]
+        return log_losses(self.odds(ratings, model), self.games.outcomes).compress(self.counted)
 
 
 def log_losses(odds: Floats, outcomes: Any) -> Floats:

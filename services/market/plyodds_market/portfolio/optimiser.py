@@ -100,6 +100,7 @@ def _quadratic_solver(programme: Programme, totals: Floats) -> Callable[[Floats,
         found = clarabel.DefaultSolver(square, linear, limits, bounds, cones, settings).solve()
         if found.status not in (clarabel.SolverStatus.Solved, clarabel.SolverStatus.AlmostSolved):
             raise NoSolutionError(str(found.status))
-        return np.clip(np.array(found.x[:lots]), 0, programme.sizes)
+        shares: Floats = np.clip(found.x[:lots], 0, programme.sizes)
+        return shares
 
     return solve

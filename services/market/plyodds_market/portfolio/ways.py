@@ -1,5 +1,6 @@
 """The ways in which a set of bets can pay together, weighted to fit their latest values."""
 
+import math
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -33,7 +34,8 @@ def ways_of(values: Mapping[Bet, float], joint: JointOutcomes | None) -> Ways:
     The runs are older than the values, and may lack a bet. Then it is drawn apart from the rest,
     knowing only that a game has one result and the title one winner.
     """
-    weights, pays = np.ones(1), {}
+    weights: Floats = np.ones(1)
+    pays: dict[Bet, Floats] = {}
     if joint:
         weights = np.array(joint.weights) / sum(joint.weights)
         known = dict(zip(joint.bets, unpack(joint), strict=True))
@@ -44,7 +46,9 @@ def ways_of(values: Mapping[Bet, float], joint: JointOutcomes | None) -> Ways:
     lacking = {
         name: group
         for name, group in groups.items()
-        if not all(bet in pays and _is_near(pays[bet] @ weights, p) for bet, p in group.items())
+        if not all(
+            bet in pays and _is_near(float(pays[bet] @ weights), p) for bet, p in group.items()
+        )
     }
     if lacking:
         copies = np.ceil(weights * _DRAWN_WAYS).astype(int)
@@ -96,7 +100,7 @@ def _fitted(weights: Floats, pays: Mapping[Bet, Floats], values: Mapping[Bet, fl
             if 1e-12 < (now := paid @ weights) < 1 - 1e-12:
                 if_paid, if_not = p / now, (1 - p) / (1 - now)
                 weights = weights * (if_not + (if_paid - if_not) * paid)
-                furthest = max(furthest, abs(np.log(if_paid / if_not)))
+                furthest = max(furthest, abs(math.log(if_paid / if_not)))
         if furthest < _CLOSE_ENOUGH:
             break
     return weights

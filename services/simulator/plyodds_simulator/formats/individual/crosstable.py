@@ -40,7 +40,8 @@ class Crosstable:
         runs, seats = self.points.shape
         results = Results.blank(runs, max(self._turns.values(), default=0), seats)
         for tie in self._ties:
-            results.add(tie.turn, tie.white, tie.black, *tie.points.T, tie.forfeit)
+            white_points, black_points = tie.points.T
+            results.add(tie.turn, tie.white, tie.black, white_points, black_points, tie.forfeit)
         return results
 
     def against_opponents(self) -> tuple[Floats, Floats]:

@@ -44,8 +44,8 @@ class Playing:
             self.ranking = Ranking(ranked, np.array(ranked.level))
             self.ranking.reached = _reached(played, lasted)
             return
-        for at, points in enumerate(played.play(self.table, self._batch, self._everyone)):
-            self.points_after[played.entry.at(at) or 0] = points
+        after_each = played.play(self.table, self._batch, self._everyone)
+        self.points_after.update(enumerate(after_each, start=played.entry.first or 0))
         if ranks:
             annulled = np.isin(list(self._index), list(self._tournament.annulled))
             keys = self.points - annulled  # which puts those players last

@@ -15,7 +15,7 @@ class Ranking:
     def __init__(self, ranked: Ranked, shared: Ints) -> None:
         self.order, self.place, self.level = (np.array(each, np.intp) for each in ranked)
         self.shared = shared  # how many at the head of `order` have the most points
-        self.reached = np.zeros(self.place.shape, np.intp)
+        self.reached: Ints = np.zeros(self.place.shape, np.intp)
         self.playoff = np.zeros(len(self.place), bool)
 
     def put_first(self, players: Ints) -> None:

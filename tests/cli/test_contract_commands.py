@@ -51,11 +51,13 @@ def test_a_finished_event_pays_as_its_standings_say():
 
 
 def test_the_printed_orders_are_a_positions_file_that_leaves_nothing_to_order(tmp_path):
-    done = command("portfolio", PLAYERS, "--books", BOOKS, *FLAGS, "--format", "csv")
+    """The books are made deep, since a level that an order empties would be found full again."""
+    (books := tmp_path / "deep.jsonl").write_text(BOOKS.read_text().replace('"150"', '"9000"'))
+    done = command("portfolio", PLAYERS, "--books", books, *FLAGS, "--format", "csv")
     assert done.stdout.startswith("venue,outcome,side,shares,limit,stake\npolymarket,")
     assert "SYNTHETIC" in done.stderr
     (held := tmp_path / "held.csv").write_text(done.stdout)
-    assert plyodds.portfolio(PLAYERS, BOOKS, positions=held, **QUICK).is_empty()
+    assert plyodds.portfolio(PLAYERS, books, positions=held, **QUICK).is_empty()
     before, after = (
         plyodds.portfolio(PLAYERS, BOOKS, positions=each, show="prospects", **QUICK)
         for each in (None, held)

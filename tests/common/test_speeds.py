@@ -13,6 +13,7 @@ from plyodds_ingest.event.seating import board_play
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_lab.training.ratings.fit_fast import FAST_KINDS, FastGame, with_fast_odds
 from plyodds_simulator.model.scenario import Scenario
+from tests.simulator.staged import FORMLESS
 
 MODEL = shipped_ratings().model
 
@@ -93,7 +94,7 @@ def match(folder, clocks, settings=""):
 def test_an_event_is_simulated_at_its_speed(tmp_path, clock, settings, kind, ratings):
     tournament = match(tmp_path, [clock] * 2, settings)
     odds = MODEL.game_model(kind).wdl(*ratings)
-    assert Scenario.of(tournament, MODEL).rated[0, 0, ::-1] == pytest.approx(odds)
+    assert Scenario.of(tournament, FORMLESS).rated[0, 0, ::-1] == pytest.approx(odds)
     first_game = board_play(tournament.rounds[0].matches[0].boards[0], None, tournament.rules)
     assert MODEL.before_play(first_game) == pytest.approx(odds)
 

@@ -48,7 +48,8 @@ def test_every_preset_makes_an_event_of_a_table_of_players(tmp_path, preset):
 
 def test_a_bare_field_has_this_years_ages_and_names_those_whom_it_leaves_blank(tmp_path, caplog):
     (tmp_path / "field.csv").write_text("name,rating,born\nHolt,2700,2010\nVik,,1990\nNovak,2600,")
-    tournament = load_event(tmp_path / "field.csv", preset="candidates").tournament_for_odds()
+    event = load_event(tmp_path / "field.csv", preset="candidates")
+    event.warn_of_odds(tournament := event.required_tournament())
     assert tournament.rules.year >= 2026
     assert "Ages are absent for 1 of 3 players (Novak)" in caplog.text
     assert "Ratings are absent for 1 of 3 players (Vik)" in caplog.text

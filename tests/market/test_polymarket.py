@@ -36,7 +36,7 @@ def venue(polymarket):
 
 async def test_a_signal_has_the_gap_the_edge_after_the_fee_and_a_capped_stake(venue):
     async with trading() as market:
-        north = await market.says(withheld=None)
+        north = await market.says(withheld=None, actionable="buy")
         second = await market.says("North 2", withheld=None)
         others = await market.says("Another country", withheld=None)
         await until(lambda: market.states[-1].overround == pytest.approx(0.1))

@@ -29,6 +29,7 @@ from plyodds_common.tournament.model import (
 from plyodds_market.model.contracts import Contract, Listing
 from plyodds_market.model.state import VenueState
 from plyodds_market.model.updates import BookDelta, BookSnapshot, LevelChange
+from plyodds_market.portfolio.plan import plan_orders
 from plyodds_market.settings import MarketSettings
 from plyodds_market.signals.generator import BookSource, SignalGenerator
 from plyodds_pricer.game_pricer import GamePricer
@@ -81,7 +82,7 @@ class Line:
         self.venue = VenueState()
         self.venue.relist(LISTINGS)
         self.market = SignalGenerator(BookSource(self.venue), EventFile(), "test", SETTINGS)
-        self.market.signals = dict(self.signals)
+        self.market.signals, self.planning = dict(self.signals), None
         for message in (*self.rounds, *self.saved.values()):
             self.market.fair_values.take(message)
 
@@ -160,7 +161,12 @@ class Line:
                     awaited = {"revisions": fair_values.games.awaited}
                     self.saved["awaited"] = message.model_copy(update=awaited)
         now = live(self.game, self.now).stamp()
+        if self.planning and self.dice.random() < 0.8:  # a plan is adopted late, as from a thread
+            self.market.adopt(self.planning, plan_orders(self.planning, SETTINGS))
+            self.planning = None
         output = self.market.update(now, self.now, renewing=renewing)
+        if self.market.adviser.due and not self.planning:
+            self.planning = self.market.adviser.problem()
         self.signals |= {signal.outcome: signal for signal in output.signals}
 
     def step(self, number):

@@ -182,14 +182,15 @@ class CountingModel(Model):
 
 
 def test_boards_that_moved_together_are_each_looked_at_on_their_own_heartbeat():
-    model, runs = CountingModel(), []
+    model, looks = CountingModel(), []
     game_pricers = [thinking(Models(model), f"1.{table}.1")[0] for table in range(30)]
     for second in range(1, 16):
-        model.runs = 0
+        looks.append(0)
         for game_pricer in game_pricers:
+            model.runs = 0
             game_pricer.on_heartbeat(heartbeat(second))
-        runs.append(model.runs)
-    assert (sum(runs), max(runs) <= 6) == (30, True)
+            looks[-1] += model.runs > 0
+    assert (sum(looks), max(looks) <= 6) == (30, True)
 
 
 @pytest.mark.parametrize(

@@ -173,7 +173,7 @@ def test_a_watched_bet_follows_the_prices_and_pays_together_with_another(live):
     assert won > drawn > lost
     rout(race, top)
     after = race.forecast().bets[f"top3:{top.white}"]
-    assert (after.p < before.p - 0.05, after.outdated) == (True, False)
+    assert (after.p < before.p / 2, after.outdated) == (True, False)
 
 
 def test_a_bet_on_a_match_that_the_weights_do_not_follow_says_when_it_is_outdated(live):

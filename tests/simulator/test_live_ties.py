@@ -35,8 +35,8 @@ def odds_in(message):
     [
         (event("ABCD", CUP, 2, "AD* BC*"), event("ABCD", CUP, 2, "AD==* BC=*"), "1.1.3"),
         (
-            event("ABCD", ARMAGEDDONS, 3, "AD1 BC1", "DC1 AB=1", "BD* CA*"),
-            event("ABCD", ARMAGEDDONS, 3, "AD1 BC1", "DC1 AB=1", "BD=* CA=0"),
+            event("ABCD", ARMAGEDDONS, 3, "AD1 BC1", "DC1 AB=0", "BD* CA*"),
+            event("ABCD", ARMAGEDDONS, 3, "AD1 BC1", "DC1 AB=0", "BD=* CA=0"),
             "3.1.2",
         ),
         (

@@ -2,7 +2,7 @@
 
 import csv
 import random
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -57,7 +57,7 @@ def play_against_the_oracle(teams, seed, style):
         )
     expected = {team.name: oracle.tiebreaks(team) for team in oracle.teams_after(tournament, 11)}
     for row in standings(tournament):
-        assert astuple(row)[2:] == expected[row.team]
+        assert (row.mp, row.sb, row.gp, row.opp_mp) == expected[row.team]
         assert row.rank == 1 + sum(other > expected[row.team] for other in expected.values())
 
 

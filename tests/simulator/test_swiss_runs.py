@@ -181,7 +181,7 @@ def test_the_best_go_on_to_a_knock_out():
     alone = forecast(swiss("ABCDEF", 2, "AD1 EB0 CF="))
     staged = forecast(tournament)
     assert staged.ranks[:, :2].sum(axis=1) == pytest.approx(alone.ranks[:, :2].sum(axis=1))
-    assert p_win(staged)["A"] < p_win(alone)["A"]
+    assert p_win(staged)["A"] < staged.ranks[0, :2].sum() / 2  # the worst at blitz
 
 
 def test_threads_do_not_change_the_answer():

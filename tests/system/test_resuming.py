@@ -121,13 +121,17 @@ def test_a_live_event_goes_on_after_a_kill_and_prices_only_what_is_new(lichess, 
     lichess.push("Round001", "Game0002", pgn("1. c4 c5", "1/2-1/2", "Player, C", "Player, D"))
 
     def priced():
-        return [(p["game"], p["ply"], p["tier"]) for p in read_journal(tmp_path, topics.PRICES)]
+        final = (
+            p for p in read_journal(tmp_path, topics.PRICES) if "partial_history" not in p["flags"]
+        )
+        return [(p["game"], p["ply"], p["tier"]) for p in final]
 
     for moves, count in (("1. e4 e5", 7), ("1. e4 e5 2. Nf3 Nc6", 9)):
         lichess.push("Round001", "Game0001", pgn(moves))
         with serving(tmp_path, *free_ports(1), "live", tmp_path / "event.toml") as url:
             wait_for(lambda n=count: len(set(priced())) == n, "every ply's price")
-            assert '"games_finished":1' in fetch(f"{url}/api/v1/event")[1]
+            summary = f"{url}/api/v1/event"
+            wait_for(lambda at=summary: '"games_finished":1' in fetch(at)[1], "the result")
     assert len(feeds(tmp_path)) == 1
     assert (
         priced().count(("Game0002", 2, "result")) == priced().count(("Game0001", 1, "light")) == 1

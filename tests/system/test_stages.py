@@ -14,8 +14,8 @@ from tests.support.small_events import EVENTS
 BEFORE_PLAY = "1893456000000"  # 2030, in milliseconds
 
 
-def write_books(path, name):
-    listing = {"title": "Fjord Masters winner", "synthetic": True, "markets": [contract(name, "1")]}
+def write_books(path, title, name):
+    listing = {"title": title, "synthetic": True, "markets": [contract(name, "1")]}
     book = {"event_type": "book", "asset_id": "1", "bids": levels("0.3"), "asks": levels("0.4")}
     path.write_text(json.dumps(listing) + json.dumps(book | {"timestamp": BEFORE_PLAY}))
     return path
@@ -33,7 +33,7 @@ def test_a_round_is_priced_at_its_speeds_and_moves_the_title_and_its_signal(
     tmp_path, preset, number, kinds, decided
 ):
     event, winner = EVENTS[preset], NAMES[EVENTS[preset].winner]
-    books = write_books(tmp_path / "books.json", winner)
+    books = write_books(tmp_path / "books.json", f"Fjord Masters {preset} winner", winner)
     arguments = ("--round", number, "--speed", "max", "--no-serve", "--data", tmp_path / "data")
     done = plyodds("replay", event.write(tmp_path, preset), "--books", books, *arguments, runs=2000)
     assert done.returncode == 0, done.stderr

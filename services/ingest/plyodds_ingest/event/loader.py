@@ -79,13 +79,8 @@ class Event:
             raise InputError(f"{self.path} has no standings or title odds: {self.unsupported}")
         return self.tournament
 
-    def tournament_for_odds(self) -> Tournament:
-        """The same, with a warning of what its odds will lack."""
-        tournament = self.required_tournament()
-        self.warn_of_odds(tournament)
-        return tournament
-
     def warn_of_odds(self, tournament: Tournament) -> None:
+        """Say what title odds on it will lack."""
         for warning in () if self.file.synthetic else what_odds_lack(tournament):
             log.warning("%s", warning)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
+from math import inf
 
 from plyodds_common.errors import InputError
 from plyodds_common.messages import Origin, Play
@@ -16,7 +17,7 @@ from plyodds_ingest.event.loader import Event
 from plyodds_ingest.event.seating import board_play
 from plyodds_ingest.games.repairs import Repair, first_plies, mend
 from plyodds_ingest.games.tracker import GameObservation
-from plyodds_ingest.individual.swiss import tagged_tables
+from plyodds_ingest.individual.swiss import loose_tables
 from plyodds_ingest.pgn.game import PgnGame
 from plyodds_ingest.replay.move_times import EVEN_PACE_SECONDS, move_times, tempo
 
@@ -227,8 +228,9 @@ def _loose_games(event: Event, number: int | None, tables: int | None) -> tuple[
     steps: list[Step] = []
     start = event.start_of(rounds[0])
     for each in rounds:
-        for place, game in enumerate(_top_boards_first(by_round[each])):
+        for place, (game, table) in enumerate(_top_boards_first(by_round[each])):
             play, repairs = _mended(game)
+            play = play.model_copy(update={"table": table})
             name = str(game.number)
             result = event.overrides.games.get(name, game.result)
             past = PastGame(name, each, event.birth_years.with_ages(play), result, repairs)
@@ -237,9 +239,9 @@ def _loose_games(event: Event, number: int | None, tables: int | None) -> tuple[
     return rounds[0], steps
 
 
-def _top_boards_first(games: Sequence[PgnGame]) -> list[PgnGame]:
-    tables = tagged_tables(games) or range(len(games))
-    return [game for _, game in sorted(zip(tables, games, strict=True), key=lambda pair: pair[0])]
+def _top_boards_first(games: Sequence[PgnGame]) -> list[tuple[PgnGame, int | None]]:
+    """Each with its table. Those that have none come last, in the file's order."""
+    return sorted(zip(games, loose_tables(games), strict=True), key=lambda pair: pair[1] or inf)
 
 
 def _mended(game: PgnGame) -> tuple[Play, list[Repair]]:

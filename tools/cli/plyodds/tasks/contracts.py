@@ -41,10 +41,12 @@ class Sampling:
 
     def load(self) -> tuple[Event, Scenario]:
         event = load_event(self.path, self.ratings, self.birth_years, preset=self.preset)
-        tournament = known_after(self.path, event.tournament_for_odds(), self.after_round)
+        tournament = known_after(self.path, event.required_tournament(), self.after_round)
+        scenario = Scenario.of(tournament, shipped_ratings().model, self.pins)
+        event.warn_of_odds(tournament)
         if (sheet := tournament.under_way) and sheet.started:
             log.warning("A round is under way, and its unfinished games count as not yet begun")
-        return event, Scenario.of(tournament, shipped_ratings().model, self.pins)
+        return event, scenario
 
     def simulate(self, scenario: Scenario, bets: Sequence[Bet]) -> Simulation:
         if len(bets) > MOST_BETS:

@@ -58,10 +58,10 @@ def simulate(
     preset: str | None = None,
 ) -> simulator.Simulation:
     """From `after_round`, or else from all that is known, a round under way included."""
-    tournament = load_event(path, ratings, birth_years, preset=preset).tournament_for_odds()
-    scenario = Scenario.of(
-        known_after(path, tournament, after_round), shipped_ratings().model, pins
-    )
+    event = load_event(path, ratings, birth_years, preset=preset)
+    tournament = known_after(path, event.required_tournament(), after_round)
+    scenario = Scenario.of(tournament, shipped_ratings().model, pins)
+    event.warn_of_odds(tournament)
     return simulator.simulate(scenario, runs, seed, threads or usable_cores(), progress=progress)
 
 

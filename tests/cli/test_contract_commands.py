@@ -59,7 +59,7 @@ def test_the_printed_orders_are_a_positions_file_that_leaves_nothing_to_order(tm
     (held := tmp_path / "held.csv").write_text(done.stdout)
     assert plyodds.portfolio(PLAYERS, books, positions=held, **QUICK).is_empty()
     before, after = (
-        plyodds.portfolio(PLAYERS, BOOKS, positions=each, show="prospects", **QUICK)
+        plyodds.portfolio(PLAYERS, books, positions=each, show="prospects", **QUICK)
         for each in (None, held)
     )
     assert before.row(1)[1:] == after.row(0)[1:]

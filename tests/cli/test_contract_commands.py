@@ -62,7 +62,7 @@ def test_the_printed_orders_are_a_positions_file_that_leaves_nothing_to_order(tm
         plyodds.portfolio(PLAYERS, books, positions=each, show="prospects", **QUICK)
         for each in (None, held)
     )
-    assert before.row(1)[1:] == after.row(0)[1:]
+    assert before.row(1)[1:] == pytest.approx(after.row(0)[1:], abs=0.05)  # orders are in cents
 
 
 def test_the_example_goes_from_names_to_orders(capsys):

@@ -10,6 +10,7 @@ from plyodds_common.tournament.checks import why_no_title_odds
 from plyodds_ingest.event.loader import load_event
 from plyodds_lab.synthetic.files import pgn_text, write_tables
 from plyodds_simulator.model.scenario import Scenario
+from tests.support import pgn_events
 from tests.support.builders import MODEL, SHORT_PGN, swiss, uci, with_round_under_way
 
 
@@ -117,6 +118,14 @@ def test_ratings_that_a_pgn_lacks_can_be_supplied_by_name(tmp_path):
     supplied = load_event(pgn, ratings=tmp_path / "players.csv").tournament
     assert [team.name for team in supplied.teams] == [team.name for team in tournament.teams]
     assert supplied.rounds[0].matches[0].boards[0].white.rating
+
+
+def test_a_rating_far_from_the_lists_is_kept_with_a_warning(tmp_path, caplog):
+    event = pgn_events.write_event(tmp_path, pgn_events.games(pgn_events.FOUR))
+    (listed := tmp_path / "list.csv").write_text("name,rating\nAda Holt,2050\nBjorn Vik,2560\n")
+    teams = load_event(event, ratings=listed).tournament.teams
+    assert {team.squad[0].rating for team in teams} == {2500}
+    assert caplog.messages[-1].endswith("are kept: Holt, Ada has 2500, not 2050")
 
 
 def test_federations_in_team_tags_do_not_make_a_team_event(tmp_path):

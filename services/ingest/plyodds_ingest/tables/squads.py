@@ -19,6 +19,7 @@ from plyodds_ingest.tables.row import Row
 log = logging.getLogger(__name__)
 
 _LONG_LIST = 50_000
+_FAR_APART = 400  # rating points: more than anybody but a child gains between two lists
 
 _LISTED = ("rating", "rapid_rating", "blitz_rating", "birth_year")
 
@@ -85,7 +86,20 @@ def with_ratings(
     unrated = [player for team in teams for player in team.squad if not player.rating]
     if unrated and not squads and not any(map(listed.find, unrated)):
         log.warning("%s lists none of the %d players who have no rating", path, len(unrated))
+    _warn_of_other_ratings(teams, listed, path)
     return with_players(tournament, listed.complete)
+
+
+def _warn_of_other_ratings(teams: Sequence[Team], listed: PlayerList, path: Path) -> None:
+    """The event's own rating counts, but one so far from the list's may be a namesake's."""
+    pairs = ((player, listed.find(player)) for team in teams for player in team.squad)
+    apart = [
+        f"{own.name} has {own.rating}, not {other.rating}"
+        for own, other in pairs
+        if own.rating and other and other.rating and abs(own.rating - other.rating) > _FAR_APART
+    ]
+    if apart:
+        log.warning("Ratings that are far from those in %s are kept: %s", path, "; ".join(apart))
 
 
 def with_players(tournament: Tournament, change: Callable[[Player], Player]) -> Tournament:

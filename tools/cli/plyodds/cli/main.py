@@ -46,7 +46,7 @@ def _group(summary: str) -> typer.Typer:
     )
 
 
-app = _group("Live chess prices, Olympiad title odds, and how they compare with the market.")
+app = _group("Live chess prices, title odds, and how they compare with the market.")
 for command in (
     *(*running.COMMANDS, sources.init, export.export),
     *(games.price, games.quote, games.volatility, sources.repairs, sources.history),

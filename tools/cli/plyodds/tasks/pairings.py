@@ -87,6 +87,9 @@ def check(
             )
         )
         progress(1)
+    if not tournament.rules.has_teams and any(row.same_ranks != row.ranked for row in rows):
+        names = ", ".join(tournament.rules.plan[0].tiebreaks) or "none"
+        log.info("Our tie-breaks are %s. If the event had others, list them in `tiebreaks`", names)
     return rows
 
 

@@ -24,7 +24,7 @@ const SECTIONS: Record<string, Record<string, string>> = {
     "Game prices":
       "They are scored on later elite games that the model was not fitted on, against the engine alone and against the anchor. Run plyodds evaluate.",
     "Title odds":
-      "Two past Olympiads are forecast from before each round. Two events prove little. Run plyodds backtest tournament.",
+      "Past events are forecast from before each round: two Olympiads, which prove little, and eighty for individuals. Run plyodds backtest tournament.",
   },
   Glossary: {
     Anchor: "The engine's view, calibrated to the two ratings.",

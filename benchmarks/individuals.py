@@ -1,6 +1,6 @@
-"""The speed and memory of runs in a Swiss of individuals, on synthetic fields of the real sizes.
+"""The speed and memory of runs for individuals, on synthetic fields of the real sizes.
 
-Usage: python -m benchmarks.swiss
+Usage: python -m benchmarks.individuals
 """
 
 import subprocess
@@ -20,7 +20,12 @@ from plyodds_simulator.model.scenario import Scenario
 from plyodds_simulator.monte_carlo.simulate import simulate
 
 # Each preset's players, their lowest rating, and the runs to time.
-FIELDS = {"grand-swiss": (116, 2450, 20_000), "world-blitz": (180, 2200, 6000)}
+FIELDS = {
+    "grand-swiss": (116, 2450, 20_000),
+    "world-cup": (206, 2200, 20_000),
+    "world-blitz": (180, 2200, 6000),
+    "candidates": (8, 2690, 50_000),
+}
 TOP_RATING = 2830
 
 

@@ -40,6 +40,16 @@ def test_the_move_that_decided_a_round_outlasts_any_number_of_small_ones(site, p
     expect(page).to_have_url(f"{site.url}/game?id=1.1.1&ply=2")
 
 
+def test_the_moves_that_end_a_round_count_among_its_movers(site):
+    game = played(2)
+    site.publish(*first_round(), game, *prices(game, [LEVEL] * 3))
+    for ply, state, change in (1, "live-1", 0.01), (2, "after-1", 0.2):
+        moved = [Mover(game="1.1.1", ply=ply, team=ANA, change=change)]
+        site.publish(odds({ANA: 0.6 + change, BEA: 0.4 - change}, state, 60 * ply, movers=moved))
+    (swing,) = site.api("movers")["games"]
+    assert round(swing["changes"][0]["change"], 2) == 0.21
+
+
 def test_past_states_say_only_what_is_known_and_the_end_is_the_official_table(site, page):
     rounds = [[tie(n, 1, ANA, BEA, "1-0"), tie(n, 2, CAI, DOV, "0-1")] for n in (1, 2, 3)]
     official = {DOV: 1, ANA: 2, CAI: 3, BEA: 4}

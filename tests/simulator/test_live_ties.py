@@ -1,6 +1,7 @@
 """Title odds that follow a tie game by game, in the race and through the service."""
 
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 import pytest
@@ -61,6 +62,29 @@ def test_runs_from_before_a_game_existed_follow_its_price(before, after, game):
     fresh = forecast(after, model=MODEL, seed=5, prices={game: price(game, BLACK_WINS)})
     assert odds_in(followed) == pytest.approx(p_win(fresh), abs=0.025)
     assert (followed.movers[0].game, abs(followed.movers[0].change) > 0.1) == (game, True)
+
+
+@pytest.mark.parametrize("price_first", [True, False])
+def test_a_rounds_last_result_is_booked_to_its_game_once_whichever_way_it_comes(price_first):
+    race = TitleRace(stamp(), timedelta(days=1))
+    for message in round_messages(event("AB", MATCH, 2, "AB=", "BA*")):
+        race.on_round(message)
+    race.on_price(price("2.1.1", (0.2, 0.6, 0.2)))
+
+    def odds_from_fresh_runs():
+        simulation = jobs.fresh_run(inputs := race.inputs(), MODEL, SETTINGS).simulation
+        race.adopt(inputs, simulation.scenario, simulation.runs)
+        return race.forecast()
+
+    before = odds_in(odds_from_fresh_runs())["B"]
+    news = [
+        partial(race.on_price, price("2.1.1", (1, 0, 0), 2, result="1-0")),
+        partial(race.on_round, round_messages(event("AB", MATCH, 2, "AB=", "BA1"), 100)[-1]),
+    ]
+    for tell in news[:: 1 if price_first else -1]:
+        tell()
+    moved = {(each.game, each.team): each.change for each in odds_from_fresh_runs().movers}
+    assert moved["2.1.1", "B"] == pytest.approx(1 - before)
 
 
 async def publish(bus, tournament, revision=0):

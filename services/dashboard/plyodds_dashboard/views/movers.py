@@ -107,10 +107,13 @@ class MoverReader:
     def __init__(self, event_state: EventState, number: int, game: str | None = None) -> None:
         self._query, self._run = event_state.query, event_state.source(number)
         self._has_teams = event_state.rules.has_teams
-        state = str(State(number, live=True))
-        forecasts = self._query.stream(topics.FORECASTS, self._run, state)
-        self.priced = forecasts is not None
-        self.rows = self._query.movers(forecasts, game)
+        # The forecast that closes a round has its last moves and results.
+        during, after = (
+            self._query.stream(topics.FORECASTS, self._run, str(State(number, live)))
+            for live in (True, False)
+        )
+        self.priced = during is not None
+        self.rows = self._query.movers(during, game) + self._query.movers(after, game)
 
     def cause(self, game: str, ply: int) -> Price | None:
         """The price of the move that made the change which is booked at `ply`.

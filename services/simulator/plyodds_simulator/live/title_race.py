@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import IntEnum
@@ -95,6 +95,8 @@ class TitleRace:
         known = self.rounds.get(message.round)
         if known and message.revision <= known.revision:
             return
+        if known and self._drawn:
+            self._book_results(self._drawn, known, message)
         self.rounds[message.round] = message
         self.revision = max(self.revision, message.revision)
         self._note(message.stamp())
@@ -131,15 +133,37 @@ class TitleRace:
         shift = price.tier_shift
         unshifted = self._reweigh(drawn, _at_its_old_tier(price, shift)) if shift else None
         self.estimate = self._reweigh(drawn, price)
-        moved = unshifted if shift else self.estimate
-        if before and moved:
-            step = moved.p_win - before.p_win
+        self._book(price, before, unshifted if shift else self.estimate, played)
+
+    def _book_results(self, drawn: _Drawn, known: Round, sheet: Round) -> None:
+        """A result often comes on the round before its price does, and is its game's doing."""
+        running = {b.game for match in known.matches for b in match.boards if b.result == "*"}
+        ended = [
+            price.model_copy(update={"result": board.result})
+            for match in sheet.matches
+            for board in match.boards
+            if board.result != "*" and board.game in running & drawn.key_of_game.keys()
+            if (price := self._prices.get(board.game))
+        ]
+        for count, price in enumerate(ended):
+            before, self.estimate = self.estimate, self._reweigh(drawn, price, ended[:count])
+            self._book(price, before, self.estimate, played=True)
+
+    def _book(
+        self, price: Price, before: Estimate | None, after: Estimate | None, played: bool
+    ) -> None:
+        if before and after:
+            step = after.p_win - before.p_win
             so_far = self._swings.get(price.game, _Swing(price, 0 * step, 0 * step))
             by_move = step if played else so_far.by_move
             self._swings[price.game] = _Swing(price, so_far.change + step, by_move)
 
-    def _reweigh(self, drawn: _Drawn, price: Price) -> Estimate | None:
-        key, prices = drawn.key_of_game[price.game], ChainMap({price.game: price}, self._prices)
+    def _reweigh(
+        self, drawn: _Drawn, price: Price, others: Sequence[Price] = ()
+    ) -> Estimate | None:
+        """With these prices in place of the known ones."""
+        supposed = {each.game: each for each in (*others, price)}
+        key, prices = drawn.key_of_game[price.game], ChainMap(supposed, self._prices)
         drawn.odds[key] = drawn.scenario.match_odds(drawn.runs.key_matches[key], prices)
         return drawn.runs.estimate(len(drawn.scenario.line_ups), drawn.odds)
 

@@ -64,7 +64,7 @@ function BoardFace({ card, pulse }: { card: Card; pulse: Pulse }) {
         {card.key && <strong title={stake}>★ Key board</strong>}
       </div>
       <Seat seat={card.black} used={used("black")} />
-      <Board fen={card.fen} move={card.last_move} />
+      {(card.ply > 0 || card.result === "*") && <Board fen={card.fen} move={card.last_move} />}
       <Seat seat={card.white} used={used("white")} />
       {card.odds ? (
         <WdlBar odds={card.odds} faded={card.tier === "ratings" || card.as_of_move !== null} />

@@ -29,7 +29,7 @@ _SHARD_GAMES = 200
 _READERS = (
     *("plyodds_common.chess", "plyodds_common.ratings", "plyodds_ingest.pgn"),
     *("plyodds_lab.data.games", "plyodds_lab.data.shards", "plyodds_lab.data.table"),
-    *("plyodds_pricer.features", "plyodds_pricer.game"),
+    *("plyodds_lab.data.probes", "plyodds_pricer.features", "plyodds_pricer.game"),
 )
 
 

@@ -82,22 +82,32 @@ class Searcher:
 
     async def _search(self, play: Play, plies: Sequence[int], nodes: int) -> Searches:
         async with Pool(self.program, 1, self.kind) as pool:
+            if pool.name is None:
+                raise self._failure()
             name = line_hashes(play.start_fen, [*play.moves, str(list(plies))])[-1]
             # Three-line searches stay where earlier releases cached them.
             kind = "" if self.kind == THREE_LINES else f"-{self.kind}"
-            folder = f"{slug(pool.name or 'none')}-{nodes}{kind}"
+            folder = f"{slug(pool.name)}-{nodes}{kind}"
             path = self.cache / "searches" / folder / f"{name}.json"
-            if path.exists():
-                return _SEARCHES.validate_json(path.read_bytes())
             positions = GameTimeline(play).positions
+            wanted = [not positions[ply].certain for ply in plies]
+            found = _SEARCHES.validate_json(path.read_bytes()) if path.exists() else []
+            if list(map(bool, found)) == wanted:
+                return found
             found = [
-                None
-                if positions[ply].certain
-                else await pool.search(play.start_fen, play.moves[:ply], nodes)
-                for ply in plies
+                await pool.search(play.start_fen, play.moves[:ply], nodes) if is_open else None
+                for ply, is_open in zip(plies, wanted, strict=True)
             ]
+        if list(map(bool, found)) != wanted:
+            raise self._failure()
         write_whole(path, _SEARCHES.dump_json(found))
         return found
+
+    def _failure(self) -> InputError:
+        """To go on without a game's probes would quietly give another model."""
+        return InputError(
+            f"{self.program} did not answer. Give the same command again: it goes on from here"
+        )
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from plyodds_common.bus.base import Bus
-from plyodds_common.errors import UnreachableError
 from plyodds_common.messages import Leased, Message, topics
 from plyodds_common.messages.topics import Topic
 from plyodds_common.runtime.retry import until_reachable
@@ -18,7 +17,7 @@ from plyodds_dashboard.http.site import build_site
 from plyodds_dashboard.http.websocket import Push
 from plyodds_dashboard.http.what_if import WhatIf
 from plyodds_dashboard.journal.index import JournalIndex, Run
-from plyodds_dashboard.journal.writer import Journal, saved_journal
+from plyodds_dashboard.journal.writer import Journal, JournalBusyError, saved_journal
 from plyodds_dashboard.settings import DashboardSettings
 
 
@@ -66,7 +65,7 @@ class Dashboard(JournalViewer):
             if message.renewal:  # it is no news, and would soon be most of the journal
                 return
         # A full disk loses nothing: the message waits, and so do those behind it.
-        await until_reachable("The journal", write, lambda e: isinstance(e, UnreachableError))
+        await until_reachable("The journal", write, lambda e: isinstance(e, JournalBusyError))
 
 
 def build_dashboard(bus: Bus, data: Path, own_run: Run | None = None) -> Dashboard:

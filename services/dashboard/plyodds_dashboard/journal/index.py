@@ -11,7 +11,7 @@ from plyodds_common.messages import Game, Leased, Message, Origin, is_replayed, 
 from plyodds_common.messages.topics import M, Topic
 from plyodds_dashboard.journal.compression import Compressor
 from plyodds_dashboard.journal.stream_keys import run_number
-from plyodds_dashboard.journal.writer import open_to_read, reading, whole_message
+from plyodds_dashboard.journal.writer import open_to_read, reading, schema_version, whole_message
 
 L = TypeVar("L", bound=Leased)
 
@@ -54,20 +54,24 @@ class JournalIndex:
         self.wall_clock = wall_clock
         self.own_run = own_run  # the one that this process was started for
         self.hears_leases = hears_leases  # with no pipeline, nothing is known to be current
+        self._leases: dict[str, Leased] = {}  # the latest by key, which may be a renewal
+        self._compressor = Compressor()
+        with reading(path):
+            self.db = open_to_read(path)
+            self._start_afresh()
+            self.catch_up()
+
+    def _start_afresh(self) -> None:
+        self.version = schema_version(self.db)  # nothing read under another still holds
         self.last_row = 0
         self.reshaped_at = 0  # nothing read before this row still holds
         self.grown_at: dict[int, int] = {}  # by stream: its last row, if since `reshaped_at`
         self.streams: dict[tuple[str, Run], dict[tuple[str, str], Stream]] = defaultdict(dict)
         self.runs: dict[Run, Stream] = {}  # the first stream of each
         self.games: dict[Run, dict[int, list[Stream]]] = defaultdict(dict)  # by round
-        self._leases: dict[str, Leased] = {}  # the latest by key, which may be a renewal
         self._last_stream = 0
-        self._compressor = Compressor()
         self._parsed: OrderedDict[tuple[int, bool], tuple[Message, int]] = OrderedDict()
         self._parsed_bytes = 0
-        with reading(path):
-            self.db = open_to_read(path)
-            self.catch_up()
 
     def close(self) -> None:
         self.db.close()
@@ -85,6 +89,8 @@ class JournalIndex:
 
     def catch_up(self) -> None:
         """Take in what has been written since, by this process or another."""
+        if schema_version(self.db) != self.version:
+            self._start_afresh()
         (last,) = self.db.execute("SELECT coalesce(max(id), 0) FROM messages").fetchone()
         if last == self.last_row:
             return
@@ -100,8 +106,9 @@ class JournalIndex:
         return bisect_right(range(1, self.last_row + 1), wall_time, key=self.stored_at)
 
     def stored_at(self, row: int) -> float:
-        found = self.db.execute("SELECT stored_at FROM messages WHERE id = ?", (row,))
-        return float(found.fetchone()[0])
+        """Of the next row, if that one has been pruned."""
+        query = "SELECT stored_at FROM messages WHERE id >= ? ORDER BY id LIMIT 1"
+        return float(self.db.execute(query, (row,)).fetchone()[0])
 
     def message(self, topic: Topic[M], row: int, whole: bool = False) -> M:
         """A game has only the moves that were new in that row, unless asked for `whole`."""

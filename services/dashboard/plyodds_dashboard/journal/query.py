@@ -39,6 +39,7 @@ class JournalQuery:
     def __init__(self, index: JournalIndex) -> None:
         self.index = index
         self.cut = self.taken_at = index.last_row
+        self._version = index.version
         self.read: set[int] = set()
         self.timed = False  # whether the answer depends on the wall clock
         self._delay = 0.0
@@ -46,9 +47,8 @@ class JournalQuery:
     @property
     def outdated(self) -> bool:
         index = self.index
-        return index.reshaped_at > self.taken_at or any(
-            index.grown_at.get(stream, 0) > self.taken_at for stream in self.read
-        )
+        reshaped = index.version != self._version or index.reshaped_at > self.taken_at
+        return reshaped or any(index.grown_at.get(each, 0) > self.taken_at for each in self.read)
 
     def wall_time(self) -> float:
         self.timed = True

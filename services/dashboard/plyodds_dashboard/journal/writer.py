@@ -35,6 +35,8 @@ FILE_NAME = "journal.sqlite"
 FORMAT = 1
 
 _SMALLEST_MOVER = 0.001
+_MOST_STREAMS = 20_000
+_PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS streams (
@@ -83,6 +85,10 @@ SELECT body FROM messages WHERE stream = (
 """
 
 
+class JournalBusyError(UnreachableError):
+    """The journal cannot be written for now: its disk is full, or another process holds it."""
+
+
 @dataclass
 class _Running:
     """The last row of a game that is not over."""
@@ -102,7 +108,7 @@ class Journal:
         self._games: dict[StreamKey, _Running] = {}
         self._streams: dict[StreamKey, int] = {}
         self._prices: dict[StreamKey, PriceOrder] = {}  # of each game's current price
-        self._compressor = Compressor()
+        self._compressor, self._version = Compressor(), 0
         with self._writing():
             folder.mkdir(parents=True, exist_ok=True)
             self._db = sqlite3.connect(self.path, isolation_level=None, timeout=30)
@@ -118,6 +124,7 @@ class Journal:
         key, when = stream_key(topic, message), message.event_time.timestamp()
         with self._writing(), self._db:
             self._db.execute("BEGIN IMMEDIATE")
+            self._forget_old_rows()
             if self._db.execute("SELECT 1 FROM messages WHERE digest = ?", (digest,)).fetchone():
                 return
             if isinstance(message, Price) and message.current and self._is_overtaken(key, message):
@@ -149,6 +156,16 @@ class Journal:
 
     def close(self) -> None:
         self._db.close()
+
+    def _forget_old_rows(self) -> None:
+        """After a pruning, and now and then so that memory stays flat. The file has them."""
+        version = schema_version(self._db)
+        if version != self._version:
+            self._games.clear()
+        if version != self._version or len(self._streams) > _MOST_STREAMS:
+            self._streams.clear()
+            self._prices.clear()
+        self._version = version
 
     def _is_overtaken(self, key: StreamKey, price: Price) -> bool:
         """A stream's last row is taken for the current price, so a late one must go elsewhere."""
@@ -188,14 +205,23 @@ class Journal:
     def _writing(self) -> Iterator[None]:
         try:
             yield
+        except (sqlite3.IntegrityError, sqlite3.DataError):
+            raise  # the message is at fault
         except (OSError, sqlite3.Error) as error:
-            raise UnreachableError(f"cannot write the journal {self.path}: {error}") from error
+            passing = getattr(error, "sqlite_errorcode", 0) & 0xFF in _PASSING
+            kind = JournalBusyError if passing else UnreachableError
+            raise kind(f"cannot write the journal {self.path}: {error}") from error
 
 
 def _continues(game: Game, last: Game) -> bool:
     known = len(last.moves)
     so_far = (game.start_fen, game.moves[:known], game.clocks[:known])
     return so_far == (last.start_fen, last.moves, last.clocks)
+
+
+def schema_version(db: sqlite3.Connection) -> int:
+    """It changes when the journal is pruned."""
+    return int(db.execute("PRAGMA schema_version").fetchone()[0])
 
 
 def saved_journal(folder: Path) -> Path:

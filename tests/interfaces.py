@@ -16,9 +16,10 @@ from prometheus_client.metrics import MetricWrapperBase
 import plyodds
 from plyodds.cli.main import app
 from plyodds.runtime.wiring import Wiring
-from plyodds_common.bus.kafka import group_id
+from plyodds_common.bus.kafka_reader import group_id
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.messages import topics
+from plyodds_common.metrics import EventGauge
 from plyodds_common.settings import Environment, Settings
 from plyodds_common.store.keys import SnapshotName, snapshot_key
 from plyodds_common.store.memory import MemoryStore
@@ -80,8 +81,9 @@ def metrics_and_settings():
         for module in pkgutil.iter_modules(package.__path__):
             if module.name in ("metrics", "settings"):
                 for each in vars(import_module(f"{package.__name__}.{module.name}")).values():
-                    if isinstance(each, MetricWrapperBase):
-                        yield " ".join(("metric", each._name, each._type, *each._labelnames))
+                    for one in (each.each, each.whole) if isinstance(each, EventGauge) else [each]:
+                        if isinstance(one, MetricWrapperBase):
+                            yield " ".join(("metric", one._name, one._type, *one._labelnames))
     for settings in Environment.__subclasses__():
         yield from (f"setting PLYODDS_{name.upper()}" for name in settings.model_fields)
 
@@ -101,7 +103,7 @@ def export_columns():
 def consumer_groups():
     """Committed offsets hang on their names. A subscription that does not resume has no group."""
     sources = "".join(path.read_text() for path in ROOT.glob("services/*/plyodds_*/**/*.py"))
-    named = re.findall(r'bus\.subscribe\("([\w-]+)"\)', sources)
+    named = re.findall(r'bus\.subscribe\("([\w-]+)"(?:\)|, (?!start))', sources)
     wiring = Wiring(bus := MemoryBus(), MemoryStore(), Settings())
     wiring.default_market(None)
     wiring.market(EventFile(polymarket=["any"]), None, True, "EVENT")

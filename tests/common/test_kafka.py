@@ -3,15 +3,17 @@
 import asyncio
 import uuid
 from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
 from aiokafka import AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions
 from aiokafka.errors import CommitFailedError, OutOfOrderSequenceNumber
 
-from plyodds_common.bus import kafka as module
-from plyodds_common.bus.kafka import KafkaBus, group_id
+from plyodds_common.bus import kafka_reader as module
+from plyodds_common.bus.kafka import KafkaBus
 from plyodds_common.bus.kafka_admin import create_topics
+from plyodds_common.bus.kafka_reader import group_id
 from plyodds_common.errors import UnreachableError
 from plyodds_common.messages import topics
 from plyodds_common.settings import Settings
@@ -66,14 +68,14 @@ async def test_a_gated_group_joins_late_and_is_watched_too(new_bus, name, monkey
     await bus.publish(topics.GAMES, game(event=name))
     gate.set()
     await until(lambda: name in inbox)
-    monkeypatch.setattr(module._Reader, "_count_lag", broken)
+    monkeypatch.setattr(module.Reader, "_count_lag", broken)
     with pytest.raises(RuntimeError, match="of our own"):
         await asyncio.wait_for(running, 60)
     await bus.stop()
 
 
 async def test_the_bus_fails_if_its_committing_does(new_bus, name, monkeypatch):
-    monkeypatch.setattr(module._Reader, "_count_lag", broken)
+    monkeypatch.setattr(module.Reader, "_count_lag", broken)
     collect(bus := new_bus(), topics.GAMES, name)
     await bus.start()
     with pytest.raises(RuntimeError, match="of our own"):
@@ -89,7 +91,7 @@ async def test_a_commit_that_fails_is_made_later_without_another_message(kafka, 
         raise CommitFailedError
 
     async with started(bus):
-        consumer = bus._readers[0].subscriber.consumer
+        consumer = bus._readers[0].consumer
         consumer.commit = refuse
         await bus.publish(topics.GAMES, game(event=name))
         await until(lambda: inbox)
@@ -118,6 +120,30 @@ async def test_a_rebalance_repeats_nothing_that_was_handled(new_bus, name, monke
     assert sorted(m.revision for box in inboxes for m in box) == [1] * 12 + [2] * 12
 
 
+async def test_members_know_their_keys_and_which_were_another_members_meanwhile(new_bus, name):
+    keys, kept, heard = [f"{name}/{n}" for n in range(40)], [], ([], [])
+    first, second = buses = new_bus(), new_bus()
+    members = [
+        bus.subscribe(name, on_rebalance=kept.append if bus is first else None).on(
+            topics.GAMES, partial(lambda own, m: asyncio.sleep(0, own.append(m.key)), own)
+        )
+        for bus, own in zip(buses, heard, strict=True)
+    ]
+
+    def shares():
+        return [{key for key in keys if key in member.share} for member in members]
+
+    async with started(first):
+        async with started(second):
+            await until(lambda: all(shares()) and sum(map(len, shares())) == len(keys))
+            for number in range(len(keys)):
+                await first.publish(topics.GAMES, game(event=name, game=f"{number}"))
+            await until(lambda: {*heard[0], *heard[1]} >= set(keys))
+            assert [set(own) & set(keys) for own in heard] == (split := shares())
+        await until(lambda: len(shares()[0]) == len(keys))
+    assert {key for key in keys if key in kept[-1]} == split[0]
+
+
 async def test_a_producer_that_is_refused_stops_the_bus_and_loses_no_message(new_bus, name):
     first = new_bus()
 
@@ -131,7 +157,7 @@ async def test_a_producer_that_is_refused_stops_the_bus_and_loses_no_message(new
     first.subscribe(name).on(topics.GAMES, pass_on)
     await first.start()
     await first.publish(topics.GAMES, game(event=name))
-    first._broker.publish = refuse
+    first._producer.send_and_wait = refuse
     with pytest.raises(UnreachableError, match=r"refuses messages on plyodds\.games"):
         await asyncio.wait_for(first.run(), 60)
     await first.stop()

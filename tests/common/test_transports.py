@@ -153,6 +153,20 @@ async def test_the_store_keeps_values_and_hashes(kind, redis_port):
     await store.stop()
 
 
+@pytest.mark.parametrize("kind", ["memory", "redis"])
+async def test_a_late_write_of_an_older_value_is_ignored(kind, redis_port):
+    store = MemoryStore() if kind == "memory" else RedisStore(f"redis://127.0.0.1:{redis_port}")
+    key, found = saved_key("e", "ordered"), []
+    for order in (1, 9, 0.5), (1, 10, 0), (1, 9, 7), (1, 10, 0.25), (0, 1.8e15, 0):
+        await store.put_field_in_order(key, "g", str(order[1:]).encode(), order)
+        found += await store.get_fields(key, ["g"])
+    assert found == [b"(9, 0.5)", b"(10, 0)", b"(10, 0)", b"(10, 0.25)", b"(10, 0.25)"]
+    await store.delete(key)
+    await store.put_field_in_order(key, "g", b"afresh", (0, 0, 0))
+    assert await store.get_all(key) == {"g": b"afresh"}
+    await store.stop()
+
+
 async def test_a_write_waits_for_redis_to_come_back(tmp_path):
     (port,) = free_ports(1)
     store = RedisStore(f"redis://127.0.0.1:{port}")

@@ -117,7 +117,7 @@ def test_focus_does_not_flap_but_does_follow_a_lasting_change():
 
 def test_a_game_that_another_worker_took_over_gives_up_its_place():
     selector = selecting(1)
-    selector.release(*selector.with_spare_time())
+    selector.keep({f"test/{name}" for name in "acd"})
     assert [each.game for each in selector.with_spare_time()] == ["d"]
 
 

@@ -263,14 +263,3 @@ async def test_the_newest_position_and_the_likely_moves_are_searched_deeper(stoc
     )
     assert first.odds == pytest.approx((likeliest.white, likeliest.draw, likeliest.black))
     assert next(each for each in offered if each.ply == 3).moves == ()
-
-
-async def test_a_worker_learns_which_of_its_games_have_moved_to_another():
-    store, games = MemoryStore(), [game(game=name) for name in "ab"]
-    ours, theirs = Handover(store), Handover(store)
-    for each in games:
-        await ours.claim(each)
-    await theirs.send_heartbeat()
-    await theirs.claim(games[1])
-    await ours.stopped_workers()
-    assert await ours.claimed_by_others(games) == games[1:]

@@ -11,6 +11,7 @@ from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages import Request, topics
 from plyodds_common.settings import Settings
+from plyodds_common.store.keys import saved_key
 from plyodds_common.store.memory import MemoryStore
 from plyodds_simulator.live import jobs
 from plyodds_simulator.live.cpu_budget import CpuBudget
@@ -235,6 +236,29 @@ async def test_joining_late_fills_in_the_earlier_forecasts_from_what_was_known_t
     alone = simulate(Scenario.of(live.after_round(3), MODEL), earlier["after-3"].runs).estimate
     assert earlier["after-3"].teams[0].p_win == alone.p_win.max()
     assert len(focus[-1].boards) == 48
+
+
+async def test_a_silent_event_rests_through_a_restart_until_it_has_news(live, monkeypatch):
+    store, bus, history = MemoryStore(), MemoryBus(), round_messages(live)
+    monkeypatch.setattr("plyodds_simulator.service.SILENT_SECONDS", 0.3)
+    async with started(bus, first := Simulator(bus, store, MODEL, SETTINGS)):
+        for message in history:
+            await bus.publish(topics.ROUNDS, message)
+        await until(lambda: bus.drained and not first._events)
+    assert await store.get(saved_key("test", "runs")) is None
+
+    bus = MemoryBus()
+    forecasts, replies = collect(bus, topics.FORECASTS), collect(bus, topics.REPLIES, "replies")
+    async with started(bus, second := Simulator(bus, store, MODEL, SETTINGS)):
+        for message in history:
+            await bus.publish(topics.ROUNDS, message)
+        await until(lambda: bus.drained)
+        await bus.publish(topics.REQUESTS, Request(**stamp(), id="q", pins=(), runs=100))
+        await until(lambda: replies)
+        assert (bool(replies[0].teams), second.busy, forecasts) == (True, False, [])
+        await bus.publish(topics.PRICES, top_match_prices(live, (0.9, 0.08, 0.02), revision=1)[0])
+        await until(lambda: forecasts)
+    assert (forecasts[0].state, forecasts[0].backfill) == ("live-8", False)
 
 
 async def test_a_restarted_simulator_answers_from_its_saved_runs_while_a_fresh_run_is_under_way(

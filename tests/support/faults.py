@@ -24,7 +24,7 @@ SETTINGS = {"runs": 10_000, "deep_nodes": "[]", "stuck_seconds": 8}
 
 
 @contextmanager
-def deployment(folder, program=None):
+def deployment(folder, program=None, own_event=()):
     """With a Kafka and a Redis of its own, which a fault can stop."""
     kafka_ports, (redis_port,) = free_ports(2), free_ports(1)
     servers = {
@@ -36,7 +36,7 @@ def deployment(folder, program=None):
         deployed.servers = {name: (start, ExitStack()) for name, start in servers.items()}
         for start, stack in deployed.servers.values():
             deployed.enter_context(stack).enter_context(start())
-        deployed.start_consumers()
+        deployed.start_consumers(*own_event)
         yield deployed
 
 
@@ -44,6 +44,26 @@ def kill(name, deployed):
     deployed.processes[name].kill()
     deployed.processes[name].wait()
     deployed.start_again(name)
+
+
+def stop(label, deployed):
+    (process := deployed.processes.pop(label)).terminate()
+    assert process.wait(60) == 0
+
+
+def owners(deployed, service, metric, event):
+    """The replicas that have an event's metric."""
+    line = f'plyodds_event_{metric}{{event="{event}"}}'
+    replicas = (label for label in deployed.processes if label.endswith(service))
+    return [label for label in replicas if line in deployed.get(label, "/metrics")[1]]
+
+
+def owner(deployed, service, metric, event):
+    def only():
+        found = owners(deployed, service, metric, event)
+        return found[0] if len(found) == 1 else None
+
+    return deployed.wait_for(only, f"one {service} to own {event}")
 
 
 def restart(name, deployed):
@@ -143,10 +163,14 @@ def undisturbed(folder, tables, program):
     return done.stdout
 
 
-def outcome(folder):
+def outcome(folder, event=EVENT):
     """Every ply's price, and the final standings with their odds."""
-    _, rows = flatten(topics.PRICES, read_journal(folder, topics.PRICES))
-    final = [each for each in read_journal(folder, topics.FORECASTS) if each["state"] == "after-11"]
+    prices, forecasts = (
+        [each for each in read_journal(folder, topic) if each["event"] == event]
+        for topic in (topics.PRICES, topics.FORECASTS)
+    )
+    final = [each for each in forecasts if each["state"] == "after-11"]
+    rows = flatten(topics.PRICES, prices)[1]
     return sorted(row[:7] for row in rows), final[-1]["teams"] if final else None
 
 

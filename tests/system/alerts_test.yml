@@ -8,6 +8,7 @@ tests:
       - {series: 'up{job="plyodds",service="engine"}', values: 1x40}
       - {series: 'plyodds_consumer_stuck_seconds{group="a"}', values: 0x9 0+60x30}
       - {series: 'plyodds_feed_age_seconds{service="pricer"}', values: 1x9 0+60x30}
+      - {series: 'plyodds_event_feed_alive{event="a"}', values: 1x9 0x30}
       - {series: 'plyodds_consumer_lag{group="a"}', values: 5x9 2000x30}
       - {series: 'plyodds_latency_seconds_bucket{topic="prices",le="1"}', values: 0+100x9 900x30}
       - {series: 'plyodds_latency_seconds_bucket{topic="prices",le="5"}', values: 0+100x40}
@@ -22,4 +23,4 @@ tests:
       - {expr: ALERTS, eval_time: 9m, exp_samples: []}
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 30m
-        exp_samples: [{labels: "{}", value: 11}]
+        exp_samples: [{labels: "{}", value: 12}]

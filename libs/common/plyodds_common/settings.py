@@ -50,10 +50,12 @@ class Settings(Environment):
     redis: str = "redis://127.0.0.1:6379/0"
     redis_password: SecretStr = SecretStr("")
     stuck_seconds: float = Field(default=60, gt=0)
+    linger_seconds: float = Field(default=600, ge=0)
     log_format: Literal["text", "json"] = "text"
     host: str = "127.0.0.1"
     data: Path = Path("plyodds-data")
     cache: Path = Field(default_factory=_default_cache)
+    compiled: Path | None = None  # default: in the cache
     stockfish: str | None = None
     engines: int = Field(default_factory=usable_cores, ge=1)
     deep_nodes: tuple[Annotated[int, Field(gt=PROBE_NODES)], ...] = _DEEP_NODES

@@ -61,6 +61,10 @@ class Source(Service, ABC):
     @abstractmethod
     def status(self) -> Status: ...
 
+    def close(self) -> None:
+        metrics.FEED_ALIVE.remove(self.event)
+        metrics.FEED_DELAY.remove(self.event)
+
     def go_on_from(self, published: Published) -> None:
         """Be that feed again. The other services must have been given back their state."""
         self.feed, self.resumed = published.heartbeat.feed, True
@@ -79,8 +83,8 @@ class Source(Service, ABC):
     async def _publish_status(self) -> None:
         status = self.status()
         self._disputed, self._revised = status.disputed, {}
-        metrics.FEED_ALIVE.set(status.alive)
-        metrics.FEED_DELAY.set(status.delay_seconds)
+        metrics.FEED_ALIVE.set(self.event, status.alive)
+        metrics.FEED_DELAY.set(self.event, status.delay_seconds)
         await self._store.put(snapshot_key(self.event, "status"), status.model_dump_json().encode())
         await self._bus.publish(topics.STATUS, status)
 

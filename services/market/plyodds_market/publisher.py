@@ -97,7 +97,7 @@ class Publisher:
                 actionable += signal.actionable is not None
         key = snapshot_key(self._event, "signals")
         await self._store.put_fields_until(key, fields, min(leases, default=None), whole)
-        metrics.ACTIONABLE.set(actionable)
+        metrics.ACTIONABLE.set(self._event, actionable)
 
     async def _publish(self, signals: list[Signal]) -> None:
         for signal in signals:
@@ -109,7 +109,7 @@ class Publisher:
         self._state, body = state, state.model_dump_json().encode()
         await self._bus.publish(topics.MARKETS, state)
         await self._store.put_until(snapshot_key(self._event, "markets"), body, state.valid_until)
-        metrics.UNMATCHED.set(len(state.unmatched))
+        metrics.UNMATCHED.set(self._event, len(state.unmatched))
         for name, why in sorted(state.why_unmatched.items() - self._told):
             self._told.add((name, why))
             if why != NO_TITLE_ODDS:

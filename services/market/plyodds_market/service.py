@@ -94,6 +94,11 @@ class Market(Service):
     def busy(self) -> bool:
         return self._planning or self._plan_is_due.is_set()
 
+    def close(self) -> None:
+        for event in self._events:
+            metrics.ACTIONABLE.remove(event)
+            metrics.UNMATCHED.remove(event)
+
     async def run(self) -> None:
         while not await self._claims.take(self._group):
             await asyncio.sleep(_TICK_SECONDS)

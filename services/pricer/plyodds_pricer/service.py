@@ -4,6 +4,10 @@ import asyncio
 import logging
 import time
 from collections import Counter
+from collections.abc import Awaitable, Callable, Container
+from functools import partial
+from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from plyodds_common.bus.base import Bus
 from plyodds_common.messages import (
@@ -16,9 +20,9 @@ from plyodds_common.messages import (
     Status,
     topics,
 )
-from plyodds_common.messages.ordering import LatestFeeds
+from plyodds_common.messages.ordering import LatestFeeds, price_order
 from plyodds_common.ratings.model import RatingsModel
-from plyodds_common.runtime.service import Service
+from plyodds_common.runtime.service import SILENT_SECONDS, Service
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import Key, cache_key, snapshot_key
 from plyodds_pricer import metrics
@@ -27,6 +31,7 @@ from plyodds_pricer.models.engine_scales import caveat
 from plyodds_pricer.models.full import Models
 
 log = logging.getLogger(__name__)
+About = TypeVar("About", bound=AboutGame)
 
 # Fields beside the analyses, which are filed by line and depth.
 _GAME, _LOOKAHEAD = "game", "lookahead"
@@ -35,19 +40,48 @@ _GAME, _LOOKAHEAD = "game", "lookahead"
 class Pricer(Service):
     """The service that turns games and analyses into prices and candidate moves.
 
-    Inputs are saved after their prices are out, so all that is restored has been priced.
+    Any number share the games. Inputs are saved after their prices are out, so all that another
+    restores has been priced.
     """
 
     def __init__(self, bus: Bus, store: Store, models: Models, ratings: RatingsModel) -> None:
         self._bus, self._store, self._models, self._ratings = bus, store, models, ratings
         self._game_pricers = LatestFeeds[GamePricer]()
         self._engines: set[tuple[str, str | None]] = set()  # each with its kind of search
-        self._heard_at = time.time()
+        self._heard_at, self._event_heard_at = time.time(), dict[str, float]()
+        self._turns = WeakValueDictionary[str, asyncio.Lock]()
         metrics.FEED_AGE.set_function(lambda: time.time() - self._heard_at)
         store.after_loss.append(self._save_everything)
-        subscription = bus.subscribe("pricer").on(topics.STATUS, self._on_status)
-        subscription.on(topics.GAMES, self._on_game).on(topics.ANALYSES, self._on_analysis)
-        subscription.on(topics.LOOKAHEAD, self._on_lookahead)
+        bus.subscribe("pricer", start="now").on(topics.STATUS, self._on_status)
+        self._games = bus.subscribe("pricer", side_by_side=True, on_rebalance=self._keep)
+        self._games.on(topics.GAMES, partial(self._in_turn, self._on_game))
+        self._games.on(topics.ANALYSES, partial(self._in_turn, self._on_analysis))
+        self._games.on(topics.LOOKAHEAD, partial(self._in_turn, self._on_lookahead))
+
+    async def run(self) -> None:
+        """Let go of the games of any event that has gone silent. The store still has them."""
+        while True:
+            await asyncio.sleep(SILENT_SECONDS / 10)
+            longest_ago = time.monotonic() - SILENT_SECONDS
+            for event in [name for name, at in self._event_heard_at.items() if at < longest_ago]:
+                del self._event_heard_at[event]
+                metrics.EVENT_BOARDS.remove(event)
+                self._keep({key for key in self._game_pricers if not key.startswith(f"{event}/")})
+
+    def _keep(self, keys: Container[str]) -> None:
+        for key in [each for each in self._game_pricers if each not in keys]:
+            if game := self._game_pricers[key].game:
+                self._store.disown(snapshot_key(game.event, "candidates"), game.game)
+            self._game_pricers.drop(key)
+
+    async def _in_turn(self, handle: Callable[[About], Awaitable[None]], message: About) -> None:
+        self._event_heard_at[message.event] = time.monotonic()
+        async with self._turn_of(message.key):
+            await handle(message)
+
+    def _turn_of(self, key: str) -> asyncio.Lock:
+        """Or a heartbeat's price of one move could go out after the next move's."""
+        return self._turns.setdefault(key, asyncio.Lock())
 
     async def _on_game(self, game: Game) -> None:
         await self._look_up_endings(game)
@@ -55,7 +89,7 @@ class Pricer(Service):
             try:
                 await self._publish(game_pricer.on_game(game))
             except ValueError:
-                del self._game_pricers[game.key]  # it is restored as it was before the illegal move
+                self._game_pricers.drop(game.key)  # to be restored as before the illegal move
                 raise
             await self._publish_candidates(game_pricer, game)
             if game_pricer.game is game:
@@ -69,14 +103,14 @@ class Pricer(Service):
             if game_pricer.holds(analysis):
                 await self._save(analysis, game_pricer)
             elif game_pricer.closed:
-                del self._game_pricers[analysis.key]
+                self._game_pricers.drop(analysis.key)
 
     async def _on_lookahead(self, lookahead: Lookahead) -> None:
         if game_pricer := await self._game_pricer(lookahead):
             game_pricer.on_lookahead(lookahead)
             await self._publish_candidates(game_pricer, lookahead)
             if game_pricer.closed:
-                del self._game_pricers[lookahead.key]
+                self._game_pricers.drop(lookahead.key)
             elif game_pricer.lookahead is lookahead:
                 await save_input(self._store, lookahead)
 
@@ -105,11 +139,16 @@ class Pricer(Service):
     async def _on_status(self, status: Status) -> None:
         if status.alive:
             self._heard_at = status.produced_at.timestamp()
-        for game_pricer in list(self._game_pricers.values()):
-            game = game_pricer.game
-            if game and (game.event, game.feed) == (status.event, status.feed):
-                await self._publish(game_pricer.on_heartbeat(status))
-                await self._publish_candidates(game_pricer, status)
+        self._event_heard_at[status.event] = time.monotonic()
+        running = [each.game for each in self._game_pricers.values() if each.game]
+        keys = [g.key for g in running if (g.event, g.feed) == (status.event, status.feed)]
+        for key in keys:
+            async with self._turn_of(key):
+                game_pricer = self._game_pricers.of(key, status)
+                if game_pricer and key in self._games.share:
+                    await self._publish(game_pricer.on_heartbeat(status))
+                    await self._publish_candidates(game_pricer, status)
+        metrics.EVENT_BOARDS.labels(status.event).set(len(keys))
         tiers = Counter(game_pricer.tier for game_pricer in self._game_pricers.values())
         for tier in ("full", "light", "ratings"):
             metrics.BOARDS.labels(tier).set(tiers[tier])
@@ -147,7 +186,7 @@ class Pricer(Service):
     async def _save(self, message: Game | Analysis, game_pricer: GamePricer) -> None:
         await save_input(self._store, message)
         if game_pricer.closed:
-            del self._game_pricers[message.key]
+            self._game_pricers.drop(message.key)
 
     async def _save_everything(self) -> None:
         for game_pricer in list(self._game_pricers.values()):
@@ -161,8 +200,8 @@ class Pricer(Service):
     async def _publish(self, prices: list[Price]) -> None:
         for price in prices:
             if price.current:
-                latest = price.model_dump_json().encode()
-                await self._store.put_field(snapshot_key(price.event, "prices"), price.game, latest)
+                key, latest = snapshot_key(price.event, "prices"), price.model_dump_json().encode()
+                await self._store.put_field_in_order(key, price.game, latest, price_order(price))
             await self._bus.publish(topics.PRICES, price)
             metrics.PRICES.labels(price.tier).inc()
 
@@ -178,11 +217,13 @@ class Pricer(Service):
 
 async def save_input(store: Store, message: Game | Analysis | Lookahead) -> None:
     """Keep a message whose prices are out, for a pricer that takes its game over."""
-    if isinstance(message, Analysis):
-        field = message.line + ":deep" * message.deep
+    key, body = _inputs_key(message), message.model_dump_json().encode()
+    if isinstance(message, Game):
+        await store.put_field_in_order(key, _GAME, body, (message.feed, message.revision))
+    elif isinstance(message, Analysis):
+        await store.put_field(key, message.line + ":deep" * message.deep, body)
     else:
-        field = _GAME if isinstance(message, Game) else _LOOKAHEAD
-    await store.put_field(_inputs_key(message), field, message.model_dump_json().encode())
+        await store.put_field(key, _LOOKAHEAD, body)
 
 
 def _inputs_key(message: AboutGame) -> Key:

@@ -1,21 +1,25 @@
 """The bus that services see, and the delivery rules that both transports share.
 
-Delivery is at least once, and in order for each key of a topic. A group handles one message
-at a time. A message that cannot be parsed or handled is set aside, and the rest move on.
+Delivery is at least once, and in order for each key of a topic. A subscription handles one
+message at a time, unless it is `side_by_side`. A message that cannot be parsed or handled is set
+aside, and the rest move on.
 """
 
 import asyncio
 import logging
 import time
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
+from weakref import WeakSet
 
 from pydantic import ValidationError
 
 from plyodds_common import metrics
+from plyodds_common.bus.share import EVERYTHING, Share
 from plyodds_common.errors import UnreachableError
 from plyodds_common.messages import DeadLetter, Message, Stamp, topics
 from plyodds_common.messages.topics import M, Topic
@@ -29,18 +33,21 @@ Start = Literal["resume", "beginning", "now"]
 _DEAD_LETTER_BYTES = 100_000
 
 
-@dataclass
+@dataclass(eq=False)
 class Subscription:
     """One group's handlers, by topic, and how far behind they are."""
 
     group: str
     start: Start
     gate: asyncio.Event | None = None  # until it is set, this process stays out of the group
+    side_by_side: bool = False  # messages of different keys may be in hand at once
+    share: Share = EVERYTHING  # the keys that this process may speak for now
+    on_rebalance: Callable[[Share], None] | None = None  # it is told which were ours throughout
     routes: dict[str, tuple[Topic[Any], Callable[[Any], Awaitable[None]]]] = field(
         default_factory=dict
     )
     waiting: int = 0  # messages not yet handled, as last counted
-    handling: bool = False
+    handling: int = 0
     progress_at: float = field(default_factory=time.monotonic)
 
     @property
@@ -52,9 +59,22 @@ class Subscription:
             self.progress_at = time.monotonic()
         self.waiting = count
 
+    def reshare(self, share: Share, kept: Share) -> None:
+        self.share = share
+        if self.on_rebalance:
+            self.on_rebalance(kept)
+
     def on(self, topic: Topic[M], handler: Callable[[M], Awaitable[None]]) -> Self:
         self.routes[topic.name] = (topic, handler)
         return self
+
+    def sharing(self, topic: Topic[Any]) -> Self:
+        """Take a share of the topic's keys, but none of its messages."""
+        return self.on(topic, lambda _: asyncio.sleep(0))
+
+
+# All of this process's, by group, since several may share a metric's label.
+_SUBSCRIPTIONS: defaultdict[str, WeakSet[Subscription]] = defaultdict(WeakSet)
 
 
 class Bus(ABC):
@@ -62,19 +82,30 @@ class Bus(ABC):
 
     def __init__(self) -> None:
         self._subscriptions: list[Subscription] = []
+        self.branches = WeakSet[Bus]()  # other buses of this process, whose health is ours too
 
     def subscribe(
-        self, group: str, start: Start = "resume", gate: asyncio.Event | None = None
+        self,
+        group: str,
+        start: Start = "resume",
+        gate: asyncio.Event | None = None,
+        side_by_side: bool = False,
+        on_rebalance: Callable[[Share], None] | None = None,
     ) -> Subscription:
         """Open a subscription, to be given its handlers before `start`."""
-        self._subscriptions.append(new := Subscription(group, start, gate))
-        metrics.LAG.labels(group).set_function(lambda: new.waiting)
-        metrics.STUCK.labels(group).set_function(lambda: new.stuck_seconds)
+        new = Subscription(group, start, gate, side_by_side, on_rebalance=on_rebalance)
+        self._subscriptions.append(new)
+        (named := _SUBSCRIPTIONS[group]).add(new)
+        metrics.LAG.labels(group).set_function(lambda: sum(each.waiting for each in named))
+        metrics.STUCK.labels(group).set_function(
+            lambda: max((each.stuck_seconds for each in named), default=0)
+        )
         return new
 
     def stuck_groups(self, seconds: float) -> list[str]:
         """Those that have had work to do for so long, and finished none of it."""
-        return [each.group for each in self._subscriptions if each.stuck_seconds > seconds]
+        every = (each for bus in (self, *self.branches) for each in bus._subscriptions)
+        return list(dict.fromkeys(each.group for each in every if each.stuck_seconds > seconds))
 
     async def publish(self, topic: Topic[M], message: M) -> None:
         await self.send(topic, message.key, message.model_dump_json().encode())
@@ -102,7 +133,8 @@ class Bus(ABC):
     async def _deliver(self, subscription: Subscription, topic_name: str, body: bytes) -> None:
         topic, handler = subscription.routes[topic_name]
         message = None
-        subscription.handling, subscription.progress_at = True, time.monotonic()
+        subscription.handling += 1
+        subscription.progress_at = time.monotonic()
         try:
             message = topic.message.model_validate_json(body)
             await handler(message)
@@ -114,7 +146,8 @@ class Bus(ABC):
             labels = subscription.group, topic.short_name
             metrics.CONSUMED.labels(*labels).inc()
             metrics.STAGE.labels(*labels).observe(_since(message.produced_at))
-        subscription.handling, subscription.progress_at = False, time.monotonic()
+        subscription.handling -= 1
+        subscription.progress_at = time.monotonic()
         subscription.waiting = max(subscription.waiting - 1, 0)
 
     async def _set_aside(

@@ -1,18 +1,19 @@
-"""Signing in to Kafka, and creating the topics."""
+"""Signing in to Kafka, creating the topics, and reading a short one whole."""
 
 import asyncio
+import contextlib
 import logging
 import ssl
 from typing import Any
 
+from aiokafka import AIOKafkaConsumer
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import KafkaError, TopicAlreadyExistsError, for_code
-from faststream.kafka.security import parse_security
-from faststream.security import BaseSecurity, SASLPlaintext, SASLScram256, SASLScram512
+from pydantic import ValidationError
 
 from plyodds_common.errors import InputError, UnreachableError
-from plyodds_common.messages import topics
-from plyodds_common.messages.topics import Topic
+from plyodds_common.messages import AboutGame, topics
+from plyodds_common.messages.topics import M, Topic
 from plyodds_common.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -21,35 +22,39 @@ MAX_MESSAGE_BYTES = 8 * 2**20
 
 _CONNECT_SECONDS = 20
 _DAY_MS = 24 * 3600 * 1000
-_MECHANISMS = {"PLAIN": SASLPlaintext, "SCRAM-SHA-256": SASLScram256, "SCRAM-SHA-512": SASLScram512}
 
 
-def security_of(settings: Settings) -> BaseSecurity | None:
+def connection_of(settings: Settings) -> dict[str, Any]:
+    """The arguments with which any of aiokafka's clients reaches the brokers."""
     context = None
     if settings.kafka_tls or settings.kafka_ca:
         try:
             context = ssl.create_default_context(cafile=settings.kafka_ca)
         except OSError as error:
             raise InputError(f"PLYODDS_KAFKA_CA={settings.kafka_ca}: {error.strerror}") from error
-    if settings.kafka_user:
-        password = settings.kafka_password.get_secret_value()
-        return _MECHANISMS[settings.kafka_sasl](settings.kafka_user, password, ssl_context=context)
-    return BaseSecurity(context) if context else None
+    return {
+        "bootstrap_servers": settings.kafka.split(","),
+        "security_protocol": "SASL_" * bool(settings.kafka_user)
+        + ("SSL" if context else "PLAINTEXT"),
+        "ssl_context": context,
+        "sasl_mechanism": settings.kafka_sasl,
+        "sasl_plain_username": settings.kafka_user,
+        "sasl_plain_password": settings.kafka_password.get_secret_value(),
+    }
 
 
 async def create_topics(settings: Settings) -> list[str]:
     """Those that were missing. One that exists is left as its operator has set it."""
     # aiokafka logs each failed attempt; we report an outage once.
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
-    signing_in = parse_security(security_of(settings))
-    admin = AIOKafkaAdminClient(bootstrap_servers=settings.kafka.split(","), **signing_in)
+    admin = AIOKafkaAdminClient(**(connection := connection_of(settings)))
     try:
         async with asyncio.timeout(_CONNECT_SECONDS):
             await admin.start()
             return await _create_missing(admin, settings.retention_days)
     except (KafkaError, OSError, ValueError) as error:
         advice = "start it, or set PLYODDS_KAFKA to its host:port"
-        if signing_in:
+        if connection["security_protocol"] != "PLAINTEXT":
             advice = "check that it runs, and the user, password and certificate"
         raise UnreachableError(
             f"cannot reach Kafka at {settings.kafka} ({str(error) or 'no answer'}); {advice}"
@@ -58,10 +63,24 @@ async def create_topics(settings: Settings) -> list[str]:
         await admin.close()
 
 
+async def read_latest(settings: Settings, topic: Topic[M]) -> dict[str, M]:
+    """A compacted topic's last message of each key. The services set aside any that are bad."""
+    latest = {}
+    options = connection_of(settings) | {"auto_offset_reset": "earliest"}
+    async with AIOKafkaConsumer(topic.name, **options) as consumer:
+        for partition, end in (await consumer.end_offsets(list(consumer.assignment()))).items():
+            while await consumer.position(partition) < end:
+                record = await consumer.getone(partition)
+                with contextlib.suppress(ValidationError):
+                    message = topic.message.model_validate_json(record.value or b"")
+                    latest[message.key] = message
+    return latest
+
+
 async def _create_missing(admin: Any, retention_days: int) -> list[str]:
     replicas = min(3, len((await admin.describe_cluster())["brokers"]))
     existing = {each["topic"]: len(each["partitions"]) for each in await admin.describe_topics()}
-    by_game = [topic for topic in topics.ALL if topic.partitions == topics.GAME_PARTITIONS]
+    by_game = [topic for topic in topics.ALL if issubclass(topic.message, AboutGame)]
     sizes = {topic.name: existing.get(topic.name, topic.partitions) for topic in by_game}
     if len(set(sizes.values())) > 1:
         log.warning(

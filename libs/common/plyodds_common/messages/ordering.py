@@ -1,14 +1,13 @@
 """Which of two messages is the later word. Every service decides that here, so all agree."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
 from typing import TypeVar
 
 from plyodds_common.messages.base import Message
 from plyodds_common.messages.pricing import Price
 
 T = TypeVar("T")
-PriceOrder = tuple[int, int, bool, int, int, float, datetime]
+PriceOrder = tuple[int, int, bool, int, int, float, float]
 
 
 def price_order(price: Price) -> PriceOrder:
@@ -19,7 +18,7 @@ def price_order(price: Price) -> PriceOrder:
     """
     over = price.result != "*"
     depth = price.nodes, price.thinking
-    return price.feed, price.revision, over, price.ply, *depth, price.produced_at
+    return price.feed, price.revision, over, price.ply, *depth, price.produced_at.timestamp()
 
 
 def replaces(price: Price, known: Price | None) -> bool:
@@ -45,11 +44,11 @@ class LatestFeeds(Mapping[str, T]):
         feed, state = self._held.get(key, (None, None))
         return state if feed == message.feed else None
 
+    def drop(self, key: str) -> None:
+        self._held.pop(key, None)
+
     def __getitem__(self, key: str) -> T:
         return self._held[key][1]
-
-    def __delitem__(self, key: str) -> None:
-        del self._held[key]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._held)

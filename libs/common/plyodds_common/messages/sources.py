@@ -84,6 +84,30 @@ class Round(RoundSheet, Message):
         return f"{self.event}/{self.round}"
 
 
+class EventOptions(FrozenModel):
+    """An event as the command line gives it to `ingest` and `market`."""
+
+    source: str  # a path that those services can read, or an address
+    round: int | None = None
+    speed: float | None = None  # of a replay; None is as fast as prices come
+    tables: int | None = None
+    books: str | None = None
+    ratings: str | None = None
+    birth_years: str | None = None
+    preset: str | None = None
+
+
+class AddedEvent(Message):
+    """An entry on a deployment's list of events. A later one replaces it."""
+
+    options: EventOptions
+    ended: bool = False  # it was removed, or played to its end
+
+    @property
+    def prompt(self) -> bool:
+        return False
+
+
 class Status(Message):
     """A source's heartbeat."""
 

@@ -26,6 +26,8 @@ class Topic(Generic[M]):
         return f"plyodds.{self.short_name}.v1"
 
 
+# Its partitions are also what the members of a group share, when each event needs one owner.
+EVENTS = Topic("events", messages.AddedEvent, 12, compacted=True)
 GAMES = Topic("games", messages.Game, GAME_PARTITIONS)
 ROUNDS = Topic("rounds", messages.Round, compacted=True)
 STATUS = Topic("status", messages.Status)
@@ -66,4 +68,5 @@ ALL: tuple[Topic[Any], ...] = (
     REQUESTS,
     REPLIES,
     DEAD_LETTERS,
+    EVENTS,
 )

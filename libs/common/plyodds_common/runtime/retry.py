@@ -59,15 +59,15 @@ async def until_reachable(
     name: str, attempt: Callable[[], Awaitable[T]], outage: Callable[[Exception], bool]
 ) -> T:
     """Repeat `attempt` for as long as it fails with an error that `outage` accepts."""
-
-    def warn_once(call: RetryCallState) -> None:
-        if call.attempt_number == 1 and call.outcome:
-            log.warning("%s is unreachable (%s); waiting for it", name, call.outcome.exception())
-
+    try:  # nearly always this is all, and setting up the retries would cost as much again
+        return await _minding_cancellation(attempt)
+    except Exception as error:
+        if not outage(error):
+            raise
+        log.warning("%s is unreachable (%s); waiting for it", name, error)
     retrying = AsyncRetrying(
         retry=retry_if_exception(lambda error: isinstance(error, Exception) and outage(error)),
         wait=back_off(0.1, 2),
-        before_sleep=warn_once,
     )
     return await retrying(_minding_cancellation, attempt)
 

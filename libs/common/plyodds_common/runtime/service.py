@@ -4,6 +4,8 @@ import asyncio
 
 from starlette.types import ASGIApp
 
+SILENT_SECONDS = 900  # with no news of an event for so long, a service lets go of it
+
 
 class Service:
     """Subscribes when it is built, and does whatever takes time in `run`."""

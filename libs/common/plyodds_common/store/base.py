@@ -18,6 +18,9 @@ class Store(ABC):
         """Do any upkeep, until cancelled."""
         await asyncio.Event().wait()
 
+    def disown(self, key: Key, field: str | None = None) -> None:  # noqa: B027
+        """It is another process's now, so do not write it again if the store loses it."""
+
     @abstractmethod
     async def get(self, key: Key) -> bytes | None: ...
 
@@ -35,6 +38,12 @@ class Store(ABC):
 
     @abstractmethod
     async def put_field(self, key: Key, field: str, value: bytes) -> None: ...
+
+    @abstractmethod
+    async def put_field_in_order(
+        self, key: Key, field: str, value: bytes, order: Sequence[float]
+    ) -> None:
+        """Unless the field was last written with a later `order`, by this process or another."""
 
     @abstractmethod
     async def delete_field(self, key: Key, field: str) -> None: ...

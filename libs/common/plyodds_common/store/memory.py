@@ -18,6 +18,7 @@ class MemoryStore(Store):
         super().__init__()
         self._values: dict[Key, bytes] = {}
         self._hashes: dict[Key, dict[str, bytes]] = {}
+        self._orders: dict[Key, dict[str, tuple[float, ...]]] = {}
         self._caches: dict[Key, None] = {}  # least lately used first
         self._expiries: dict[Key, datetime | None] = {}
 
@@ -31,6 +32,7 @@ class MemoryStore(Store):
     async def delete(self, key: Key) -> None:
         self._values.pop(key, None)
         self._hashes.pop(key, None)
+        self._orders.pop(key, None)
         self._caches.pop(key, None)
         self._expiries.pop(key, None)
 
@@ -53,6 +55,14 @@ class MemoryStore(Store):
                 await self.delete(next(iter(self._caches)))
             if len(fields) > _MOST_FIELDS:
                 self._hashes[key] = dict(list(fields.items())[_MOST_FIELDS // 4 :])
+
+    async def put_field_in_order(
+        self, key: Key, field: str, value: bytes, order: Sequence[float]
+    ) -> None:
+        orders = self._orders.setdefault(key, {})
+        if orders.get(field, ()) <= tuple(order):
+            orders[field] = tuple(order)
+            await self.put_field(key, field, value)
 
     async def delete_field(self, key: Key, field: str) -> None:
         self._hashes.get(key, {}).pop(field, None)

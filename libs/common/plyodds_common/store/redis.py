@@ -32,6 +32,18 @@ redis.call('set', KEYS[1], ARGV[1])
 redis.call('pexpire', KEYS[1], ARGV[2])
 return 1
 """
+# Orders are written to one width, so that they compare as text. ARGV[4] is the time to live.
+_PUT_IN_ORDER = """
+if (redis.call('hget', KEYS[2], ARGV[1]) or '') > ARGV[3] then return end
+redis.call('hset', KEYS[1], ARGV[1], ARGV[2])
+redis.call('hset', KEYS[2], ARGV[1], ARGV[3])
+if ARGV[4] ~= '' then
+    redis.call('expire', KEYS[1], ARGV[4])
+    redis.call('expire', KEYS[2], ARGV[4])
+end
+"""
+
+_Commands = tuple[tuple[Any, ...], ...]
 
 
 class RedisStore(Store):
@@ -39,7 +51,7 @@ class RedisStore(Store):
 
     def __init__(self, url: str, password: str | None = None) -> None:
         super().__init__()
-        self._snapshots: dict[tuple[Key, str | None], bytes] = {}  # by key and field
+        self._snapshots: dict[tuple[Key, str | None], _Commands] = {}  # their writes, by field
         self._was_away = False
         self._address = re.sub(r"//.*@|\?.*", lambda m: "//" * m[0].startswith("/"), url)
         try:
@@ -54,11 +66,11 @@ class RedisStore(Store):
         return value
 
     async def put(self, key: Key, value: bytes) -> None:
-        await self._remember_and_write(key, None, value)
+        await self._write(key, None, ("set", key.name, value), *_upkeep(key))
 
     async def delete(self, key: Key) -> None:
         self._snapshots = {at: value for at, value in self._snapshots.items() if at[0] != key}
-        await self._call("delete", key.name)
+        await self._call("delete", key.name, _orders_of(key))
 
     async def get_fields(self, key: Key, fields: Sequence[str]) -> list[bytes | None]:
         return list(await self._call("hmget", key.name, fields)) if fields else []
@@ -69,7 +81,18 @@ class RedisStore(Store):
         }
 
     async def put_field(self, key: Key, field: str, value: bytes) -> None:
-        await self._remember_and_write(key, field, value)
+        await self._write(key, field, ("hset", key.name, field, value), *_upkeep(key))
+
+    async def put_field_in_order(
+        self, key: Key, field: str, value: bytes, order: Sequence[float]
+    ) -> None:
+        text = "".join(f"{each:024.6f}" for each in order)
+        life = _CACHE_SECONDS if key.kind is KeyKind.CACHE else ""
+        names = key.name, _orders_of(key)
+        await self._write(key, field, ("eval", _PUT_IN_ORDER, 2, *names, field, value, text, life))
+
+    def disown(self, key: Key, field: str | None = None) -> None:
+        self._snapshots.pop((key, field), None)
 
     async def delete_field(self, key: Key, field: str) -> None:
         self._snapshots.pop((key, field), None)
@@ -117,24 +140,18 @@ class RedisStore(Store):
         except (exceptions.RedisError, OSError):
             return False
 
-    async def _remember_and_write(self, key: Key, field: str | None, value: bytes) -> None:
+    async def _write(self, key: Key, field: str | None, *commands: tuple[Any, ...]) -> None:
         if key.kind is KeyKind.SNAPSHOT:
-            self._snapshots[key, field] = value
-        await self._write(key, field, value)
-
-    async def _write(self, key: Key, field: str | None, value: bytes) -> None:
-        write = ("set", key.name, value) if field is None else ("hset", key.name, field, value)
-        await self._send(
-            write, *[("expire", key.name, _CACHE_SECONDS)] * (key.kind is KeyKind.CACHE)
-        )
+            self._snapshots[key, field] = commands
+        await self._send(*commands)
 
     async def _refill(self) -> None:
         log.warning("Redis may have lost data; writing ours again")
         for place in list(self._snapshots):
             written = None
             # A newer value may come while we write, and must not be the one that is lost.
-            while (value := self._snapshots.get(place)) and value is not written:
-                await self._write(*place, written := value)
+            while (commands := self._snapshots.get(place)) and commands is not written:
+                await self._send(*(written := commands))
         for save in self.after_loss:
             await save()
 
@@ -159,6 +176,14 @@ class RedisStore(Store):
             raise UnreachableError(
                 f"Redis at {self._address} refused {commands[0][0]}: {cause}"
             ) from error
+
+
+def _upkeep(key: Key) -> _Commands:
+    return (("expire", key.name, _CACHE_SECONDS),) if key.kind is KeyKind.CACHE else ()
+
+
+def _orders_of(key: Key) -> str:
+    return f"{key.name}:order"
 
 
 def _expiry(key: Key, until: datetime | None) -> tuple[Any, ...]:

@@ -36,7 +36,9 @@ class Lc0Worker(Service):
         self._queue = NetQueue()
         self._revisions: dict[str, int] = {}
         self._news = asyncio.Event()
-        bus.subscribe("engine-lc0").on(topics.GAMES, self._on_game)
+        bus.subscribe("engine-lc0", on_rebalance=self._selector.keep).on(
+            topics.GAMES, self._on_game
+        )
         subscribe_focus(bus, "engine-lc0", self._selector, self._news.set)
 
     async def run(self) -> None:

@@ -1,6 +1,6 @@
 """Which boards are in focus, and so get the network and the spare time."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -53,11 +53,10 @@ class FocusSelector:
             event.over.discard(game.game)
         event.stale |= known is None or over
 
-    def release(self, game: Game) -> None:
-        """Forget a game that another worker now follows, and whose end we would never see."""
-        event = self._events.of(game.event, game)
-        if event and event.running.get(game.game) is game:
-            del event.running[game.game]
+    def keep(self, keys: Container[str]) -> None:
+        """Forget the other games. Another worker follows them, and we would never see them end."""
+        for event in self._events.values():
+            event.running = {name: game for name, game in event.running.items() if game.key in keys}
             event.stale = True
 
     def on_focus(self, focus: Focus) -> None:

@@ -5,7 +5,7 @@ than one probe per board.
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
 import chess
@@ -132,6 +132,11 @@ class ProbeQueue:
             self.size += len(state.waiting)
             self._requeue(state)
         return [state.game for state in self._games.values()]
+
+    def forget_idle(self, but: Container[str]) -> None:
+        """Those games that need no work, unless their keys are listed."""
+        kept = (s for key, s in self._games.items() if key in but or self.has_work_for(s.game))
+        self._games = {state.game.key: state for state in kept}
 
     def is_under_way(self, game: Game) -> bool:
         """Whether it has begun, and the rules have not ended it."""

@@ -6,7 +6,6 @@ store, and shows there that it is alive.
 
 import time
 import uuid
-from collections.abc import Sequence
 
 from plyodds_common.messages import Game
 from plyodds_common.store.base import Store
@@ -40,22 +39,6 @@ class Handover:
     async def mark_finished(self, game: Game) -> None:
         await self._store.delete_field(_unfinished_key(self._id), game.key)
 
-    async def claim(self, game: Game) -> None:
-        """Record that this worker is the one that the game's messages now reach."""
-        await self._store.put_field(_owners_key(game.event), game.game, self._id.encode())
-
-    async def claimed_by_others(self, games: Sequence[Game]) -> list[Game]:
-        """Those whose latest message went to another worker that is still there."""
-        moved: list[Game] = []
-        for event in {game.event for game in games} if self._other_workers else ():
-            ours = [game for game in games if game.event == event]
-            owners = await self._store.get_fields(_owners_key(event), [game.game for game in ours])
-            claims = zip(ours, owners, strict=True)
-            moved += (
-                game for game, owner in claims if owner and owner.decode() in self._other_workers
-            )
-        return moved
-
     async def stopped_workers(self) -> list[str]:
         now, seen = time.monotonic(), self._other_workers
         self._other_workers = {
@@ -76,10 +59,6 @@ class Handover:
     async def forget(self, worker: str) -> None:
         await self._store.delete(_unfinished_key(worker))
         await self._store.delete_field(_WORKERS, worker)
-
-
-def _owners_key(event: str) -> Key:
-    return cache_key(event, "owners")
 
 
 def _unfinished_key(worker: str) -> Key:

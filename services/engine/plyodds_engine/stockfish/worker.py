@@ -3,6 +3,7 @@
 import asyncio
 
 from plyodds_common.bus.base import Bus
+from plyodds_common.bus.share import NOTHING, Share
 from plyodds_common.messages import Analysis, Game, Search, topics
 from plyodds_common.runtime.service import Service
 from plyodds_common.settings import Settings
@@ -41,7 +42,8 @@ class StockfishWorker(Service):
         self._work_waiting, self._queue_lock = asyncio.Event(), asyncio.Lock()
         self._in_progress = 0
         store.after_loss.append(self._start_over)
-        bus.subscribe("engine").on(topics.GAMES, self._on_game)
+        self._subscription = bus.subscribe("engine", on_rebalance=self._keep)
+        self._subscription.on(topics.GAMES, self._follow)
         subscribe_focus(bus, "engine", self._selector, self._deep.wake)
 
     @property
@@ -62,9 +64,10 @@ class StockfishWorker(Service):
                 tasks.create_task(self._retry_failures())
                 tasks.create_task(self._deep.run(self._games_to_deepen, lambda: self.busy))
 
-    async def _on_game(self, game: Game) -> None:
-        await self._follow(game)
-        await self._handover.claim(game)
+    def _keep(self, kept: Share) -> None:
+        """The probes that are owed for other games are still ours to make."""
+        self._selector.keep(kept)
+        self._queue.forget_idle(but=kept)
 
     async def _follow(self, game: Game) -> None:
         while not self._queue.has_room_for(game):
@@ -123,8 +126,8 @@ class StockfishWorker(Service):
                 for game in await self._handover.unfinished_games_of(worker):
                     await self._follow(game)
                 await self._handover.forget(worker)
-            for game in await self._handover.claimed_by_others(self._selector.with_spare_time()):
-                self._selector.release(game)
+                if self._subscription.share is not NOTHING:  # else a rebalance is about to say
+                    self._selector.keep(self._subscription.share)
             await asyncio.sleep(_UPKEEP_SECONDS)
 
     async def _retry_failures(self) -> None:

@@ -1,10 +1,12 @@
-"""The runs in the snapshot store, from which a restarted simulator goes on."""
+"""What a simulator leaves in the store for an event's next owner: its runs, or that it rests."""
 
 import json
 import logging
 import zipfile
 from dataclasses import dataclass
+from datetime import datetime
 
+from plyodds_common.messages import Message
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import saved_key
 from plyodds_simulator.monte_carlo.runs import Runs
@@ -41,3 +43,18 @@ async def load_runs(store: Store, event: str) -> SavedRuns | None:
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
         log.warning("The saved runs of %s cannot be read, so they are drawn again", event)
         return None
+
+
+async def put_to_rest(store: Store, event: str, last_news: datetime) -> None:
+    await store.put(saved_key(event, "runs:rests"), last_news.isoformat().encode())
+    await store.delete(saved_key(event, "runs"))
+
+
+async def wakes(store: Store, news: Message) -> bool:
+    """Whether its event is awake once `news` is heard, which old news does not do."""
+    key = saved_key(news.event, "runs:rests")
+    if since := await store.get(key):
+        if news.produced_at <= datetime.fromisoformat(since.decode()):
+            return False
+        await store.delete(key)
+    return True

@@ -17,7 +17,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 _SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]
 _COMPILED = b"".join(source for source in _SOURCES if b"monte_carlo.jit import" in source)
 _DIGEST = hashlib.sha256(_COMPILED).hexdigest()[:16]
-_CACHE = str(load_settings().cache / "numba" / _DIGEST)
+_SETTINGS = load_settings()
+_CACHE = str((_SETTINGS.compiled or _SETTINGS.cache / "numba") / _DIGEST)
 
 # With numba's runtime off, an allocation is a compile error and arrays are not reference counted.
 _OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}

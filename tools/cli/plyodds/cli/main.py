@@ -13,6 +13,7 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import typer
 
 from plyodds.cli.commands import (
+    added_events,
     backtest_market,
     backtest_tournament,
     contracts,
@@ -48,7 +49,7 @@ def _group(summary: str) -> typer.Typer:
 
 app = _group("Live chess prices, title odds, and how they compare with the market.")
 for command in (
-    *(*running.COMMANDS, sources.init, export.export),
+    *(*running.COMMANDS, sources.init, export.export, export.prune),
     *(games.price, games.quote, games.volatility, sources.repairs, sources.history),
     *(tournament.standings, tournament.pair, tournament.simulate, tournament.check, elo.elo),
     *(contracts.fair, contracts.portfolio),
@@ -57,10 +58,16 @@ for command in (
     *(engines.net, engines.watch, doctor.doctor),
 ):
     app.command()(command)
+app.command("compile")(doctor.compile_simulator)
 backtests = _group("Score past forecasts against what happened.")
 for kind in (backtest_tournament.tournament, backtest_market.market):
     backtests.command()(kind)
 app.add_typer(backtests, name="backtest")
+events = _group("Add events to a running deployment, and remove them.")
+events.command()(added_events.add)
+events.command()(added_events.remove)
+events.command("list")(added_events.list_events)
+app.add_typer(events, name="event")
 
 
 def _print_version(wanted: bool) -> None:

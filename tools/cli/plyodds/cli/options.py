@@ -2,12 +2,15 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from plyodds.cli.output import Format
 from plyodds_common.errors import InputError
+
+if TYPE_CHECKING:
+    from plyodds_common.messages import EventOptions
 
 EventPath = Annotated[
     Path,
@@ -55,3 +58,32 @@ def read_speed(text: str) -> float | None:
     if not 0 < speed < math.inf:
         raise InputError(f"--speed is {text!r}; give a number above 0, or max")
     return speed
+
+
+def event_options(
+    event: Path,
+    number: int | None,
+    speed: str,
+    tables: int | None,
+    books: Path | None,
+    ratings: Path | None,
+    birth_years: Path | None,
+    preset: str | None,
+) -> "EventOptions":
+    """With whole paths, since a service in another folder may read them."""
+    from plyodds_common.messages import EventOptions
+    from plyodds_ingest.event.locate import address_in
+
+    def whole(path: Path | None) -> str | None:
+        return str(path.absolute()) if path else None
+
+    return EventOptions(
+        source=address_in(event) or str(event.absolute()),
+        round=number,
+        speed=read_speed(speed),
+        tables=tables,
+        books=whole(books),
+        ratings=whole(ratings),
+        birth_years=whole(birth_years),
+        preset=preset,
+    )

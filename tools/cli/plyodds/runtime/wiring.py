@@ -39,6 +39,15 @@ class Wiring:
     store: Store
     settings: Settings
 
+    @classmethod
+    def deployed(cls, settings: Settings) -> "Wiring":
+        """On connections of its own to Kafka and Redis."""
+        from plyodds_common.bus.kafka import KafkaBus
+        from plyodds_common.store.redis import RedisStore
+
+        store = RedisStore(settings.redis, settings.redis_password.get_secret_value() or None)
+        return cls(KafkaBus(settings), store, settings)
+
     def engine(self) -> Service:
         from plyodds_engine.service import build_workers
         from plyodds_pricer.models.light import Model

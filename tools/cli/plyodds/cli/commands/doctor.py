@@ -1,6 +1,6 @@
-"""`plyodds doctor`: what this machine can do."""
+"""Commands about this machine: doctor and compile."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 from typer import Exit, Option
 
@@ -27,3 +27,17 @@ def doctor(
     print_rows(["subject", "state", "detail"], rows, form)
     if not all(each.ok for each in findings):
         raise Exit(1)
+
+
+def compile_simulator() -> None:
+    """Compile the simulator for every format now, and not at each one's first use."""
+    from plyodds_common.ratings.model import shipped_ratings
+    from plyodds_common.tournament.model import Rules
+    from plyodds_common.tournament.stages import Stage, StageKind
+    from plyodds_simulator.live.jobs import warm_up
+
+    staged = (Rules(format="round-robin", stages=(Stage(kind=k),)) for k in get_args(StageKind))
+    with progress("Compiling", len(formats := [Rules(), *staged])) as advance:
+        for rules in formats:
+            warm_up(shipped_ratings().model, rules)
+            advance(1)

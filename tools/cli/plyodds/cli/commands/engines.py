@@ -50,7 +50,7 @@ def watch(
     ] = None,
 ) -> None:
     """Pin boards in focus on a running deployment, in place of those pinned before."""
-    from plyodds_common.bus.kafka import KafkaBus
+    from plyodds_common.bus.kafka import publish_once
 
     if len(boards or ()) > _MOST_WATCHED:
         raise InputError(f"at most {_MOST_WATCHED} boards can be pinned")
@@ -63,14 +63,5 @@ def watch(
         id=uuid.uuid4().hex,
         watch=tuple(boards or ()),
     )
-
-    async def send() -> None:
-        bus = KafkaBus(load_settings())
-        try:
-            await bus.start()
-            await bus.publish(topics.REQUESTS, request)
-        finally:
-            await bus.stop()
-
-    asyncio.run(send())
+    asyncio.run(publish_once(load_settings(), topics.REQUESTS, request))
     log.info("Pinned in %s: %s", event, ", ".join(boards or ["nothing"]))

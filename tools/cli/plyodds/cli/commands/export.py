@@ -1,6 +1,7 @@
-"""Reading the journal back."""
+"""Commands about the journal: export and prune."""
 
 import io
+import logging
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -9,10 +10,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from plyodds.cli import options
+from plyodds.cli.console import progress
 from plyodds.cli.output import Format, print_rows, to_json, writing
 from plyodds_common.errors import InputError
 from plyodds_common.settings import load_settings
 from plyodds_dashboard.journal.export import TOPICS, journal_messages, journal_rows, topic_named
+
+log = logging.getLogger(__name__)
 
 
 class ExportFormat(StrEnum):
@@ -59,3 +63,24 @@ def export(
             )
         else:
             print_rows(columns, rows, Format(form), file=file)
+
+
+def prune(
+    events: Annotated[list[str], Argument(metavar="EVENT...", help="Their ids.")],
+    data: options.Data = None,
+    archive: Annotated[
+        Path | None, Option(help="Move them to a new folder, which `serve` and `export` read.")
+    ] = None,
+    discard: Annotated[bool, Option("--discard", help="Keep no copy.")] = False,
+    shrink: Annotated[
+        bool, Option("--shrink", help="Give the room back. Without it, new messages reuse it.")
+    ] = False,
+) -> None:
+    """Take whole events out of the journal."""
+    from plyodds_dashboard.journal import pruning
+
+    if discard == bool(archive):
+        raise InputError("give either --archive FOLDER, to keep them elsewhere, or --discard")
+    with progress("Pruning"):
+        count = pruning.prune(data or load_settings().data, events, archive, shrink)
+    log.info("%s messages %s", f"{count:,}", f"are now in {archive}" if archive else "are gone")

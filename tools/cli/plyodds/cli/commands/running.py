@@ -120,56 +120,51 @@ def service(
     ratings: options.Ratings = None,
     birth_years: options.BirthYears = None,
     preset: options.Preset = None,
+    added_only: Annotated[
+        bool, Option("--added-only", help="No demo: only the events of `plyodds event add`.")
+    ] = False,
 ) -> None:
     """Run one service on the Kafka at PLYODDS_KAFKA and the Redis at PLYODDS_REDIS."""
     from plyodds.runtime.wiring import DEMO, Wiring, run_until_stopped
-    from plyodds_common.bus.kafka import KafkaBus
     from plyodds_common.runtime.health import listen
     from plyodds_common.runtime.service import Service
-    from plyodds_common.store.redis import RedisStore
 
-    if event and name not in (ServiceName.INGEST, ServiceName.MARKET):
+    takes_events = name in (ServiceName.INGEST, ServiceName.MARKET)
+    if (event or added_only) and not takes_events:
         raise InputError(f"the {name} service takes no event: it serves whatever ingest publishes")
+    if event and added_only:
+        raise InputError("give an event or --added-only, but not both")
     settings = _settings(data)
-    store = RedisStore(settings.redis, settings.redis_password.get_secret_value() or None)
-    wiring = Wiring(KafkaBus(settings), store, settings)
+    wiring = Wiring.deployed(settings)
     usual_port = _FIRST_SERVICE_PORT + list(ServiceName).index(name)
     listener = listen(settings.host, usual_port if port is None else port)
-    built: Service
+    built: list[Service]
     match name:
-        case ServiceName.INGEST:
-            from plyodds.runtime import sources
+        case ServiceName.INGEST | ServiceName.MARKET:
+            from plyodds.runtime.deployed import market_of, source_of
+            from plyodds.runtime.event_host import EventHost
 
-            if event and number is None and sources.names_a_broadcast(event):
-                built = sources.running_event(event, preset).source(wiring.bus, wiring.store)
-            else:
-                given = (number, read_speed(speed), tables, ratings, birth_years, preset)
-                built = sources.past_round(event or DEMO, *given).source(wiring.bus, wiring.store)
+            build = source_of if name == ServiceName.INGEST else market_of
+            built = [EventHost(wiring, name, build)]
+            given = number, speed, tables, books, ratings, birth_years, preset
+            if name == ServiceName.MARKET and not (event or added_only):
+                built.append(wiring.default_market(books))
+            elif not added_only:
+                built.append(build(wiring, options.event_options(event or DEMO, *given)))
         case ServiceName.ENGINE:
-            built = wiring.engine()
+            built = [wiring.engine()]
         case ServiceName.PRICER:
-            built = wiring.pricer()
+            built = [wiring.pricer()]
         case ServiceName.SIMULATOR:
-            built = wiring.simulator()
-        case ServiceName.MARKET if event:
-            from plyodds.runtime import sources
-
-            if number is None and sources.names_a_broadcast(event):
-                running = sources.running_event(event, preset)
-                built = wiring.market(running.file, books, True, running.event)
-            else:
-                file, replayed = sources.replayed_event(event, number, preset)
-                built = wiring.market(file, books, False, replayed)
-        case ServiceName.MARKET:
-            built = wiring.default_market(books)
+            built = [wiring.simulator()]
         case ServiceName.DASHBOARD:
-            built = wiring.dashboard(settings.data)
+            built = [wiring.dashboard(settings.data)]
 
     async def announce() -> None:
         log.info("%s is up, at http://%s:%d", name, *listener.getsockname()[:2])
         await Service().run()
 
-    run_until_stopped(wiring.run([built], listener, announce))
+    run_until_stopped(wiring.run(built, listener, announce))
 
 
 def topics() -> None:

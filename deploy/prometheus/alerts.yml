@@ -17,6 +17,11 @@ groups:
         expr: plyodds_feed_age_seconds{service="pricer"} > 60
         labels: {severity: page}
         annotations: {summary: "The broadcast is not known to be alive"}
+      - alert: EventFeedDown
+        expr: plyodds_event_feed_alive == 0
+        for: 2m
+        labels: {severity: page}
+        annotations: {summary: "The broadcast of {{ $labels.event }} is not known to be alive"}
       - alert: ConsumerBehind
         expr: sum by (group) (plyodds_consumer_lag) > 1000
         for: 2m

@@ -2,9 +2,10 @@
 
 import random
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 from plyodds_common.messages import Game, Play, Stamp
@@ -41,14 +42,20 @@ def assemble(folder: Path, count: int = BOARDS) -> list[Board]:
         game for path in dice.sample(files, len(files) // 4 or 1) for game in classical_games(path)
     ]
     plays = (game.parse().play for game in dice.sample(games, len(games)))
+    return list(islice(timed_boards(plays, _STARTED_WITHIN_SECONDS, dice), count))
+
+
+def timed_boards(
+    plays: Iterable[Play], started_within: float, dice: random.Random | None = None
+) -> Iterator[Board]:
+    """Of those that have every clock."""
+    dice = dice or random.Random(0)
     timed = (p for p in plays if len(p.moves) > 20 and all(p.clocks[:-1]) and not p.start_fen)
-    boards = []
-    for number, play in zip(range(count), timed, strict=False):
-        start = dice.uniform(0, _STARTED_WITHIN_SECONDS)
+    for number, play in enumerate(timed, start=1):
+        start = dice.uniform(0, started_within)
         # Clocks show whole seconds, which would bunch the moves.
         times = sorted(start + at + dice.random() for at in move_times(play))
-        boards.append(Board(str(number + 1), play, times))
-    return boards
+        yield Board(str(number), play, times)
 
 
 def moves_between(

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 
@@ -18,6 +19,22 @@ def resident_bytes(pid: int, with_files: bool = True) -> int:
             for child in children.read_text().split():
                 total += resident_bytes(int(child), with_files)
     return total
+
+
+def cpu_ms(pid: int | str = "self") -> Counter[str]:
+    """The CPU time so far of a process's descendants, in ms by service or by program."""
+    used = Counter[str]()
+    for children in Path(f"/proc/{pid}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            for child in children.read_text().split():
+                words = Path(f"/proc/{child}/cmdline").read_text().split("\0")
+                name = (
+                    words[words.index("service") + 1] if "service" in words else words[0].split()[0]
+                )
+                ticks = Path(f"/proc/{child}/stat").read_text().rpartition(")")[2].split()[11:13]
+                used[Path(name).name] += 1000 * sum(map(int, ticks)) // os.sysconf("SC_CLK_TCK")
+                used += cpu_ms(child)
+    return used
 
 
 def measure(command: list[str], stdout: int | None = None) -> tuple[int, float, float]:

@@ -5,7 +5,7 @@ BIN := .venv/bin
 WEB := services/dashboard/web
 NPM := npm --prefix $(WEB) --silent
 
-.PHONY: demo test chaos bench lint web schemas servers pins
+.PHONY: demo test chaos image bench lint web schemas servers pins
 
 demo: .venv/.run
 	$(BIN)/plyodds demo $(ARGS)
@@ -15,6 +15,9 @@ test: servers
 
 chaos: servers
 	$(BIN)/pytest -m chaos -q -s $(ARGS)
+
+image: servers
+	$(BIN)/pytest -m image -q $(ARGS)
 
 bench: servers
 	$(BIN)/python -m benchmarks.pipeline $(ARGS)

@@ -168,7 +168,7 @@ def test_every_page_is_marked_synthetic_and_fits_a_phone(site, page):
     page.set_viewport_size({"width": 360, "height": 740})
     for path in PAGES:
         page.goto(f"{site}/{path}")
-        expect(page.locator(".badge.synthetic")).to_be_visible()
+        expect(page.locator(".badge.synthetic").first).to_be_visible()
         expect(page.locator(".panel").first).to_be_visible()
         expect(page.locator(".waiting")).to_have_count(0)
         assert page.locator("html").evaluate("root => root.scrollWidth") <= 360, path

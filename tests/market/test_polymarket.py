@@ -53,7 +53,7 @@ async def test_a_signal_has_the_gap_the_edge_after_the_fee_and_a_capped_stake(ve
 
 async def test_a_signal_that_holds_is_renewed_before_its_lease_ends(venue):
     async with trading() as market:
-        first = await market.says(withheld=None)
+        first = await market.says(actionable="buy", renewal=False)
         again = await market.says(renewal=True)
     assert first.produced_at < first.valid_until <= first.produced_at + LEASE
     assert (again.valid_until > first.valid_until, again.stake) == (True, first.stake)
@@ -72,7 +72,7 @@ async def test_a_socket_that_only_answers_pings_is_caught_by_rest_and_replaced(v
         await market.says(withheld=None)
         await until(lambda: market.states[-1].connected)
         venue.set_book("1", ["0.70"], ["0.72"])
-        assert (await market.says(bid=0.7, withheld=None)).actionable == "sell"
+        await market.says(bid=0.7, actionable="sell")
         await until(lambda: venue.connections > 1)
 
 

@@ -21,9 +21,8 @@ COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())
 CONSUMERS = ("engine", "pricer", "simulator", "market", "dashboard")
 
 
-def install(folder):
-    """Do the Dockerfile's COPY and pip install, with uv for pip, and return its entry point."""
-    dockerfile = (ROOT / "deploy/Dockerfile").read_text()
+def copy_context(target):
+    """What `COPY .` takes."""
     ignored = [line.removeprefix("**/") for line in (ROOT / ".dockerignore").read_text().split()]
     everywhere = shutil.ignore_patterns("__pycache__", "node_modules")
 
@@ -31,7 +30,13 @@ def install(folder):
         rule = shutil.ignore_patterns(*ignored) if Path(parent) == ROOT else everywhere
         return rule(parent, names)
 
-    shutil.copytree(ROOT, folder / "src", ignore=left_out)
+    shutil.copytree(ROOT, target, ignore=left_out)
+
+
+def install(folder):
+    """Do the Dockerfile's COPY and pip install, with uv for pip, and return its entry point."""
+    dockerfile = (ROOT / "deploy/Dockerfile").read_text()
+    copy_context(folder / "src")
     step = re.search(r"RUN (pip install .*?) &&", dockerfile)[1].replace("--no-cache-dir", "")
     uv, venv = Path(sys.executable).with_name("uv"), folder / "venv"
     subprocess.run([uv, "venv", "-q", "--python", sys.executable, venv], check=True)

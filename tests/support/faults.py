@@ -24,7 +24,7 @@ SETTINGS = {"runs": 10_000, "deep_nodes": "[]", "stuck_seconds": 8}
 
 
 @contextmanager
-def deployment(folder, program=None, own_event=()):
+def deployment(folder, program=None, own_event=(), **settings):
     """With a Kafka and a Redis of its own, which a fault can stop."""
     kafka_ports, (redis_port,) = free_ports(2), free_ports(1)
     servers = {
@@ -32,7 +32,7 @@ def deployment(folder, program=None, own_event=()):
         "redis": partial(redis_server, folder, redis_port),
     }
     address = f"127.0.0.1:{kafka_ports[0]}"
-    with Deployment(address, redis_port, folder, program, **SETTINGS) as deployed:
+    with Deployment(address, redis_port, folder, program, **SETTINGS | settings) as deployed:
         deployed.servers = {name: (start, ExitStack()) for name, start in servers.items()}
         for start, stack in deployed.servers.values():
             deployed.enter_context(stack).enter_context(start())

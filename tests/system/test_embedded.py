@@ -76,7 +76,7 @@ def test_every_topic_exports_and_is_labelled_synthetic(journal, tmp_path):
     for topic in topics.ALL:
         path = tmp_path / f"{topic.short_name}.parquet"
         assert plyodds("export", topic.short_name, "--data", journal, "-o", path).returncode == 0
-        unused = topic in (topics.REQUESTS, topics.REPLIES, topics.DEAD_LETTERS)
+        unused = topic in (topics.REQUESTS, topics.REPLIES, topics.DEAD_LETTERS, topics.EVENTS)
         unused |= topic in (topics.LOOKAHEAD, topics.CANDIDATES)  # no spare time at full speed
         assert set(pl.read_parquet(path)["origin"]) == (set() if unused else {"synthetic"})
 

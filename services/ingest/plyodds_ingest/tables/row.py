@@ -50,10 +50,12 @@ class Row:
         places = self.header.places(column)
         found = {self.cells[at] for at in places if at < len(self.cells)} - {"", *_NOT_AVAILABLE}
         if len(found) > 1:
-            raise self.error(f"two columns are named {column}, and they differ")
+            raise self.error(f"two columns are named {_usual(column)}, and they differ")
         text = found.pop() if found else None
         if text and SPREADSHEET_ERROR.fullmatch(text):
-            raise self.error(f"{column} is {text!r}, a spreadsheet's error in place of a value")
+            raise self.error(
+                f"{_usual(column)} is {text!r}, a spreadsheet's error in place of a value"
+            )
         return text
 
     def read(self, column: str, reader: Callable[[str], T]) -> T:
@@ -63,7 +65,7 @@ class Row:
             return reader(text)
         except ValueError as error:
             shown = text[:_LONGEST_QUOTED] + "…" * (len(text) > _LONGEST_QUOTED)
-            raise self.error(f"{column} is {shown!r}, which {error}") from None
+            raise self.error(f"{_usual(column)} is {shown!r}, which {error}") from None
 
     def number(self, column: str) -> float | None:
         return self.read(column, read_number)
@@ -74,10 +76,15 @@ class Row:
     def required_text(self, column: str) -> str:
         if text := self.text(column):
             return text
-        raise self.error(f"{column} is blank")
+        raise self.error(f"{_usual(column)} is blank")
 
     def required_whole(self, column: str) -> int:
         value = self.whole(column)
         if value is None:
-            raise self.error(f"{column} is blank")
+            raise self.error(f"{_usual(column)} is blank")
         return value
+
+
+def _usual(column: str) -> str:
+    """Of the names, parted by `|`, that a column may go by."""
+    return column.partition("|")[0]

@@ -11,7 +11,7 @@ from plyodds_common.messages import (
 )
 from plyodds_common.ratings.model import RatingsModel
 from plyodds_common.settings import Settings
-from plyodds_common.tournament.model import Player, Rules, Team, Tournament
+from plyodds_common.tournament.model import Match, Player, RoundSheet, Rules, Team, Tournament
 from plyodds_common.tournament.stages import Stage
 from plyodds_simulator.live.title_race import RunInputs
 from plyodds_simulator.live.watched_bets import WatchedBets
@@ -36,10 +36,16 @@ def warm_up(model: RatingsModel, rules: Rules) -> None:
     """Compile the hot loops that such rules need, or load them, by playing a toy event."""
     squad = (Player(name="", rating=2400),) * rules.boards
     teams = tuple(Team(name=str(number), number=number, squad=squad) for number in range(1, 7))
-    toy = Rules(rounds=2)
-    if not rules.has_teams:
-        toy = Rules(format="round-robin", rounds=3, stages=(Stage(kind=rules.plan[0].kind),))
-    simulate(Scenario.of(Tournament(toy, teams, ()), model), runs=1)
+    if rules.has_teams:
+        drawn = (
+            Match(table=n, white=f"{n}", black=f"{n + 3}", white_gp=2, black_gp=2)
+            for n in (1, 2, 3)
+        )
+        toy = Tournament(Rules(rounds=3), teams, (RoundSheet(matches=tuple(drawn)),))
+    else:
+        stages = (Stage(kind=rules.plan[0].kind),)
+        toy = Tournament(Rules(format="round-robin", rounds=3, stages=stages), teams, ())
+    simulate(Scenario.of(toy, model), runs=1)
 
 
 def fresh_run(inputs: RunInputs, model: RatingsModel, settings: Settings) -> FreshRun:

@@ -1,6 +1,7 @@
 """How the hot loop is compiled: without the GIL or the allocator, and cached on disk."""
 
 import hashlib
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -22,6 +23,9 @@ _CACHE = str((_SETTINGS.compiled or _SETTINGS.cache / "numba") / _DIGEST)
 
 # With numba's runtime off, an allocation is a compile error and arrays are not reference counted.
 _OPTIONS = {"_nrt": False, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# A Swiss's state begins with an Olympiad's, so code that is compiled for the one serves the other.
+warnings.filterwarnings("ignore", "(?s).*subtype of", numba.NumbaExperimentalFeatureWarning)
 
 
 def _whole(value: int) -> int:

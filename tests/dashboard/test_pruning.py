@@ -1,5 +1,6 @@
 """Taking events out of a journal, while it is written and shown."""
 
+import shutil
 import sqlite3
 import time
 from contextlib import closing
@@ -8,6 +9,7 @@ import pytest
 
 from plyodds_common.errors import UnreachableError
 from plyodds_common.messages import topics
+from plyodds_dashboard.journal.index import JournalIndex
 from plyodds_dashboard.journal.writer import FILE_NAME, Journal, JournalBusyError, read_journal
 from tests.support.builders import forecast, game, plyodds
 
@@ -65,6 +67,15 @@ def test_a_pruning_that_is_refused_takes_nothing(long_ago, tmp_path, arguments, 
     play(long_ago, "running")
     done = plyodds("prune", *arguments, "--data", tmp_path, cwd=tmp_path)
     assert (done.returncode, cause in done.stderr, len(stored(tmp_path, "old"))) == (2, True, 6)
+
+
+def test_a_closed_journal_is_whole_in_its_one_file_though_a_reader_is_open(tmp_path):
+    journal = Journal(tmp_path / "data")
+    with closing(JournalIndex(journal.path)):
+        journal.append(topics.GAMES, game("e4"))
+        journal.close()
+        shutil.copy(journal.path, tmp_path)
+    assert len(stored(tmp_path, "test")) == 1
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -155,6 +155,9 @@ class Journal:
             running.row, self._games[key] = row, running
 
     def close(self) -> None:
+        # SQLite leaves its log beside the file if a reader outlasts us, and a copy would lack it.
+        with suppress(sqlite3.Error):
+            self._db.execute("PRAGMA wal_checkpoint(PASSIVE)")
         self._db.close()
 
     def _forget_old_rows(self) -> None:

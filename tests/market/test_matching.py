@@ -251,6 +251,7 @@ def test_two_names_are_rivals_for_a_place_or_for_the_next_round():
 def test_a_team_match_must_be_of_our_event_and_round(event, title, expected):
     met = [Fixture("", 3, TEAMS[2], "India", date(2030, 1, 1))]
     met += [Fixture("", 4, TEAMS[2], "India 2", date(2030, 1, 2))]
+    met += [Fixture("3.1.1", 3, f"{TEAMS[2]} 1", "India 1", date(2030, 1, 1))]  # nameless players
     assert expected in bets(title, "", ["India", "Tie", "USA"], event, fixtures=met)[0]
 
 

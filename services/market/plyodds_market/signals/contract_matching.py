@@ -235,6 +235,7 @@ class ContractMatcher:
             if self._plays(white.label, fixture.white, fixture)
             and self._plays(black.label, fixture.black, fixture)
         ]
+        met = [each for each in met if not each[0].game] or met  # players' names fit more loosely
         if not met and not listing.chosen:
             return Matched()  # another tournament's
         try:

@@ -10,7 +10,7 @@ from plyodds_common.errors import InputError
         *("win:India", "win:Cuba|Peru", "top3:India", "place2:Gukesh, D", "last:India 2"),
         *("ahead:India>China", "points8.5:So, Wesley", "playoff", "score:7.5-6.5", "reach4:Wei Yi"),
         *("score:7-7:Ding Liren", "match9:India>China", "match:China=India", "game:9.1.2=1/2-1/2"),
-        *("game:Giri>So", "win:India@split", "top3:India@points,all"),
+        *("game:Giri>So", "match:=A>B", "win:India@split", "top3:India@points,all"),
     ],
 )
 def test_a_bet_is_written_as_it_is_read(text):

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from plyodds_common.messages import MarketState, Portfolio, Signal
 from plyodds_common.messages.portfolio import Holding, Prospects
 from plyodds_common.messages.venues import BestPrice, SureOrder, SureProfit, VenuePrice
+from plyodds_dashboard.views.bets import contract_name
 from tests.dashboard.made_up import ANA, BEA, first_round
 from tests.support.builders import START, stamp
 
@@ -79,3 +80,8 @@ def test_every_documented_reason_for_withholding_has_its_words():
     source = (ROOT / "services/dashboard/web/src/parts/quote.tsx").read_text()
     assert len(reasons) > 15
     assert [reason for reason in reasons if f"  {reason}: " not in source] == []
+
+
+def test_a_bet_whose_names_hold_its_own_signs_goes_by_the_venues_name():
+    for written in ("ahead:A>B>C", "match:=A=B", "win:a@b", ""):
+        assert contract_name(written, "the venue's") == "the venue's"

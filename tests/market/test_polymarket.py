@@ -64,7 +64,8 @@ async def test_a_delta_moves_the_signal_and_is_named_as_its_cause(venue):
         await market.says(withheld=None)
         await until(lambda: market.states[-1].connected)
         venue.add_bid("1", "0.49")
-        assert "0.48 to 0.49" in (await market.says(bid=0.49)).cause
+        await market.says(bid=0.49)
+    assert "0.48 to 0.49" in next(each.cause for each in market.signals if each.bid == 0.49)
 
 
 async def test_a_socket_that_only_answers_pings_is_caught_by_rest_and_replaced(venue):
@@ -116,7 +117,9 @@ async def test_a_new_team_leaves_the_others_and_a_resolved_market_says_so(venue)
         venue.set_book("4", ["0.05"], ["0.15"])
         venue.events["w"]["markets"].append(contract("South", "4"))
         await market.says("South", withheld=None)
-        assert "list of teams changed" in (await market.says("Another country", model=0.05)).cause
+        rest = await market.says("Another country", model=0.05)
+        first = next(s for s in market.signals if (s.outcome, s.model) == (rest.outcome, 0.05))
+        assert "list of teams changed" in first.cause
         venue.send(
             {"event_type": "market_resolved", "assets_ids": ["4", "49"], "winning_asset_id": "49"}
         )

@@ -122,6 +122,6 @@ def _subject(kind: str, text: str) -> dict[str, Any]:
         return {"score": score.group(1, 2), "names": [score[3].strip()] if score[3] else []}
     if kind == "game" and (game := _GAME.fullmatch(text)):
         return {"game": game[1], "result": game[2]}
-    drawn = kind in ("match", "game") and "=" in text
+    drawn = kind in ("match", "game") and "=" in text and ">" not in text
     between = "|" if kind == "win" else "=" if drawn else ">"
     return {"names": [name.strip() for name in text.split(between) if name.strip()], "drawn": drawn}

@@ -1,6 +1,7 @@
 """What a contract pays on, in words."""
 
 from plyodds_common.contracts import Bet, parse_bet
+from plyodds_common.errors import InputError
 from plyodds_dashboard.views.labels import knock_out_round
 
 _IF_SHARED = {
@@ -13,8 +14,11 @@ _IF_SHARED = {
 
 def contract_name(written: str, outcome: str) -> str:
     """From a bet as it is written. Where we have no words for it, the venue's `outcome`."""
-    bet = parse_bet(written) if written else None
-    if not (bet and (words := _in_words(bet))):
+    try:
+        bet = parse_bet(written)
+    except InputError:  # a name may hold any of the signs that bets are written with
+        return outcome
+    if str(bet) != written or not (words := _in_words(bet)):
         return outcome
     terms = ["on points alone"] * bet.on_points + [_IF_SHARED.get(bet.shared, "")]
     return ", ".join(filter(None, [words, *terms]))

@@ -95,6 +95,13 @@ def tilted(odds: Floats, lead: Floats, variance: Floats) -> tuple[Floats, Floats
     return joint * (_NODE_WEIGHTS[:, None] / joint.sum(axis=-1, keepdims=True)), leads
 
 
+def blurred(odds: Floats, variance: float) -> Floats:
+    """The odds [match, score] when every match has an unknown lead of this variance."""
+    factors = np.exp(np.sqrt(variance) * np.outer(_NODES, np.arange(SCORES)))
+    mixed: Floats = odds * ((_NODE_WEIGHTS / (odds @ factors.T)) @ factors)
+    return mixed
+
+
 @dataclass(frozen=True)
 class Form:
     """A normal belief about each team's form."""

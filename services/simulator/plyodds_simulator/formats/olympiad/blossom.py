@@ -5,6 +5,21 @@ from plyodds_simulator.monte_carlo.jit import inner
 
 
 @inner
+def all_can_pair(s: Swiss, count: int) -> bool:
+    """Whether the first `count` teams of `s.nodes` can. It is nearly always asked of a few."""
+    a, b, c, d = s.nodes[0], s.nodes[1], s.nodes[2], s.nodes[3]
+    if count == 2:
+        return can_meet(s, a, b)
+    if count == 4:
+        return (
+            can_meet(s, a, b) & can_meet(s, c, d)
+            | can_meet(s, a, c) & can_meet(s, b, d)
+            | can_meet(s, a, d) & can_meet(s, b, c)
+        )
+    return 2 * most_pairs(s, count) == count
+
+
+@inner
 def most_pairs(s: Swiss, count: int) -> int:
     """The size of a maximum matching among the first `count` teams of `s.nodes`."""
     for node in range(count):

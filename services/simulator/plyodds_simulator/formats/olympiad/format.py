@@ -16,7 +16,7 @@ from plyodds_simulator.formats.olympiad.pairing import pair_next_round
 from plyodds_simulator.formats.olympiad.state import BYE_POINTS, swiss_after, team_index
 from plyodds_simulator.formats.olympiad.tiebreaks import compute_tiebreaks
 from plyodds_simulator.formats.outputs import Outputs
-from plyodds_simulator.model.match_odds import SCORES, add_boards, board_odds, tilted
+from plyodds_simulator.model.match_odds import SCORES, add_boards, blurred, board_odds
 
 if TYPE_CHECKING:
     from plyodds_simulator.formats.base import PlayRuns
@@ -95,7 +95,9 @@ class Olympiad:
         )
 
         def play(seed: int, first_run: int, out: Outputs) -> None:
-            if not kernel.play_out(start.copy(), inputs, seed, first_run, out):
+            paths = np.empty((inputs.rounds, *out.order.shape), np.uint8)
+            met_next = np.empty_like(out.order)
+            if not kernel.play_out(start.copy(), inputs, seed, first_run, paths, met_next, out):
                 raise InputError("a later round cannot be paired without two teams meeting again")
 
         return play
@@ -120,10 +122,7 @@ def _score_table(scenario: Scenario) -> Floats:
     line_ups, teams = scenario.line_ups, len(scenario.line_ups)
     table = np.zeros((teams, teams, SCORES), "f4")
     if scenario.tournament.completed + 1 < scenario.tournament.rules.rounds:
-        shared = np.full(teams, scenario.form.match_variance)
         for team, line_up in enumerate(line_ups):
             odds = add_boards(board_odds(scenario.model, line_up[None], line_ups))
-            table[team] = (
-                tilted(odds, np.zeros(teams), shared)[0].sum(axis=1) if shared[0] else odds
-            )
+            table[team] = blurred(odds, scenario.form.match_variance)
     return table

@@ -1,8 +1,4 @@
-"""Playing out the rest of an Olympiad, many times over.
-
-Every random number is a hash of the seed, the run, the round and a team. So the answer does not
-depend on how runs are shared among threads, and a fresh run differs from the last only by news.
-"""
+"""Playing out the rest of an Olympiad, many times over."""
 
 import math
 from typing import Any, NamedTuple
@@ -17,15 +13,17 @@ from plyodds_simulator.formats.olympiad.state import (
     open_round,
     record_bye,
     record_match,
+    rewind,
 )
 from plyodds_simulator.formats.olympiad.tiebreaks import write_final_order
 from plyodds_simulator.formats.outputs import Outputs
 from plyodds_simulator.model.match_odds import SCORES
-from plyodds_simulator.monte_carlo.jit import ONE, ZERO, compiled, inner, small
+from plyodds_simulator.monte_carlo.dice import FORM, LOTS, run_key, uniform
+from plyodds_simulator.monte_carlo.jit import ONE, ZERO, compiled, inner
+from plyodds_simulator.monte_carlo.vector import padded, prefetch
 
 ANY_SCORE = 2**SCORES - 1
 NORMAL_BITS = 12
-_FORM, _LOTS = 62, 63  # in place of a round number
 
 
 class Inputs(NamedTuple):
@@ -47,12 +45,17 @@ class Inputs(NamedTuple):
 
 
 @compiled
-def play_out(state: Any, given: Inputs, seed: int, first_run: int, out: Outputs) -> bool:
-    """Play `len(out.weight)` runs. False if a round of one could not be paired."""
+def play_out(
+    state: Any, given: Inputs, seed: int, first_run: int, paths: Any, met_next: Any, out: Outputs
+) -> bool:
+    """Play `len(out.weight)` runs. False if a round of one could not be paired.
+
+    `paths` is room for the points [round, run, team], and `met_next` for opponents [run, team].
+    """
     s, start = state[0], given.start[0]
     for run in range(len(out.weight)):
-        key = _mix(_mix(np.uint64(seed)) + np.uint64(first_run + run))
-        _rewind(s, start)
+        key = run_key(seed, first_run + run)
+        rewind(s, start)
         weight = 1.0
         if s.rounds < given.rounds:
             weight = _play_current_round(s, given, key, out.scores[run])
@@ -62,40 +65,17 @@ def play_out(state: Any, given: Inputs, seed: int, first_run: int, out: Outputs)
             if not pair_round(s):
                 return False
             weight *= _play_paired_round(s, given, key)
-        lots = np.int64(_random(key, np.int64(_LOTS), ZERO) * NOBODY)
+        lots = np.int64(uniform(key, LOTS, ZERO) * NOBODY)
         out.shared[run] = write_final_order(s, lots, out.order[run])  # type: ignore[arg-type]
         out.weight[run] = weight
         _write_finish(s, out.order[run], out.points[run], out.place[run])
-        _tally(s, start.rounds, out.order[run], weight, out)
+        for played in range(start.rounds, s.rounds):
+            for team in range(s.teams):
+                paths[played, run, team] = s.points_after[played, team]
+        for team in range(s.teams if start.rounds + 1 < s.rounds else 0):
+            met_next[run, team] = s.opponent[start.rounds + 1, team]
+    _tally(start.rounds, paths, met_next, out)
     return True
-
-
-@small
-def _mix(x: Any) -> Any:
-    """SplitMix64's output function."""
-    x = (x + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return x ^ (x >> np.uint64(31))
-
-
-@small
-def _random(key: Any, round_index: Any, team: Any) -> Any:
-    bits = _mix(key + np.uint64(round_index * NOBODY + team))
-    return np.int64(bits >> np.uint64(11)) * 2.0**-53
-
-
-@inner
-def _rewind(s: Swiss, start: Swiss) -> None:
-    for played in range(start.rounds, s.rounds):
-        for team in range(s.teams):
-            byte = s.opponent[played, team] % NOBODY >> 3
-            s.met[team, byte] = start.met[team, byte]
-    s.rounds = start.rounds
-    for team in range(s.teams):
-        s.points[team], s.had_free_point[team] = start.points[team], start.had_free_point[team]
-        s.colours[team], s.coloured[team] = start.colours[team], start.coloured[team]
-        s.balance[team], s.barred[team] = start.balance[team], start.barred[team]
 
 
 @inner
@@ -104,7 +84,7 @@ def _play_current_round(s: Swiss, given: Inputs, key: Any, scores: Any) -> float
     weight = 1.0
     for match in range(len(given.pairs)):
         white, black = given.pairs[match, 0], given.pairs[match, 1]
-        chance, score = _random(key, s.rounds, white), ZERO
+        chance, score = uniform(key, s.rounds, white), ZERO
         for lower in range(SCORES - 1):
             score += chance >= given.thresholds[match, lower]
         scores[match] = score
@@ -121,7 +101,7 @@ def _draw_form(s: Swiss, given: Inputs, key: Any) -> None:
     """How much better than its ratings each team is in this run, given the round just drawn."""
     for team in range(s.teams):
         halves = s.halves[s.rounds - 1, team]
-        normal = given.normals[int(_random(key, np.int64(_FORM), team) * 2**NORMAL_BITS)]
+        normal = given.normals[int(uniform(key, FORM, team) * 2**NORMAL_BITS)]
         s.form[team] = math.exp(
             given.form_mean[team, halves] + given.form_sd[team, halves] * normal
         )
@@ -130,22 +110,26 @@ def _draw_form(s: Swiss, given: Inputs, key: Any) -> None:
 @inner
 def _play_paired_round(s: Swiss, given: Inputs, key: Any) -> float:
     """Return the chance that the round would have met the pins by itself."""
-    now, pairs, score_odds = s.rounds, s.pairs, given.score_odds
+    now, pairs, score_odds = np.uint8(s.rounds), s.pairs, given.score_odds
     for pair in range(pairs):
         white, black = s.white[pair], s.black[pair]
-        s.tilt[pair], s.chance[pair] = s.form[white] / s.form[black], _random(key, now, white)
+        prefetch(score_odds[white, black], 0)
+        prefetch(score_odds[white, black], SCORES - 1)
+        s.tilt[pair], s.chance[pair] = s.form[white] / s.form[black], uniform(key, now, white)
+    for pair in range(pairs):
+        odds = score_odds[s.white[pair], s.black[pair]]
         for score in range(SCORES):
-            s.odds[score, pair] = score_odds[white, black, score]
+            s.odds[score, pair] = odds[score]
     weight = _apply_pins(s, given.allowed[now]) if given.pinned[now] else 1.0
-    for pair in range(pairs):  # apart from the look-ups, so that it is vectorised
+    for pair in range(padded(pairs)):  # apart from the look-ups, so that it is vectorised
         tilt, factor, total = s.tilt[pair], np.float32(1), np.float32(0)
         for score in range(SCORES):
             total += s.odds[score, pair] * factor
             s.odds[score, pair] = total
             factor *= tilt
-        chance, drawn = s.chance[pair] * total, np.int32(0)
+        chance, drawn = s.chance[pair] * total, np.float32(0)
         for lower in range(SCORES - 1):
-            drawn = np.int32(drawn + (chance > s.odds[lower, pair]))
+            drawn += np.float32(chance > s.odds[lower, pair])
         s.score[pair] = drawn
     open_round(s)
     for pair in range(pairs):
@@ -183,13 +167,21 @@ def _write_finish(s: Swiss, order: Any, points: Any, place: Any) -> None:
 
 
 @inner
-def _tally(s: Swiss, known: int, order: Any, weight: float, out: Outputs) -> None:
-    for played in range(known, s.rounds):
-        for team in range(s.teams):
-            out.path[played, team, s.points_after[played, team]] += weight
-    for rank in range(s.teams):
-        out.ranks[order[rank], rank] += weight
-    if known + 1 < s.rounds:
-        for team in range(s.teams):
-            if s.opponent[known + 1, team] != NOBODY:
-                out.opponents[team, s.opponent[known + 1, team]] += weight
+def _tally(known: int, paths: Any, met_next: Any, out: Outputs) -> None:
+    """One table at a time, so that each stays in the processor's cache."""
+    rounds, runs, teams = paths.shape
+    for played in range(known, rounds):
+        path = out.path[played]
+        for run in range(runs):
+            weight, points = out.weight[run], paths[played, run]
+            for team in range(teams):
+                path[team, points[team]] += weight
+    for run in range(runs):
+        weight = out.weight[run]
+        for rank in range(teams):
+            out.ranks[out.order[run, rank], rank] += weight
+    for run in range(runs if known + 1 < rounds else 0):
+        weight = out.weight[run]
+        for team in range(teams):
+            if met_next[run, team] != NOBODY:
+                out.opponents[team, met_next[run, team]] += weight

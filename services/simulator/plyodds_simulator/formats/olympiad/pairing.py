@@ -1,22 +1,21 @@
-"""Pairing a round by FIDE's Olympiad rules of 2022: the bye, the order of groups, and colours."""
+"""Pairing a round by FIDE's Olympiad rules of 2022: the bye, and the order of groups."""
 
 from collections.abc import Collection
-from typing import Any
 
 import numpy as np
 
 from plyodds_common.errors import InputError
 from plyodds_common.tournament.model import Match, RoundSheet, Tournament
+from plyodds_simulator.formats.olympiad.colours import give_colours
 from plyodds_simulator.formats.olympiad.score_groups import pair_group
 from plyodds_simulator.formats.olympiad.state import (
-    NO_BLACK,
-    NO_WHITE,
     NOBODY,
     Swiss,
     sort_by_points,
     swiss_after,
 )
 from plyodds_simulator.monte_carlo.jit import ONE, ZERO, compiled, inner, small
+from plyodds_simulator.monte_carlo.vector import copy_run, padded
 
 
 def pair_next_round(tournament: Tournament, after: int, present: Collection[str]) -> RoundSheet:
@@ -49,12 +48,14 @@ def pair_round(s: Swiss) -> bool:
     if playing == 0:
         return True
     median = _find_groups(s, playing)
+    for place in range(playing - s.group_start[median + 1]):
+        s.reversed[place] = s.order[np.uint64(playing - 1 - place)]
     # While the median group cannot be completed, it is sent more floaters: from above for as
     # long as there are any, and then from below.
     above = s.group_start[median] // 2
     for widening in range(playing // 2 + 1):
         s.pairs, s.first_backwards = 0, NOBODY
-        for team in range(s.teams):
+        for team in range(padded(s.teams)):
             s.taken[team] = 0
         downs = _pair_side(s, median, ONE, min(widening, above))
         for place in range(downs):
@@ -70,7 +71,7 @@ def pair_round(s: Swiss) -> bool:
         s.next_from = s.next_to = 0
         pair_group(s, ZERO)
         if s.arrivals == 0:
-            _give_colours(s)
+            give_colours(s)
             return True
     return False
 
@@ -130,40 +131,8 @@ def _pair_side(s: Swiss, median: int, step: int, give_up: int) -> int:
 def _fill_pool(s: Swiss, group: int, step: int) -> None:
     """Below the median, everything is mirrored."""
     start, end = s.group_start[group], s.group_start[group + 1]
-    first = start if step > 0 else end - 1
-    arrivals = s.arrivals
-    for place in range(end - start):
-        s.pool[np.uint16(arrivals + place)] = s.order[np.uint16(first + step * place)]
-    s.size = arrivals + end - start
-
-
-@inner
-def _give_colours(s: Swiss) -> None:
-    for pair in range(s.pairs):
-        a, b = s.white[pair], s.black[pair]
-        white = a if _takes_white(s, a, b, pair) else b
-        s.white[pair], s.black[pair] = white, a + b - white
-
-
-@small
-def _takes_white(s: Swiss, a: int, b: int, pair: int) -> Any:
-    """Whether `a` has White. The first rule that tells the two apart decides."""
-    a_may = (s.barred[a] & NO_WHITE == 0) & (s.barred[b] & NO_BLACK == 0)
-    b_may = (s.barred[b] & NO_WHITE == 0) & (s.barred[a] & NO_BLACK == 0)
-    shared = (1 << min(s.coloured[a], s.coloured[b])) - 1
-    differences = np.int64(s.colours[a] ^ s.colours[b]) & shared
-    latest = differences & -differences
-    # Summed by precedence rather than branched on: which rule decides is hard to predict.
-    verdict = (
-        1024 * (np.int64(a_may) - np.int64(b_may))
-        + 2 * (s.balance[b] - s.balance[a])
-        + (np.int64(s.colours[b] & latest != 0) - np.int64(s.colours[a] & latest != 0))
-    )
-    if verdict != 0:
-        return verdict > 0
-    a_higher = (s.points[a] > s.points[b]) | ((s.points[a] == s.points[b]) & (a < b))
-    higher = a if a_higher else b
-    if s.coloured[higher] == 0:  # as in round 1: Black on the top table, then alternating
-        return a_higher == (pair % 2 == 1)
-    balance = s.balance[higher]
-    return a_higher == ((balance < 0) | ((balance == 0) & (s.colours[higher] & 1 == 0)))
+    if step > 0:
+        copy_run(s.pool, s.arrivals, s.order, start, end - start)
+    else:
+        copy_run(s.pool, s.arrivals, s.reversed, s.group_start[s.groups] - end, end - start)
+    s.size = s.arrivals + end - start

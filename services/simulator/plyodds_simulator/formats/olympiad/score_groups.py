@@ -8,7 +8,8 @@ works out, that proves each of them right. Only otherwise is it paired again, ca
 import numpy as np
 
 from plyodds_simulator.formats.olympiad.blossom import most_pairs
-from plyodds_simulator.formats.olympiad.state import Swiss, can_meet, have_met
+from plyodds_simulator.formats.olympiad.halves import pair_the_rest
+from plyodds_simulator.formats.olympiad.state import ALL_BARS, Swiss, add_pair, can_meet, have_met
 from plyodds_simulator.monte_carlo.jit import ZERO, inner, small
 
 
@@ -16,7 +17,7 @@ from plyodds_simulator.monte_carlo.jit import ZERO, inner, small
 def pair_group(s: Swiss, give_up: int) -> None:
     """Pair `s.pool`, making `give_up` fewer pairs than it could. Leavers become its arrivals."""
     first_pair = s.pairs
-    s.bars, s.careful = 1, 0
+    s.bars, s.careful = ALL_BARS, 0
     if give_up or not _try_group(s, s.size // 2):
         s.pairs, s.careful = first_pair, 1
         for place in range(s.size):
@@ -36,7 +37,7 @@ def _pairs_possible(s: Swiss) -> int:
         return with_bars
     s.bars = 0
     without = _most_free_pairs(s)
-    s.bars = without == with_bars
+    s.bars = ALL_BARS * (without == with_bars)
     return without
 
 
@@ -56,13 +57,6 @@ def _reachable(s: Swiss, pairs: int) -> bool:
 
 
 @small
-def _pair(s: Swiss, a: int, b: int) -> None:
-    s.white[s.pairs], s.black[s.pairs] = a, b  # colours come later
-    s.taken[a] = s.taken[b] = 1
-    s.pairs += 1
-
-
-@small
 def _unpair(s: Swiss) -> None:
     s.pairs -= 1
     s.taken[s.white[s.pairs]] = s.taken[s.black[s.pairs]] = 0
@@ -78,7 +72,7 @@ def _try_group(s: Swiss, pairs: int) -> bool:
             return False
     for _ in range(leavers):
         _send_one_out(s, pairs)
-    return _pair_the_rest(s, pairs)
+    return pair_the_rest(s, pairs)
 
 
 @inner
@@ -93,7 +87,7 @@ def _serve_arrival(s: Swiss, arrival: int, pairs: int) -> bool:
                 continue
             if ignoring_bars or can_meet(s, floater, team):
                 any_compatible = True
-                _pair(s, floater, team)
+                add_pair(s, floater, team)
                 if _reachable(s, pairs - 1):
                     return True
                 _unpair(s)
@@ -144,63 +138,3 @@ def _fits_next(s: Swiss, team: int) -> bool:
     fits = unmet > 0 and most_pairs(s, count + 1) == (count + 1) // 2
     s.bars = bars
     return fits
-
-
-@inner
-def _pair_the_rest(s: Swiss, pairs: int) -> bool:
-    """Rush ahead; when stuck, back up to where all can be paired and take one careful step."""
-    settled = s.pairs
-    goal = settled + pairs
-    while not _pair_halves(s):
-        while _most_free_pairs(s) < goal - s.pairs:
-            if s.pairs == settled:
-                return False
-            _unpair(s)
-        _pair_first_carefully(s, goal)
-        settled = s.pairs
-    return True
-
-
-@small
-def _list_free(s: Swiss) -> int:
-    count = ZERO
-    for place in range(s.size):
-        team = s.pool[place]
-        s.halved[np.uint16(count)] = team
-        count += s.taken[team] == 0
-    return count
-
-
-@small
-def _pair_halves(s: Swiss) -> bool:
-    """Each team of the top half takes the first it can of the bottom half."""
-    count = _list_free(s)
-    half, pair = count // 2, s.pairs
-    for top in range(half):
-        team, place = s.halved[top], half + top
-        other = s.halved[np.uint16(place)]
-        while not can_meet(s, team, other):  # those passed over each move down a place
-            place += 1
-            if place == count:
-                s.pairs = pair
-                return False
-            other, s.halved[np.uint16(place)] = s.halved[np.uint16(place)], other
-        s.white[np.uint16(pair)], s.black[np.uint16(pair)] = team, other
-        s.taken[team] = s.taken[other] = 1
-        pair += 1
-    s.pairs = pair
-    return True
-
-
-@inner
-def _pair_first_carefully(s: Swiss, goal: int) -> None:
-    """The first team tries the bottom half downwards, and then the top half upwards."""
-    count = _list_free(s)
-    half = count // 2
-    for turn in range(count - 1):
-        other = s.halved[half + turn if turn < half else count - 1 - turn]
-        if can_meet(s, s.halved[0], other):
-            _pair(s, s.halved[0], other)
-            if _most_free_pairs(s) == goal - s.pairs:
-                return
-            _unpair(s)

@@ -7,9 +7,11 @@ from 0 in starting order, and game points are counted in halves.
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from plyodds_common.tournament.model import MAX_ROUNDS, MAX_TEAMS, RoundSheet, Tournament
 from plyodds_simulator.monte_carlo.jit import ZERO, compiled, inner, small
+from plyodds_simulator.monte_carlo.vector import WORD, count_bits, equal_bits, padded
 
 Swiss = Any  # a numpy record of SWISS
 
@@ -17,7 +19,10 @@ NOBODY = MAX_TEAMS
 NO_WHITE, NO_BLACK = 1, 2
 BYE_POINTS, BYE_HALVES = 1, 4
 COLOURED, HAD_WHITE = 4, 8
+ALL_BARS = 0xFF  # as `bars`, which is 0 while they are dropped
+LATEST = 31  # the bit of `colours`
 _LEVELS = 2 * MAX_ROUNDS + 3
+_AT_ONCE = 8
 
 
 def per_team(kind: str, *names: str) -> list[tuple[str, str, tuple[int]]]:
@@ -35,21 +40,25 @@ SWISS = np.dtype(
         *_counts("teams", "rounds"),
         *per_team("u1", "points", "coloured", "barred", "had_free_point", "present", "everyone"),
         *per_team("i1", "balance"),  # Whites minus Blacks
-        *per_team("u4", "colours"),  # a bit per coloured match, 1 for White, the latest lowest
+        *per_team("u4", "colours"),  # a bit per coloured match, 1 for White, the latest highest
+        *per_team("u1", "last_two"),  # of `colours`, where they are quicker to work on
+        *per_team("u1", "bar_kind", "clashes"),  # a's `clashes` and b's kind share a bit if they do
         *per_team("u1", "news"),  # of the open round: match points, COLOURED and HAD_WHITE
-        ("met", "u1", (MAX_TEAMS, MAX_TEAMS // 8)),
+        ("met", "u8", (MAX_TEAMS // WORD, MAX_TEAMS + 24)),  # [word, team]: a bit per opponent
         ("opponent", "u2", (MAX_ROUNDS, MAX_TEAMS + 24)),
         ("halves", "u1", (MAX_ROUNDS, MAX_TEAMS + 24)),
         ("points_after", "u1", (MAX_ROUNDS, MAX_TEAMS + 24)),
         # The round that was last paired.
         *_counts("pairs", "bye"),
-        *per_team("u2", "white", "black"),
+        *per_team("u2", "white", "black", "swapped"),
+        *per_team("i8", "claim"),
+        *per_team("u1", "need", "due_black"),
         # Score groups: `order` by rank, and where each group starts in it.
         *_counts("groups"),
-        *per_team("u2", "order"),
+        *per_team("u2", "order", "reversed"),
         ("group_start", "i8", (_LEVELS,)),
         ("tally", "i8", (_LEVELS,)),
-        ("by_level", "u2", (_LEVELS, MAX_TEAMS + 24)),
+        ("included", "u8", (MAX_TEAMS // WORD,)),
         # The group being paired: arrivals, then its own teams; and the group after it.
         *_counts(
             "arrivals",
@@ -67,9 +76,10 @@ SWISS = np.dtype(
         *per_team("u2", "nodes", "mate", "parent", "base", "queue"),
         *per_team("u1", "queued", "in_blossom", "on_path"),
         # Ranking and simulation.
-        *per_team("i8", "sonneborn", "game_halves", "opponents_points", "keys", "rank_key"),
+        *per_team("u4", "sonneborn", "game_halves", "opponents_points", "least"),
+        *per_team("i8", "keys", "rank_key"),
         *per_team("f4", "form", "tilt", "chance"),
-        *per_team("u1", "score"),
+        *per_team("u1", "score", "faced"),
         ("odds", "f4", (9, MAX_TEAMS // 2 + 8)),  # [score, pair]
     ],
     align=True,
@@ -77,38 +87,48 @@ SWISS = np.dtype(
 
 
 @small
-def have_met(s: Swiss, a: int, b: int) -> int:
-    return (s.met[a, b >> 3] >> (b & 7)) & 1  # type: ignore[no-any-return]
+def have_met(s: Swiss, a: int, b: int) -> Any:
+    return (np.int64(s.met[b >> 6, a]) >> (b & 63)) & 1
+
+
+@small
+def note_meeting(s: Swiss, team: int, opponent: Any) -> None:
+    s.met[opponent >> 6, team] |= np.uint64(1 << (opponent & 63))
 
 
 @small
 def clash(s: Swiss, a: int, b: int) -> bool:
     """Whether both ways of giving them colours are barred."""
-    barred = s.barred[b]
-    mirrored = ((barred << 1) | (barred >> 1)) & 3
-    return (s.barred[a] | mirrored) == NO_WHITE | NO_BLACK  # type: ignore[no-any-return]
+    return s.clashes[a] & s.bar_kind[b] != 0  # type: ignore[no-any-return]
 
 
 @small
 def can_meet(s: Swiss, a: int, b: int) -> bool:
-    return (have_met(s, a, b) | (s.bars & clash(s, a, b))) == 0  # type: ignore[no-any-return]
+    return (have_met(s, a, b) | (s.bars & s.clashes[a] & s.bar_kind[b])) == 0  # type: ignore[no-any-return]
 
 
 @small
-def _seat(s: Swiss, now: int, team: int, opponent: int, own: int, other: int, colour: int) -> None:
-    s.met[team, opponent >> 3] |= 1 << (opponent & 7)
-    s.opponent[now, team], s.halves[now, team] = opponent, own
-    points = (own > other) + ((own >= other) & (own > 0))  # nothing for 0-0
-    s.news[team] = points | colour
+def add_pair(s: Swiss, a: int, b: int) -> None:
+    s.white[s.pairs], s.black[s.pairs] = a, b  # colours come later
+    s.taken[a] = s.taken[b] = 1
+    s.pairs += 1
+
+
+@small
+def _seat(s: Swiss, now: int, team: int, opponent: int, halves: int, news: Any) -> None:
+    note_meeting(s, team, opponent)
+    s.opponent[now, team], s.halves[now, team], s.news[team] = opponent, halves, news
 
 
 @small
 def record_match(
-    s: Swiss, now: int, white: int, black: int, white_halves: int, black_halves: int
+    s: Swiss, now: Any, white: int, black: int, white_halves: int, black_halves: int
 ) -> None:
     """`now` is `s.rounds`, which the caller can keep in a register and we cannot."""
-    _seat(s, now, white, black, white_halves, black_halves, ZERO | COLOURED | HAD_WHITE)
-    _seat(s, now, black, white, black_halves, white_halves, ZERO | COLOURED)
+    lead = np.int64(white_halves > black_halves) - np.int64(white_halves < black_halves)
+    played = np.int64(white_halves + black_halves > 0)  # there is nothing for 0-0
+    _seat(s, now, white, black, white_halves, played + lead + COLOURED + HAD_WHITE)
+    _seat(s, now, black, white, black_halves, played - lead + COLOURED)
 
 
 @small
@@ -119,45 +139,60 @@ def record_bye(s: Swiss, team: int) -> None:
 @small
 def open_round(s: Swiss) -> None:
     now = s.rounds
-    for team in range(s.teams):
+    for team in range(padded(s.teams)):
         s.opponent[now, team] = NOBODY
-    for team in range(s.teams):
+    for team in range(padded(s.teams)):
         s.halves[now, team] = 0
 
 
 @inner
 def close_round(s: Swiss) -> None:
-    """Points and colours follow from the news in one pass, which the compiler vectorises."""
+    """Points and colours follow from the news, in passes that the compiler can vectorise."""
     now = s.rounds
-    for team in range(s.teams):
+    for team in range(padded(s.teams)):
         news = s.news[team]
         had_colour, had_white = np.uint8(news & COLOURED != 0), np.uint8(news & HAD_WHITE != 0)
-        colours = np.uint32((s.colours[team] << had_colour) | had_white)
-        balance = np.int8(s.balance[team] + 2 * had_white - had_colour)
-        coloured = np.uint8(s.coloured[team] + had_colour)
-        no_white = (balance >= 2) | (colours & 3 == 3)
-        no_black = (balance <= -2) | ((colours & 3 == 0) & (coloured >= 2))
-        s.colours[team], s.balance[team], s.coloured[team] = colours, balance, coloured
-        s.barred[team] = no_white * NO_WHITE + no_black * NO_BLACK
+        s.colours[team] = colours = np.uint32(s.colours[team] >> had_colour | had_white << LATEST)
+        s.last_two[team] = colours >> (LATEST - 1)
+    for team in range(padded(s.teams)):
+        news = s.news[team]
+        had_colour, had_white = np.uint8(news & COLOURED != 0), np.uint8(news & HAD_WHITE != 0)
+        s.balance[team] += 2 * had_white - had_colour
+        s.coloured[team] += had_colour
         s.points[team] += news & 3
         s.news[team] = 0
-    for team in range(s.teams):
+    for team in range(padded(s.teams)):
         s.points_after[now, team] = s.points[team]
+    _bar_colours(s)
     s.rounds += 1
+
+
+@small
+def _bar_colours(s: Swiss) -> None:
+    for team in range(padded(s.teams)):
+        balance, last_two = s.balance[team], s.last_two[team]
+        no_white = (balance >= 2) | (last_two == 3)
+        no_black = (balance <= -2) | ((last_two == 0) & (s.coloured[team] >= 2))
+        s.barred[team] = no_white * NO_WHITE + no_black * NO_BLACK
+        both = no_white & no_black  # which clashes with anyone, from either side
+        s.bar_kind[team] = s.barred[team] | 4 * both | 8
+        s.clashes[team] = s.barred[team] | 4 | 8 * both
 
 
 @inner
 def rewind(s: Swiss, start: Swiss) -> None:
     """Go back to an earlier state, for the next run."""
-    for played in range(start.rounds, s.rounds):
-        for team in range(s.teams):
-            byte = s.opponent[played, team] % NOBODY >> 3
-            s.met[team, byte] = start.met[team, byte]
-    s.rounds = start.rounds
-    for team in range(s.teams):
+    s.rounds, teams = start.rounds, padded(s.teams)
+    for word in range((teams + WORD - 1) // WORD):
+        for team in range(teams):
+            s.met[word, team] = start.met[word, team]
+    for team in range(teams):
         s.points[team], s.had_free_point[team] = start.points[team], start.had_free_point[team]
+    for team in range(teams):
         s.colours[team], s.coloured[team] = start.colours[team], start.coloured[team]
-        s.balance[team], s.barred[team] = start.balance[team], start.barred[team]
+    for team in range(teams):
+        s.balance[team], s.last_two[team] = start.balance[team], start.last_two[team]
+    _bar_colours(s)
 
 
 @inner
@@ -166,20 +201,20 @@ def sort_by_points(s: Swiss, included: Any) -> int:
 
     `tally` is left with where each number of points ends, from the most possible down.
     """
-    top = 2 * s.rounds
+    top, words, end = 2 * s.rounds, (s.teams + WORD - 1) // WORD, ZERO
+    for word in range(words):
+        s.included[word] = equal_bits(included, word * WORD, 1)
     for level in range(top + 1):
-        s.tally[level] = 0
-    for team in range(s.teams):
-        count = s.tally[s.points[team]]
-        s.by_level[s.points[team], np.uint16(count)] = team
-        s.tally[s.points[team]] = count + included[team]
-    end = 0
-    for level in range(top + 1):
-        s.group_start[level] = s.tally[top - level]
-    for level in range(top + 1):
-        for place in range(s.group_start[level]):
-            s.order[np.uint16(end + place)] = s.by_level[top - level, place]
-        s.tally[level] = end = end + s.group_start[level]
+        for word in range(words):
+            first = word * WORD
+            members = equal_bits(s.points, first, top - level) & s.included[word]
+            place, end = end, end + count_bits(members)
+            while place < end:  # too many are written, so that this is seldom mispredicted
+                for step in range(_AT_ONCE):
+                    s.order[np.uint16(place) + step] = first + np.int64(trailing_zeros(members))
+                    members &= members - np.uint64(1)
+                place += _AT_ONCE
+        s.tally[level] = end
     return end
 
 
@@ -208,7 +243,8 @@ def team_index(tournament: Tournament) -> dict[str, int]:
 def swiss_after(tournament: Tournament, rounds: int) -> Any:
     """The state after some finished rounds, as an array of one record."""
     state = np.zeros(1, SWISS)
-    state["teams"], state["everyone"] = len(tournament.teams), 1
+    state["teams"] = len(tournament.teams)
+    state["everyone"][0, : len(tournament.teams)] = 1
     index = team_index(tournament)
     for sheet in tournament.rounds[:rounds]:
         _record_round(

@@ -6,6 +6,7 @@ import numpy as np
 
 from plyodds_simulator.formats.olympiad.state import NOBODY, Swiss, sort_by_points
 from plyodds_simulator.monte_carlo.jit import compiled, inner
+from plyodds_simulator.monte_carlo.vector import padded
 
 _PRODUCT_BITS = 10
 
@@ -17,20 +18,23 @@ def compute_tiebreaks(s: Swiss) -> None:
     One round is left out: one without an opponent, or else that against the opponent with the
     fewest match points, and of several such the one worth least.
     """
-    rounds = s.rounds
-    for team in range(s.teams):
-        sonneborn = halves = opponents = np.int64(0)
-        least = np.int64(1 << 30 if rounds else 0)
-        for played in range(rounds):
-            points = s.points[s.opponent[played, team]]  # NOBODY has none
-            product = np.int64(points * s.halves[played, team])
-            sonneborn += product
-            halves += np.int64(s.halves[played, team])
-            opponents += np.int64(points)
-            least = min(least, (np.int64(points) << _PRODUCT_BITS) + product)
-        s.sonneborn[team] = sonneborn - (least & ((1 << _PRODUCT_BITS) - 1))
-        s.game_halves[team] = halves
-        s.opponents_points[team] = opponents - (least >> _PRODUCT_BITS)
+    teams = padded(s.teams)
+    for team in range(teams):
+        s.sonneborn[team] = s.game_halves[team] = s.opponents_points[team] = 0
+        s.least[team] = 1 << 30 if s.rounds else 0
+    for played in range(s.rounds):
+        for team in range(s.teams):
+            s.faced[team] = s.points[s.opponent[played, team]]  # NOBODY has none
+        for team in range(teams):  # apart from the look-ups, so that it is vectorised
+            points, halves = s.faced[team], s.halves[played, team]
+            s.sonneborn[team] += points * halves
+            s.game_halves[team] += halves
+            s.opponents_points[team] += points
+            worth = np.uint32((points << _PRODUCT_BITS) + points * halves)
+            s.least[team] = min(s.least[team], worth)
+    for team in range(teams):
+        s.sonneborn[team] -= s.least[team] & ((1 << _PRODUCT_BITS) - 1)
+        s.opponents_points[team] -= s.least[team] >> _PRODUCT_BITS
         s.rank_key[team] = (
             (s.points[team] << 36)
             + (s.sonneborn[team] << 21)

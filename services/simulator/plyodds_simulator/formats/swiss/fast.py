@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from plyodds_simulator.formats.olympiad.blossom import augment
-from plyodds_simulator.formats.olympiad.state import NOBODY, Swiss, sort_by_points
+from plyodds_simulator.formats.olympiad.state import ALL_BARS, NOBODY, Swiss, sort_by_points
 from plyodds_simulator.formats.swiss.bracket import pair_bracket
 from plyodds_simulator.formats.swiss.exact import Pairs
 from plyodds_simulator.formats.swiss.state import SEARCHED, set_wishes, state_after
@@ -29,7 +29,7 @@ def pair_round(state: Any, rounds: int) -> None:
     """Fill in the state's `pairs`, `white`, `black` and `bye`."""
     s = state[0]
     s.topscore = s.rounds if s.rounds + 1 == rounds else 2 * rounds
-    s.pairs, s.arrivals, s.bars = 0, 0, 1
+    s.pairs, s.arrivals, s.bars = 0, 0, ALL_BARS
     set_wishes(s)
     s.bye = _lowest_without_a_bye(s)
     s.present[s.bye] = 0
@@ -107,8 +107,7 @@ def _higher_has_white(s: Swiss, higher: int, lower: int) -> bool:
         return bool(wish > other)
     if s.strength[higher] != s.strength[lower]:
         return bool((wish > 0) == (s.strength[higher] > s.strength[lower]))
-    both = (1 << min(s.coloured[higher], s.coloured[lower])) - 1
-    differ = (s.colours[higher] ^ s.colours[lower]) & both
-    if differ:
-        return bool(s.colours[lower] & differ & -differ)
+    both = ~(0xFFFFFFFF >> min(s.coloured[higher], s.coloured[lower]))
+    if s.colours[higher] & both != s.colours[lower] & both:
+        return bool(s.colours[higher] & both < s.colours[lower] & both)
     return bool(wish > 0 if wish else higher % 2 == 0)

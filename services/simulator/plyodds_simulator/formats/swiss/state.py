@@ -10,12 +10,14 @@ import numpy as np
 from plyodds_simulator.formats.olympiad.state import (
     COLOURED,
     HAD_WHITE,
+    LATEST,
     NO_BLACK,
     NO_WHITE,
     NOBODY,
     SWISS,
     Swiss,
     close_round,
+    note_meeting,
     per_team,
 )
 from plyodds_simulator.formats.swiss.history import WIN
@@ -67,7 +69,7 @@ def absorb_round(s: Swiss, results: Results, run: int) -> None:
         if opponent != NO_OPPONENT and flags < FORFEIT:
             met = np.uint16(opponent)
             own, other = s.points[player], s.points[met]
-            s.met[player, met >> 3] |= 1 << (met & 7)
+            note_meeting(s, player, met)
             s.opponent[now, player] = met
             s.news[player] = halves | COLOURED | HAD_WHITE * (flags == 0)
             floated = DOWN * (own > other) + UP * (own < other)
@@ -83,7 +85,7 @@ def absorb_round(s: Swiss, results: Results, run: int) -> None:
 def set_wishes(s: Swiss) -> None:
     for player in range(s.teams):
         balance, barred = s.balance[player], s.barred[player]
-        alternating = (s.coloured[player] > 0) * (1 - 2 * np.int8(s.colours[player] & 1))
+        alternating = (s.coloured[player] > 0) * (1 - 2 * np.int8(s.colours[player] >> LATEST))
         wish = alternating if balance == 0 else 1 if balance < 0 else -1
         s.wish[player] = 1 if barred == NO_BLACK else -1 if barred == NO_WHITE else wish
         s.strength[player] = abs(balance) + 2 * (barred != 0)

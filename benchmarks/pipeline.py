@@ -2,7 +2,7 @@
 
 Windows of a round of 400 boards are played at the pace of their clocks, and the time between is
 skipped. Each stands for the moves that are nearer to it than to any other. Few of those moves shift
-the title odds, so in a last window the top matches are played faster, to give more signals.
+the title odds, so `title_signals` measures those.
 
 Usage: python -m benchmarks.pipeline [FOLDER_OF_PGNS [kafka|embedded]]
 Without a folder, the demo's generated games and clocks are used.
@@ -32,7 +32,6 @@ ROUND = 8
 WINDOW_SECONDS = 50
 WINDOW_MINUTES = (0.5, 4, 15, 45, 100)
 RUSH = 10
-LEADING_BOARDS, LEADERS_PACE, LEADERS_SECONDS = 24, 8, 180
 SHIFT = 0.0005  # of a team's title odds: the least that makes a forecast
 STAGES = ("ingest", "engine", "pricer", "price", "forecast", "signal")
 Move = tuple[str, int]  # a game and a ply
@@ -150,11 +149,7 @@ def run(boards: list[Board], transport: str) -> None:
             windows[f"minute {minute}"] = play(stack, window(boards, 60 * minute))
         start, third = 60 * WINDOW_MINUTES[-1] + WINDOW_SECONDS, WINDOW_SECONDS * 2 // 3
         windows[f"{RUSH} times the pace"] = play(stack, window(boards, start, third, RUSH))
-        windows["just after"] = play(stack, window(boards, start := start + RUSH * third, third))
-        print(f"{transport}: the leaders, hurried", file=sys.stderr)
-        leaders = window(boards[:LEADING_BOARDS], start + third, LEADERS_SECONDS, LEADERS_PACE)
-        others = window(boards[LEADING_BOARDS:], start + third, LEADERS_SECONDS)
-        windows["leaders hurried"] = play(stack, leaders + others)
+        windows["just after"] = play(stack, window(boards, start + RUSH * third, third))
         stack.settle()
         print(f"\n{transport}: {stack.memory()} in our services and their engines")
         report(stack, windows)

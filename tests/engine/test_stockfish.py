@@ -167,6 +167,22 @@ async def test_a_board_drops_a_tier_while_its_engine_is_down_and_then_recovers(
     assert (tiers[1], tiers[2]) == (("light", ()), ("light", ()))
 
 
+async def test_a_pricer_lets_go_of_a_silent_event_and_takes_it_up_again(
+    stockfish, models, monkeypatch
+):
+    monkeypatch.setattr("plyodds_pricer.service.SILENT_SECONDS", 0.2)
+    bus, store = MemoryBus(), MemoryStore()
+    pricer, prices = Pricer(bus, store, models, MODEL), collect(bus, topics.PRICES)
+    async with started(
+        bus, StockfishWorker(bus, store, Pool(stockfish, 1, SEARCH), SHALLOW), pricer
+    ):
+        await bus.publish(topics.GAMES, game("e4 e5"))
+        await until(lambda: {0, 1, 2} <= {p.ply for p in prices} and not list(pricer._game_pricers))
+        await bus.publish(topics.GAMES, game("e4 e5 Nf3", revision=2))
+        await until(lambda: prices[-1].ply == 3)
+    assert (prices[-1].tier, prices[-1].flags) == ("light", ())
+
+
 async def test_only_deeper_searches_are_given_tables_and_a_table_win_is_no_mate(
     stockfish, tmp_path
 ):

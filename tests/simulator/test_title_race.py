@@ -1,11 +1,13 @@
 """Live title odds: re-weighting, fresh runs, and the service around them."""
 
+import re
 import threading
 from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
 import pytest
+from prometheus_client import generate_latest
 
 from plyodds_common.bus.memory import MemoryBus
 from plyodds_common.chess.wdl import Wdl
@@ -208,14 +210,19 @@ def test_fresh_runs_keep_to_their_share_of_a_core_however_often_they_are_wanted(
     assert budget.allows(RerunUrgency.ESSENTIAL, now)
 
 
-@pytest.mark.parametrize("for_a_move", [False, True])
-def test_forecasts_come_once_a_second_but_a_move_may_go_early(for_a_move):
-    pace, now, sent = ForecastRateLimit(), 0, []
-    while now < 100:
-        now += pace.wait(now, for_a_move)
-        pace.note_forecast(now)
+def forecast_times(pace, now, until, for_a_move):
+    sent = []
+    while (now := now + pace.wait(now, for_a_move)) <= until:
+        pace.note_forecast(now, for_a_move)
         sent.append(now)
-    assert sent == [0, 0] * for_a_move + list(range(101))
+    return sent
+
+
+def test_moves_get_ten_forecasts_at_once_and_two_a_second_whatever_else_has_gone_out():
+    pace = ForecastRateLimit()
+    assert forecast_times(pace, 0, 5, for_a_move=False) == [0, 1, 2, 3, 4, 5]
+    assert forecast_times(pace, 5, 7, for_a_move=True) == [5] * 10 + [5.5, 6, 6.5, 7]
+    assert forecast_times(pace, 7, 9, for_a_move=False) == [8, 9]
 
 
 async def join(bus, live):
@@ -246,6 +253,9 @@ async def test_a_silent_event_rests_through_a_restart_until_it_has_news(live, mo
             await bus.publish(topics.ROUNDS, message)
         await until(lambda: bus.drained and not first._events)
     assert await store.get(saved_key("test", "runs")) is None
+    assert not re.search(
+        r'(effective_runs|cpu_seconds_total){event="test"', generate_latest().decode()
+    )
 
     bus = MemoryBus()
     forecasts, replies = collect(bus, topics.FORECASTS), collect(bus, topics.REPLIES, "replies")

@@ -187,6 +187,7 @@ class Simulator(Service):
     def _let_go(self, event: str) -> None:
         self._events.drop(event)
         metrics.EFFECTIVE_RUNS.remove(event)
+        metrics.CPU.remove(event)
 
     async def _take_over_events(self) -> None:
         while True:
@@ -264,7 +265,8 @@ class Simulator(Service):
             )
             followed.refused = followed.race.revision
         followed.budget.spend(self._cpu_seconds - used, time.monotonic(), urgency)
-        metrics.CPU.labels(followed.race.stamp["event"]).inc(self._cpu_seconds - used)
+        if self._speaks_for(followed):
+            metrics.CPU.labels(followed.race.stamp["event"]).inc(self._cpu_seconds - used)
         self._odds_moved.set()
         return True
 
@@ -353,7 +355,7 @@ class Simulator(Service):
                 ):
                     waits.append(wait)
                 elif race.pressing:
-                    rate_limit.note_forecast(time.monotonic())
+                    rate_limit.note_forecast(time.monotonic(), race.moved_by_play)
                     self._working += 1
                     await self._publish(followed, race.forecast())
                     self._working -= 1

@@ -82,7 +82,7 @@ class Bus(ABC):
 
     def __init__(self) -> None:
         self._subscriptions: list[Subscription] = []
-        self.branches = WeakSet[Bus]()  # other buses of this process, whose health is ours too
+        self.branches = set[Bus]()  # other buses of this process, whose health is ours too
 
     def subscribe(
         self,

@@ -15,6 +15,7 @@ from plyodds_common.bus.kafka_reader import SESSION_SECONDS, Reader
 from plyodds_common.errors import UnreachableError
 from plyodds_common.messages.topics import M, Topic
 from plyodds_common.runtime.retry import until_reachable
+from plyodds_common.runtime.tasks import until_one_fails
 from plyodds_common.settings import Settings
 
 _TICK_SECONDS = 0.25
@@ -62,7 +63,7 @@ class KafkaBus(Bus):
 
     async def run(self) -> None:
         work = [self._watch_for_freezes(), *map(self._read, self._readers)]
-        await _until_one_fails(work)
+        await until_one_fails(work)
 
     async def stop(self) -> None:
         await asyncio.gather(*(reader.stop() for reader in self._readers))
@@ -81,7 +82,7 @@ class KafkaBus(Bus):
         if gate := reader.subscription.gate:
             await gate.wait()
             await until_reachable("Kafka", reader.start, lambda e: isinstance(e, KafkaError))
-        await _until_one_fails([reader.run(self._deliver), reader.commit_for_ever()])
+        await until_one_fails([reader.run(self._deliver), reader.commit_for_ever()])
 
     async def _watch_for_freezes(self) -> None:
         """A process that wakes after its groups gave up on it must not speak before it knows."""
@@ -107,17 +108,6 @@ async def publish_once(settings: Settings, topic: Topic[M], message: M) -> None:
         await bus.publish(topic, message)
     finally:
         await bus.stop()
-
-
-async def _until_one_fails(work: list[Any]) -> None:
-    """As a task group does, but the error comes as it is."""
-    tasks = [asyncio.create_task(each) for each in work]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _is_outage(error: Exception) -> bool:

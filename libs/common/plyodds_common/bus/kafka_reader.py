@@ -16,6 +16,7 @@ from aiokafka.errors import KafkaError
 from plyodds_common.bus.base import Subscription
 from plyodds_common.bus.share import NOTHING, Share
 from plyodds_common.runtime.retry import until_reachable
+from plyodds_common.runtime.tasks import until_one_fails
 
 SESSION_SECONDS = 6  # the least that brokers allow: a dead member holds on so long
 
@@ -154,12 +155,7 @@ class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
         lanes = defaultdict(list)
         for partition, records in batch.items():
             lanes[partition.partition if subscription.side_by_side else 0].append(records)
-        handling = [asyncio.create_task(in_turn(lane)) for lane in lanes.values()]
-        try:
-            await asyncio.gather(*handling)
-        finally:
-            for task in handling:
-                task.cancel()
+        await until_one_fails(map(in_turn, lanes.values()))
         self._in_hand = 0
 
     async def _commit(self) -> None:

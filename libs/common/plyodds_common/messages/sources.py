@@ -1,5 +1,6 @@
 """What ingest publishes: games, rounds, and its heartbeat."""
 
+from datetime import datetime
 from typing import Annotated, Self
 
 from pydantic import AwareDatetime, Field, model_validator
@@ -106,6 +107,9 @@ class AddedEvent(Message):
     @property
     def prompt(self) -> bool:
         return False
+
+    def ended_at(self, now: datetime) -> Self:
+        return self.model_copy(update={"ended": True, "produced_at": now})
 
 
 class Status(Message):

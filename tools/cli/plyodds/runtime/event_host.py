@@ -28,6 +28,7 @@ class EventHost(Service):
         self._wiring, self._build = wiring, build
         self._listed: dict[str, AddedEvent] = {}
         self._running: dict[str, tuple[AddedEvent, asyncio.Task[None]]] = {}
+        self._stopping: set[str] = set()
         self._changed = asyncio.Event()
         bus, group = wiring.bus, f"events-{role}"
         bus.subscribe(group, start="beginning").on(topics.EVENTS, self._on_entry)
@@ -40,11 +41,12 @@ class EventHost(Service):
                 await asyncio.sleep(_GATHER_SECONDS)
                 self._changed.clear()
                 for event, (entry, task) in list(self._running.items()):
-                    if self._listed[event] != entry and not task.cancelling():
-                        task.cancel()
-                    if task.cancelling():
+                    if self._listed[event] != entry:
+                        self._stop(event)
+                    if event in self._stopping:
                         await asyncio.wait([task])
                         del self._running[event]
+                        self._stopping.remove(event)
                         log.info("%s has stopped here", event)
                 for event, entry in self._listed.items():
                     if not (entry.ended or event in self._running) and event in self._member.share:
@@ -56,10 +58,16 @@ class EventHost(Service):
             self._changed.set()
 
     def _keep(self, _: Share) -> None:
-        for event, (_entry, task) in self._running.items():
-            if event not in self._member.share and not task.cancelling():
-                task.cancel()
+        for event in self._running:
+            if event not in self._member.share:
+                self._stop(event)
         self._changed.set()
+
+    def _stop(self, event: str) -> None:
+        """Only once, or the second cancellation would cut its farewell short."""
+        if event not in self._stopping:
+            self._stopping.add(event)
+            self._running[event][1].cancel()
 
     async def _keep_running(self, entry: AddedEvent) -> None:
         """One event's failure must not stop the others."""
@@ -75,7 +83,6 @@ class EventHost(Service):
 
     async def _run(self, entry: AddedEvent) -> None:
         wiring = Wiring.deployed(self._wiring.settings)
-        self._wiring.bus.branches.add(wiring.bus)
         service = await asyncio.to_thread(self._build, wiring, entry.options)
 
         async def end_a_finished_replay() -> None:
@@ -83,10 +90,10 @@ class EventHost(Service):
             while service.busy or not isinstance(service, ReplaySource):
                 await asyncio.sleep(1)
             await asyncio.sleep(wiring.settings.linger_seconds)  # for the last odds and signals
-            ended = {"ended": True, "produced_at": datetime.now(UTC)}
-            await wiring.bus.publish(topics.EVENTS, entry.model_copy(update=ended))
+            await wiring.bus.publish(topics.EVENTS, entry.ended_at(datetime.now(UTC)))
             await asyncio.Event().wait()
 
+        self._wiring.bus.branches.add(wiring.bus)
         try:
             await wiring.run([service], until=end_a_finished_replay)
         finally:

@@ -53,7 +53,7 @@ def remove(event: Annotated[str, Argument(help="Its id, as `event list` gives it
     running = {name: entry for name, entry in _listed().items() if not entry.ended}
     if event not in running:
         raise InputError(f"no added event is running as {event!r}{suggestion(event, running)}")
-    _publish(running[event].model_copy(update={"ended": True, "produced_at": datetime.now(UTC)}))
+    _publish(running[event].ended_at(datetime.now(UTC)))
     log.info("Removed %s", event)
 
 

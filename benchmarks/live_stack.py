@@ -9,7 +9,8 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,27 @@ def written_moves(board: Board) -> list[str]:
     ]
 
 
+@cache
+def played_round(number: int) -> official.RoundSheet:
+    """With its line-ups, and games that add up to each match's score."""
+    lined_up = with_round_under_way(swiss(TEAMS, number - 1)).rounds[-1]
+    sheet, matches = swiss(TEAMS, number).rounds[-1], []
+    for seated, match in zip(lined_up.matches, sheet.matches, strict=True):
+        lead, boards = int(2 * match.white_gp) - 4, []
+        for board in seated.boards:
+            decisive = board.board <= abs(lead)
+            white_wins = (lead > 0) == (board.white.team == match.white)
+            result = ("1-0" if white_wins else "0-1") if decisive else "1/2-1/2"
+            boards.append(board.model_copy(update={"result": result}))
+        matches.append(match.model_copy(update={"boards": tuple(boards)}))
+    ended: official.RoundSheet = sheet.model_copy(update={"matches": tuple(matches)})
+    return ended
+
+
+def unplayed(sheet: official.RoundSheet) -> official.RoundSheet:
+    return official.RoundSheet(matches=tuple(m.unplayed() for m in sheet.matches), byes=sheet.byes)
+
+
 @dataclass
 class Stack:
     boards: Sequence[Board]
@@ -50,7 +72,7 @@ class Stack:
     site: Any = field(default_factory=ChessResults)
     urls: dict[str, str] = field(default_factory=dict)  # by service
     pids: dict[str, int] = field(default_factory=dict)  # likewise
-    seats: list[official.Board] = field(default_factory=list)
+    seats: list[official.Board] = field(default_factory=list)  # with the results to come
     sent_at: dict[tuple[str, int], float] = field(default_factory=dict)  # by game and ply
     round: int = 0
 
@@ -62,8 +84,10 @@ class Stack:
             self.lichess.add_tour(f"Tour000{tour}", f"Open | Matches {tour}+", ids)
 
     def begin(self, number: int) -> None:
-        self.round, self.site.tournament = number, with_round_under_way(swiss(TEAMS, number - 1))
-        self.seats = [b for m in self.site.tournament.rounds[-1].matches for b in m.boards]
+        *past, ended = map(played_round, range(1, number + 1))
+        self.round = number
+        self.site.tournament = replace(swiss(TEAMS), rounds=(*past, unplayed(ended)))
+        self.seats = [board for match in ended.matches for board in match.boards]
         for tour in range(TOURS):
             for earlier in range(1, number):
                 self.lichess.end(f"Round{tour}{earlier:02}")

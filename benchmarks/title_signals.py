@@ -58,7 +58,7 @@ def waits_of_a_round(boards: list[Board], kafka: bool, dice: random.Random) -> l
 
 
 def main(folder: Path, transport: str = "kafka", wanted: str = "1000") -> None:
-    boards, dice, waits = assemble(folder), random.Random(0), []
+    boards, dice, waits = assemble(folder), random.Random(0), list[list[float]]()
     while len(waits) < int(wanted):
         longest_first = sorted(dice.sample(boards, len(boards)), key=lambda b: len(b.times) < 80)
         seated = [Board(str(n), b.play, b.times) for n, b in enumerate(longest_first, start=1)]

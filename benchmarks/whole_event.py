@@ -31,7 +31,7 @@ def main(games: Path, folder: Path, kafka: bool, most_plies: int | None) -> None
                 for place in (place for place, length in enumerate(lengths) if length > ply):
                     over = lengths[place] <= ply + PLIES_AT_ONCE and number < ROUNDS
                     reached = min(ply + PLIES_AT_ONCE, lengths[place])
-                    stack.push(place, reached, "1/2-1/2" if over else "*")
+                    stack.push(place, reached, stack.seats[place].result if over else "*")
                 stack.settle(1)
             stack.settle()
             took = time.monotonic() - began

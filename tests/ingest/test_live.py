@@ -335,6 +335,33 @@ async def test_rounds_go_on_being_published_while_an_earlier_result_is_missing(
     assert not seen.top_match().finished
 
 
+@pytest.mark.parametrize("adds_a_title", [False, True])
+async def test_a_past_rounds_games_are_let_go_unless_they_add_to_the_record(
+    event, olympiad, lichess, chess_results, adds_a_title
+):
+    board, title = olympiad.boards[0], {"WhiteTitle": "GM"} if adds_a_title else {}
+    lichess.push(ROUND, GAME, on_board(board, "1. e4 e5", **title))
+    async with following(event) as seen:
+        await seen.shows("e4 e5", board.game)
+        chess_results.tournament = later = under_way(swiss(24, played=1))
+        board = later.rounds[1].matches[0].boards[0]
+        lichess.end(ROUND)
+        lichess.begin(NEXT_ROUND)
+        await until(lambda: any(each.round == 2 and each.matches[0].boards for each in seen.rounds))
+        lichess.push(NEXT_ROUND, OTHER_GAME, on_board(board, "1. d4"))
+        await seen.shows("d4", board.game)
+        games = lambda: seen.source._broadcast.games  # noqa: E731
+        await until(lambda: GAME not in games() or not games()[GAME].play)
+        lichess.push(NEXT_ROUND, OTHER_GAME, on_board(board, "1. d4 d5", "1-0"))
+        await until(
+            lambda: (
+                seen.rounds[-1].matches[0].boards[0].result == "1-0" and seen.rounds[-1].round == 2
+            )
+        )
+        await until(lambda: (GAME in games()) == adds_a_title)
+    assert seen.top_match().boards[0].white.title == title.get("WhiteTitle")
+
+
 async def test_a_stranger_is_priced_but_moves_no_title_odds_until_given_an_alias(
     event, lichess, olympiad
 ):

@@ -82,7 +82,7 @@ class Market(Service):
         self._claims, self._positions = Claims(store), positions
         self._plan_is_due, self._planning = asyncio.Event(), False
         self._events = LatestFeeds[_EventState]()
-        self._rounds: dict[str, dict[int, Round]] = {}  # by event; they may come before all else
+        self._early_rounds: dict[str, dict[int, Round]] = {}  # of feeds that we do not yet follow
         self._turn, self._our_turn_to_work = asyncio.Lock(), asyncio.Event()
         bus.subscribe(f"{group}-rounds", start="beginning").on(topics.ROUNDS, self._on_round)
         subscription = bus.subscribe(group, gate=self._our_turn_to_work)
@@ -179,10 +179,10 @@ class Market(Service):
 
     async def _on_round(self, sheet: Round) -> None:
         async with self._turn:
-            if self._is_ours(sheet):
-                self._rounds.setdefault(sheet.event, {})[sheet.round] = sheet
             if followed := self._events.of(sheet.event, sheet):
                 followed.generator.fair_values.take(sheet)
+            elif self._is_ours(sheet):
+                self._early_rounds.setdefault(sheet.event, {})[sheet.round] = sheet
 
     async def _on_message(self, message: Message) -> None:
         if isinstance(message, Forecast) and message.backfill:
@@ -262,7 +262,10 @@ class Market(Service):
         if self._positions:
             generator.adviser.take_positions(self._positions.lines)
         saved = await recall(self._store, message.event)
-        for known in (*self._rounds.get(message.event, {}).values(), *saved):
+        early = self._early_rounds.pop(message.event, {})
+        if later := {n: sheet for n, sheet in early.items() if sheet.feed > message.feed}:
+            self._early_rounds[message.event] = later
+        for known in (*early.values(), *saved):
             ahead = playback and known.event_time > message.event_time
             if known.feed == message.feed and (isinstance(known, Round | Game) or not ahead):
                 generator.take(known)

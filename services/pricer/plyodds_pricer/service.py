@@ -66,6 +66,7 @@ class Pricer(Service):
             for event in [name for name, at in self._event_heard_at.items() if at < longest_ago]:
                 del self._event_heard_at[event]
                 metrics.EVENT_BOARDS.remove(event)
+                self._store.disown(snapshot_key(event, "prices"))
                 self._keep({key for key in self._game_pricers if not key.startswith(f"{event}/")})
 
     def _keep(self, keys: Container[str]) -> None:

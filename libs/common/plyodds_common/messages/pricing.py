@@ -8,7 +8,7 @@ from pydantic import Field
 from plyodds_common.chess.wdl import Wdl
 from plyodds_common.messages.base import AboutGame
 from plyodds_common.messages.sources import UciMove
-from plyodds_common.tournament.base import FrozenModel
+from plyodds_common.tournament.base import CompactModel, FrozenModel
 from plyodds_common.tournament.model import Result
 
 Tier = Literal["full", "light", "ratings", "result"]
@@ -131,7 +131,7 @@ def reasons_in(factors: Iterable[Factor]) -> list[str]:
     return [factor.text for factor in factors if factor.name != REMAINDER]
 
 
-class PositionId(FrozenModel):
+class PositionId(CompactModel):
     """Where a game stands: its ply, the hash of its moves so far, and its result."""
 
     ply: int
@@ -142,7 +142,7 @@ class PositionId(FrozenModel):
 START = PositionId(ply=0, line="")  # of a game that has no move, or no price yet
 
 
-class Price(AboutGame):
+class Price(AboutGame, CompactModel):
     """One ply's odds. Tier `result` settles a finished game, and repeats its last ply."""
 
     ply: int = Field(ge=0)

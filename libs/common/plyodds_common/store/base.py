@@ -19,7 +19,7 @@ class Store(ABC):
         await asyncio.Event().wait()
 
     def disown(self, key: Key, field: str | None = None) -> None:  # noqa: B027
-        """It is another process's now, so do not write it again if the store loses it."""
+        """Do not write the field, or else any of the key, again if the store loses it."""
 
     @abstractmethod
     async def get(self, key: Key) -> bytes | None: ...

@@ -69,7 +69,7 @@ class RedisStore(Store):
         await self._write(key, None, ("set", key.name, value), *_upkeep(key))
 
     async def delete(self, key: Key) -> None:
-        self._snapshots = {at: value for at, value in self._snapshots.items() if at[0] != key}
+        self.disown(key)
         await self._call("delete", key.name, _orders_of(key))
 
     async def get_fields(self, key: Key, fields: Sequence[str]) -> list[bytes | None]:
@@ -92,10 +92,12 @@ class RedisStore(Store):
         await self._write(key, field, ("eval", _PUT_IN_ORDER, 2, *names, field, value, text, life))
 
     def disown(self, key: Key, field: str | None = None) -> None:
+        if field is None:
+            self._snapshots = {at: value for at, value in self._snapshots.items() if at[0] != key}
         self._snapshots.pop((key, field), None)
 
     async def delete_field(self, key: Key, field: str) -> None:
-        self._snapshots.pop((key, field), None)
+        self.disown(key, field)
         await self._call("hdel", key.name, field)
 
     async def put_until(self, key: Key, value: bytes, until: datetime | None) -> None:

@@ -1,7 +1,8 @@
 """What every record of an event is built on."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -24,3 +25,26 @@ class FrozenModel(BaseModel):
         for name, value in self:
             if fields[name].repr or value != fields[name].default:
                 yield name, value
+
+
+class CompactModel(FrozenModel):
+    """A record of which a service keeps thousands.
+
+    Most of a model's size is its own set of the fields that were given, so these share one, of all.
+    """
+
+    def model_post_init(self, _: Any, /) -> None:
+        object.__setattr__(self, "__pydantic_fields_set__", _every_field(type(self)))
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy that would be no different is the record itself."""
+        if all(getattr(self, name) == value for name, value in (update or {}).items()):
+            return self
+        copy = super().model_copy(update=update, deep=deep)
+        copy.model_post_init(None)
+        return copy
+
+
+@cache
+def _every_field(kind: type[BaseModel]) -> set[str]:
+    return set(kind.model_fields)

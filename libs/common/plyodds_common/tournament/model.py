@@ -13,7 +13,7 @@ from typing import Literal, Self, cast
 from pydantic import Field, field_validator
 
 from plyodds_common.chess.time_control import GameKind, Speed, parse_time_control
-from plyodds_common.tournament.base import FrozenModel, added
+from plyodds_common.tournament.base import CompactModel, FrozenModel, added
 from plyodds_common.tournament.stages import PLAYOFF, Series, Stage, TieGame, TieState
 
 Result = Literal["*", "1-0", "1/2-1/2", "0-1", "0-0", "1/2-0", "0-1/2"]
@@ -46,7 +46,7 @@ USUAL_PLAYOFF = Stage(
 )
 
 
-class Player(FrozenModel):
+class Player(CompactModel):
     """A person who plays, with whatever a source says of them."""
 
     name: str
@@ -76,7 +76,7 @@ class Team(FrozenModel):
     squad: tuple[Player, ...] = ()  # in board order
 
 
-class Board(FrozenModel):
+class Board(CompactModel):
     """One game of a match: its place, its id, its players and its result."""
 
     board: int
@@ -97,7 +97,7 @@ def shared(player: Player) -> Player:
     return player
 
 
-class Match(FrozenModel):
+class Match(CompactModel):
     """A meeting of two teams. `white` has White on board 1; the score is None until it is over."""
 
     table: int

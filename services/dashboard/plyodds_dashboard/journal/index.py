@@ -1,11 +1,12 @@
 """The journal, opened for pages: which streams there are, and which have grown."""
 
+import sys
 import time
 from bisect import bisect_right
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from plyodds_common.messages import Game, Leased, Message, Origin, is_replayed, topics
 from plyodds_common.messages.topics import M, Topic
@@ -136,7 +137,9 @@ class JournalIndex:
             (self._last_stream, last_row),
         ).fetchall()
         for topic, event, number, *fields in rows:
-            run, stream = Run(event, number), Stream(*fields)
+            run, stream = Run(event, number), Stream(*map(_shared, fields))
+            if topic == topics.ROUNDS.short_name:  # little that was read of the last is read again
+                self._parsed, self._parsed_bytes = OrderedDict(), 0
             self.streams[topic, run][stream.subject, stream.part] = stream
             if topic in _FROM_A_SOURCE:
                 self.runs.setdefault(run, stream)
@@ -144,6 +147,10 @@ class JournalIndex:
                 self.games[run].setdefault(stream.round or 0, []).append(stream)
             self._last_stream = stream.id
         return bool(rows)
+
+
+def _shared(value: Any) -> Any:
+    return sys.intern(value) if isinstance(value, str) else value
 
 
 _FROM_A_SOURCE = {each.short_name for each in (topics.STATUS, topics.ROUNDS, topics.GAMES)}

@@ -35,7 +35,7 @@ FILE_NAME = "journal.sqlite"
 FORMAT = 1
 
 _SMALLEST_MOVER = 0.001
-_MOST_STREAMS = 20_000
+_MOST_STREAMS = 4000  # about as many as two Olympiad rounds have
 _PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
 _SCHEMA = f"""
 BEGIN IMMEDIATE;

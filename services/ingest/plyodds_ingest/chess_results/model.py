@@ -33,7 +33,7 @@ ART = INDIVIDUAL_KINDS | TEAM_KINDS
 PageId = tuple[Kind, int]  # with its round, which is 0 for a page that is not of one round
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class PairedTeam:
     """A team as one page names it."""
 
@@ -42,7 +42,7 @@ class PairedTeam:
     federation: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entrant:
     """A player, with the site's number for them and their place in the squad."""
 
@@ -51,7 +51,7 @@ class Entrant:
     board: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class BoardRow:
     """One game of a match, with the players as the page sets them: the left team's first."""
 
@@ -63,7 +63,7 @@ class BoardRow:
     forfeit: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Pairing:
     """A match as a page shows it."""
 
@@ -75,7 +75,7 @@ class Pairing:
     forfeit: bool = False  # the score is written as one
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class GameRow:
     """A game of an individual event, or with no opponent a bye or an absence."""
 

@@ -31,5 +31,6 @@ class GameContexts:
         if number not in self._by_round:
             rounds = tuple(self._sheets.get(n, RoundSheet()) for n in range(1, number + 1))
             so_far = replace(self._field, rounds=rounds)
+            self._by_round.pop(number - 2, None)  # it is over, and would only take up room
             self._by_round[number] = game_contexts(self._ratings, so_far)
         return self._by_round[number].get(game)

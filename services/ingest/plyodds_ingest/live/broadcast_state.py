@@ -1,6 +1,7 @@
 """The broadcast's games as they now stand, from a stream and exports that race each other."""
 
 import math
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 from plyodds_common.messages import Play
@@ -89,6 +90,14 @@ class BroadcastState:
         for each in old:
             each.game, each.play, each.reader = each.game.without_moves(), None, MoveReader()
         return bool(old)
+
+    def forget(self, rounds: Container[int], but: Container[str]) -> None:
+        """Drop the retired games of these regular rounds, unless their ids are listed."""
+        self.games = {
+            name: each
+            for name, each in self.games.items()
+            if each.play or not each.regular or each.round not in rounds or name in but
+        }
 
 
 def _read_moves(new: Relayed, known: Relayed | None, streamed: bool, now: float) -> bool:

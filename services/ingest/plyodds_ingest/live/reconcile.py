@@ -54,6 +54,13 @@ class ReconciledEvent:
     orphans: set[str] = field(default_factory=set)  # by Lichess's id
     unmatched: list[Relayed] = field(default_factory=list)
 
+    def rounds_wholly_in(self, official: Tournament) -> set[int]:
+        """The rounds before the last to which the broadcast's games have added nothing."""
+        sheets = zip(
+            self.tournament.rounds if self.tournament else (), official.rounds[:-1], strict=False
+        )
+        return {n for n, (ours, its) in enumerate(sheets, start=1) if its.finished and ours == its}
+
 
 @dataclass(frozen=True)
 class Reconciler:

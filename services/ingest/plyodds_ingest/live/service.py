@@ -203,6 +203,9 @@ class LiveSource(Source):
                 await self._publish_changes(reconciled.tournament)
             await self._publish_updates(self._updates(reconciled), seen)
             await self._publish_updates(self._with_new_context())
+            if event and known.tournament:
+                unmatched = {each.id for each in reconciled.unmatched}
+                self._broadcast.forget(reconciled.rounds_wholly_in(known.tournament), but=unmatched)
         self._warn_once(known.warnings)
         self._report_unmatched(reconciled)
 

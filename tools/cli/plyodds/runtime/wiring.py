@@ -1,6 +1,7 @@
 """Building services and running them: the one place that knows about both transports."""
 
 import asyncio
+import gc
 import logging
 import signal
 import socket
@@ -132,6 +133,7 @@ def run_until_stopped(main: Coroutine[Any, Any, None]) -> None:
             task.cancel()
 
         asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, terminate)
+        gc.freeze()  # or each full collection goes through all the libraries, and stalls us
         await main
 
     try:

@@ -25,7 +25,7 @@ def cpu_ms(pid: int | str = "self") -> Counter[str]:
     """The CPU time so far of a process's descendants, in ms by service or by program."""
     used = Counter[str]()
     for children in Path(f"/proc/{pid}/task").glob("*/children"):
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, IndexError):  # one that has exited has no words
             for child in children.read_text().split():
                 words = Path(f"/proc/{child}/cmdline").read_text().split("\0")
                 name = (

@@ -172,9 +172,10 @@ class GamePricer:
         left = history.clocks.time_left(mover) or 0
         if thinking > min(left - _FLAG_MARGIN_SECONDS, _LONGEST_THINK_SECONDS):
             return []
-        quote = self._quote(current.ply, thinking)
-        if max(map(abs, quote.odds.minus(current.odds))) < _WORTH_REPRICING:
+        odds = self._quote(current.ply, thinking, reasons=False).odds
+        if max(map(abs, odds.minus(current.odds))) < _WORTH_REPRICING:
             return []
+        quote = self._quote(current.ply, thinking)
         return [self._make_current(game, status.stamp(), current.ply, quote, thinking)]
 
     def _can_use(self, search: Search) -> bool:
@@ -217,13 +218,13 @@ class GamePricer:
         quote = self._quote(current.ply, current.thinking)
         return [self._make_current(self.game, stamp, current.ply, quote, current.thinking)]
 
-    def _quote(self, ply: int, thinking: float = 0) -> PlyQuote:
+    def _quote(self, ply: int, thinking: float = 0, reasons: bool = True) -> PlyQuote:
         line = self._lines[ply]
         if self._analyses[line].engine is None:
             return self._quoter.from_ratings(ply, self._views.get(line))
         deepest = self._deepest.get(line)
         nodes = deepest.search.nodes if deepest and deepest.search else 0
-        return self._quoter.quote(ply, nodes, thinking, view=self._views.get(line))
+        return self._quoter.quote(ply, nodes, thinking, reasons, self._views.get(line))
 
     def _make_current(
         self, game: Game, stamp: Stamp, ply: int, quote: PlyQuote, thinking: float = 0

@@ -35,6 +35,9 @@ About = TypeVar("About", bound=AboutGame)
 
 # Fields beside the analyses, which are filed by line and depth.
 _GAME, _LOOKAHEAD = "game", "lookahead"
+_SLICE_SECONDS = (
+    0.005  # running clocks are priced in turns with moves, which must not wait for them
+)
 
 
 class Pricer(Service):
@@ -143,12 +146,16 @@ class Pricer(Service):
         self._event_heard_at[status.event] = time.monotonic()
         running = [each.game for each in self._game_pricers.values() if each.game]
         keys = [g.key for g in running if (g.event, g.feed) == (status.event, status.feed)]
+        pause_at = time.monotonic() + _SLICE_SECONDS
         for key in keys:
             async with self._turn_of(key):
                 game_pricer = self._game_pricers.of(key, status)
                 if game_pricer and key in self._games.share:
                     await self._publish(game_pricer.on_heartbeat(status))
                     await self._publish_candidates(game_pricer, status)
+            if time.monotonic() > pause_at:
+                await asyncio.sleep(_SLICE_SECONDS)
+                pause_at = time.monotonic() + _SLICE_SECONDS
         metrics.EVENT_BOARDS.labels(status.event).set(len(keys))
         tiers = Counter(game_pricer.tier for game_pricer in self._game_pricers.values())
         for tier in ("full", "light", "ratings"):

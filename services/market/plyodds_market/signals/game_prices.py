@@ -85,10 +85,10 @@ class GamePrices:
             earlier, since = self._awaited.get(game, (revision, at))
             self._awaited[game] = max(earlier, revision), since
 
-    def lag(self, game: str, seen: PositionId | None = None) -> Lag | None:
+    def lag(self, game: str, seen: PositionId | Price | None = None) -> Lag | None:
         """None if `seen`, or else the game's price, is of the position on the board."""
         board, price = self._boards.get(game), self.prices.get(game)
-        seen = seen or (price.position if price else START)
+        seen = seen or price or START
         awaited = self._awaited.get(game, (0, None))[1]
         if board and not _same(seen, board.position):
             first_move = (seen.ply, board.position.ply) == (0, 1)
@@ -104,7 +104,7 @@ class GamePrices:
 
     def _note_if_unpriced(self, game: str) -> None:
         board, price = self._boards.get(game), self.prices.get(game)
-        if board and not (price and _same(price.position, board.position)):
+        if board and not (price and _same(price, board.position)):
             self._unpriced.setdefault(game, board.since)
         else:
             self._unpriced.pop(game, None)
@@ -119,7 +119,7 @@ def _moved(
     return _Board(position, before, at, dict(left[-_LINES_KEPT:]))
 
 
-def _same(one: PositionId, other: PositionId) -> bool:
+def _same(one: PositionId | Price, other: PositionId) -> bool:
     """Before the first move and after the result, the odds do not depend on the line."""
     any_line = one.result != "*" or one.ply == other.ply == 0
     return one.result == other.result and (any_line or one.line == other.line)

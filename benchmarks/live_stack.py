@@ -18,8 +18,9 @@ import chess
 
 from benchmarks.clocked_round import Board
 from benchmarks.peak_memory import resident_bytes
-from plyodds_common.messages import Play
+from plyodds_common.messages import Play, topics
 from plyodds_common.tournament import model as official
+from plyodds_dashboard.journal.writer import read_journal
 from plyodds_ingest.games.repairs import first_plies
 from plyodds_ingest.settings import source_cache
 from tests.support.builders import swiss, with_round_under_way
@@ -162,7 +163,14 @@ def live_stack(boards: Sequence[Board], folder: Path, kafka: bool, number: int) 
         (_deployed if kafka else _embedded)(stack, held, event)
         race = f"{stack.urls['dashboard']}/api/v1/race"
         wait_for(lambda: fetch(race)[0] == 200, "title odds")
+        # A service that had been running all along would not still be filling these in.
+        wait_for(lambda: len(_states_forecast(folder)) > number, "the earlier rounds' odds", 300)
         yield stack
+
+
+def _states_forecast(folder: Path) -> set[str]:
+    time.sleep(1)
+    return {each["state"] for each in read_journal(folder / "data", topics.FORECASTS)}
 
 
 def _deployed(stack: Stack, held: ExitStack, event: Path) -> None:

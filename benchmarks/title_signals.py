@@ -21,8 +21,8 @@ from benchmarks.pipeline import STAGES, play, reached, skip_to, window
 from plyodds_ingest.games.repairs import ends_with_king_in_centre
 
 ROUND = 10
-LEADING_BOARDS, SECONDS_A_MOVE = 24, 6
-START, SECONDS = 60 * 60, 300
+LEADING_BOARDS, SECONDS_A_MOVE = 24, 10
+START, SECONDS = 30 * 60, 600
 
 
 def hurried(board: Board, dice: random.Random) -> Iterator[tuple[float, Board, int]]:

@@ -66,7 +66,7 @@ def test_under_overload_the_wait_for_a_fresh_probe_does_not_grow():
         job = queue.take()
         assert job.ply == turn
         probed_at.setdefault(job.game.game, []).append(turn)
-    assert probed_at["a"] == [65, 130, 195]
+    assert probed_at == {"b": list(range(1, 200, 2)), "a": list(range(2, 200, 2))}
 
 
 def test_the_backlog_is_bounded_and_forgets_only_what_it_does_not_owe():

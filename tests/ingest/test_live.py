@@ -248,6 +248,38 @@ async def test_a_game_never_goes_back_to_an_older_state_while_the_bus_is_slow(ev
     assert [len(each.moves) for each in seen.games if each.game == OTHER_GAME] == [1, 2]
 
 
+async def test_moves_that_come_while_the_bus_is_slow_are_sent_together(event, lichess):
+    names = [f"Game000{n}" for n in range(1, 5)]
+
+    def push(name, moves):
+        lichess.push(ROUND, name, pgn(moves, white=f"White {name}", black=f"Black {name}"))
+
+    for name in names:
+        push(name, "1. e4")
+    async with following(event) as seen:
+        for name in names:
+            await seen.shows("e4", name)
+        send, in_flight, turns = seen.bus.send, [], asyncio.Semaphore(0)
+
+        async def hold_games(topic, key, body):
+            if topic is topics.GAMES:
+                in_flight.append(key)
+                await turns.acquire()
+            await send(topic, key, body)
+
+        seen.bus.send = hold_games
+        push(names[0], "1. e4 e5")
+        await until(lambda: in_flight)
+        for name in names[1:]:
+            push(name, "1. e4 c5")
+        await until(lambda: len(seen.source._moved) == 3)
+        turns.release()
+        await until(lambda: len(in_flight) == 4)
+        for _ in names:
+            turns.release()
+        await seen.shows("e4 c5", names[-1])
+
+
 async def test_nothing_is_asked_for_a_while_after_a_429(event, lichess):
     lichess.refusals = {"": 429}
     async with following(event) as seen:

@@ -218,10 +218,10 @@ def forecast_times(pace, now, until, for_a_move):
     return sent
 
 
-def test_moves_get_ten_forecasts_at_once_and_four_a_second_whatever_else_has_gone_out():
+def test_moves_get_ten_forecasts_at_once_and_two_a_second_whatever_else_has_gone_out():
     pace = ForecastRateLimit()
     assert forecast_times(pace, 0, 5, for_a_move=False) == [0, 1, 2, 3, 4, 5]
-    assert forecast_times(pace, 5, 6, for_a_move=True) == [5] * 10 + [5.25, 5.5, 5.75, 6]
+    assert forecast_times(pace, 5, 6, for_a_move=True) == [5] * 10 + [5.5, 6]
     assert forecast_times(pace, 6, 8, for_a_move=False) == [7, 8]
 
 

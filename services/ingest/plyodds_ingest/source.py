@@ -2,6 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ from plyodds_common.bus.base import Bus
 from plyodds_common.messages import Game, GameContext, Origin, Play, Round, Stamp, Status, topics
 from plyodds_common.ratings.model import shipped_ratings
 from plyodds_common.runtime.service import Service
+from plyodds_common.runtime.tasks import until_one_fails
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import snapshot_key
 from plyodds_common.tournament.model import RoundSheet, Tournament
@@ -123,6 +125,12 @@ class Source(Service, ABC):
     async def _publish_games(self, games: Iterable[Game]) -> None:
         if self.tracker.disputed != self._disputed:  # the warning goes ahead of the result
             await self._publish_status()
+        by_game = defaultdict(list)
+        for game in games:
+            by_game[game.game].append(game)
+        await until_one_fails(map(self._publish_in_order, by_game.values()))  # Kafka batches them
+
+    async def _publish_in_order(self, games: Iterable[Game]) -> None:
         for game in games:
             if game.revision < self._last_sent.get(game.game, 0):
                 continue  # another task has sent a later state while we waited

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _CACHE_SECONDS = 3 * 24 * 3600  # after the last write
 _CHECK_SECONDS = 1
+_ANSWER_SECONDS = 10
 _MARK_SECONDS = 600
 _CLAIM = """
 local holder = redis.call('get', KEYS[1])
@@ -56,7 +57,7 @@ class RedisStore(Store):
         self._address = re.sub(r"//.*@|\?.*", lambda m: "//" * m[0].startswith("/"), url)
         try:
             self._redis: Any = Redis.from_url(
-                url, password=password, socket_connect_timeout=3, socket_timeout=10
+                url, password=password, socket_connect_timeout=3, socket_timeout=None
             )
         except ValueError as error:
             raise InputError(f"PLYODDS_REDIS is not a Redis URL: {error}") from error
@@ -126,7 +127,7 @@ class RedisStore(Store):
 
     async def start(self) -> None:
         try:
-            await self._redis.ping()
+            await asyncio.wait_for(self._redis.ping(), _ANSWER_SECONDS)
         except (exceptions.RedisError, OSError) as error:
             raise UnreachableError(
                 f"cannot reach Redis at {self._address} ({str(error).rstrip('.')}); "
@@ -138,7 +139,7 @@ class RedisStore(Store):
 
     async def healthy(self) -> bool:
         try:
-            return bool(await self._redis.ping())
+            return bool(await asyncio.wait_for(self._redis.ping(), _ANSWER_SECONDS))
         except (exceptions.RedisError, OSError):
             return False
 
@@ -161,15 +162,18 @@ class RedisStore(Store):
         return (await self._send(command))[0]
 
     async def _send(self, *commands: tuple[Any, ...], at_once: bool = False) -> Any:
-        def attempt() -> Any:
+        async def attempt() -> Any:
             batch = self._redis.pipeline(transaction=at_once)
             for name, *arguments in commands:
                 getattr(batch, name)(*arguments)
-            return batch.execute()
+            async with asyncio.timeout(_ANSWER_SECONDS):  # cheaper than the client's, on each read
+                return await batch.execute()
 
         def is_outage(error: Exception) -> bool:
             self._was_away = True
-            return isinstance(error, exceptions.ConnectionError | exceptions.TimeoutError)
+            return isinstance(
+                error, exceptions.ConnectionError | exceptions.TimeoutError | TimeoutError
+            )
 
         try:
             return await until_reachable("Redis", attempt, is_outage)

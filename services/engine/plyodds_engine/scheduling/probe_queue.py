@@ -16,7 +16,6 @@ from plyodds_common.messages import Game
 
 MOST_GAMES = 4096
 _MOST_TRIES = 3  # a position that keeps killing sound engines is left at the ratings tier
-_IN_FOCUS_IN_A_ROW = 64  # then another board gets a turn
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,7 @@ class _GameState:
     in_progress: set[int] = field(default_factory=set)
     failed: set[int] = field(default_factory=set)
     tries: Counter[int] = field(default_factory=Counter)
+    served_at: int = 0  # which job its newest position last was
 
 
 class ProbeQueue:
@@ -50,10 +50,10 @@ class ProbeQueue:
         """`place` ranks the boards in focus."""
         self._place, self._most_games = place, most_games
         self._games: dict[str, _GameState] = {}  # least lately changed first
-        # Ordered sets of game keys, longest waiting first.
-        self._moved: dict[str, None] = {}
-        self._unfinished: dict[str, None] = {}
-        self._in_focus_in_a_row = 0
+        # By game key, longest waiting first: how many jobs had been taken when it began to wait.
+        self._moved: dict[str, int] = {}
+        self._unfinished: dict[str, int] = {}
+        self._taken = 0
         self.size = 0
 
     @property
@@ -103,6 +103,9 @@ class ProbeQueue:
         state.waiting.remove(ply)
         state.in_progress.add(ply)
         self.size -= 1
+        self._taken += 1
+        if ply == newest:
+            state.served_at = self._taken
         self._moved.pop(key, None)
         self._requeue(state)
         return ProbeJob(state.game, ply, state.lines[ply], state.over[ply])
@@ -148,15 +151,13 @@ class ProbeQueue:
         return state is not None and bool(state.waiting or state.in_progress)
 
     def _next_board(self) -> str:
+        """A board in focus goes ahead of the one that has waited longest, but only once."""
         queue = self._moved or self._unfinished
-        places = ((self._place(self._games[key].game), key) for key in queue)
-        best = min(((place, key) for place, key in places if place is not None), default=None)
-        self._in_focus_in_a_row = (
-            self._in_focus_in_a_row + 1
-            if best and self._in_focus_in_a_row < _IN_FOCUS_IN_A_ROW
-            else 0
-        )
-        return best[1] if best and self._in_focus_in_a_row else next(iter(queue))
+        first, since = next(iter(queue.items()))
+        states = (self._games[key] for key in queue)
+        ahead = (each.game for each in states if each.served_at <= since or not self._moved)
+        places = ((self._place(game), game.key) for game in ahead)
+        return min(((at, key) for at, key in places if at is not None), default=(0, first))[1]
 
     def _requeue(self, state: _GameState) -> None:
         key, newest = state.game.key, len(state.lines) - 1
@@ -165,7 +166,7 @@ class ProbeQueue:
             (self._unfinished, bool(state.waiting)),
         ):
             if waits:
-                queue[key] = None
+                queue.setdefault(key, self._taken)
             else:
                 queue.pop(key, None)
 

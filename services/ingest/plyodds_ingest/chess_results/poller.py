@@ -81,7 +81,7 @@ class PagePoller:
         for wanted in ((kind, number) for kind in Kind for number in range(MAX_ROUNDS + 1)):
             if stored := self._store.load(wanted):
                 self._pages[wanted], self._asked_at[wanted] = stored
-        self.record = OfficialRecord(self._pages)
+        self._take(OfficialRecord(self._pages))
 
     async def refresh(self) -> bool:
         """Fetch the pages that are due, and return whether any has changed."""
@@ -110,9 +110,12 @@ class PagePoller:
             self._asked_at[page] = self._client.clock()
         return changed
 
+    def _take(self, record: OfficialRecord) -> None:
+        self.record, self._lifetimes = record, lifetimes(record, self._rounds)
+
     def _due(self, asked: set[PageId]) -> PageId | None:
         now = self._client.clock()
-        for page, cycles in lifetimes(self.record, self._rounds).items():
+        for page, cycles in self._lifetimes.items():
             if self._failures[page]:
                 cycles = self._retry_cycles[page]
             elif page not in self._pages:
@@ -140,7 +143,7 @@ class PagePoller:
         if page == known:
             return False
         self._pages[wanted] = page
-        self.record = await asyncio.to_thread(OfficialRecord, dict(self._pages))
+        self._take(await asyncio.to_thread(OfficialRecord, dict(self._pages)))
         return True
 
 

@@ -73,7 +73,8 @@ class LiveSource(Source):
         self._warned: set[str] = set()
         self._sent: dict[int, object] = {}  # by round
         self._needs_reconciling, self._just_reconciled = asyncio.Event(), asyncio.Event()
-        self._publishing = asyncio.Lock()
+        self._moved: dict[str, datetime] = {}  # games to publish, and when their news came
+        self._publishing, self._any_moved = asyncio.Lock(), asyncio.Event()
         self._reconciling = self._done = self._was_caught_up = False
 
     @property
@@ -86,7 +87,7 @@ class LiveSource(Source):
         if tournament and tournament.rounds and self._official.file.has_ties:
             number = len(tournament.rounds)  # a broadcast has rounds of its own for a tie's games
         games = [each for each in self.tracker.shown.values() if ORPHANED not in each.play.flags]
-        settled = not self._reconciling and not self._needs_reconciling.is_set()
+        settled = not (self._reconciling or self._needs_reconciling.is_set() or self._moved)
         official = self._official.event and self._official.event.tournament
         awaited = bool(official and official.completed < official.rules.rounds)
         given_delay = self._official.file.delay
@@ -110,6 +111,7 @@ class LiveSource(Source):
             tasks.create_task(self._send_heartbeats())
             tasks.create_task(self._official.run(self._needs_reconciling.set))
             await self._official.ready.wait()  # it gives the games their ids
+            tasks.create_task(self._publish_moves())
             tasks.create_task(self._follower.run())
             tasks.create_task(self._look_up_ages())
             while True:
@@ -134,15 +136,25 @@ class LiveSource(Source):
                 if not news.moves_only or relayed.id not in self._reconciled.seats:
                     self._needs_reconciling.set()
                 if news.same_players:
-                    await self._publish_game(relayed.id, seen)
+                    self._moved.setdefault(relayed.id, seen)
+                    self._any_moved.set()
         return any_news
 
-    async def _publish_game(self, name: str, seen: datetime) -> None:
-        """As it stands once the lock is ours, since an export may have overtaken it meanwhile."""
-        async with self._publishing:
-            relayed = self._broadcast.games[name]
-            if relayed.play and name in self._reconciled.seats:
-                await self._publish_updates(self._updates_of(relayed), seen)
+    async def _publish_moves(self) -> None:
+        """All that have come meanwhile go together, or a burst would leave us ever further behind.
+
+        Each is as it stands once the lock is ours, since an export may have overtaken it.
+        """
+        while True:
+            await self._any_moved.wait()
+            async with self._publishing:
+                moved, self._moved, games = self._moved, {}, []
+                self._any_moved.clear()
+                for name, seen in moved.items():
+                    relayed = self._broadcast.games.get(name)
+                    if relayed and relayed.play and name in self._reconciled.seats:
+                        games += self._games(self._updates_of(relayed), seen)
+                await self._publish_games(games)
 
     def lacks_results(self, past: TourRound) -> bool:
         event, number = self._official.event, past.number

@@ -9,7 +9,7 @@ from collections.abc import Set
 from datetime import datetime, timedelta
 
 from plyodds_common.bus.base import Bus
-from plyodds_common.messages import Price, Status, topics
+from plyodds_common.messages import Game, Price, Status, topics
 from plyodds_common.store.base import Store
 from plyodds_common.store.keys import cache_key, snapshot_key
 from plyodds_common.tournament.model import RoundSheet, Tournament
@@ -43,6 +43,7 @@ class ReplaySource(Source):
         self._due: float | None = None  # of the step in hand, in a paced replay
         self._sheet = script.before.rounds[-1] if script.before else RoundSheet()
         self._unpriced: dict[str, int] = {}  # the revision awaited, by game
+        self._unsent: list[Game] = []
         self._priced = asyncio.Event()
         self._progress_key = cache_key(script.event, "replay")
         self._identity = [script.round, script.games, script.plies, len(script.steps)]
@@ -127,8 +128,7 @@ class ReplaySource(Source):
         for count, step in enumerate(self.script.steps[self._played :], start=self._played + 1):
             await self._release_held_moves(before=step.at)
             await self._reach(step.at)
-            progress = {"replay": self._identity, "feed": self.feed, "steps": count}
-            await self._store.put(self._progress_key, json.dumps(progress).encode())
+            self._played = count
             await (
                 self._show(self._enter(step))
                 if isinstance(step, GameStep)
@@ -162,13 +162,23 @@ class ReplaySource(Source):
         for update in updates:
             await self._wait_until_priced(update.game, _UNPRICED_GAMES)
             (game,) = self._games([update])
+            self._unsent.append(game)
             if self._speed is None:
                 self._unpriced[game.game] = game.revision
-            await self._publish_games([game])
+        if self._speed is not None:
+            await self._send()
+
+    async def _send(self) -> None:
+        """With no speed, games gather until one has to wait for a price."""
+        games, self._unsent = self._unsent, []
+        progress = {"replay": self._identity, "feed": self.feed, "steps": self._played}
+        await self._store.put(self._progress_key, json.dumps(progress).encode())
+        await self._publish_games(games)
 
     async def _end_match(self, step: MatchStep) -> None:
         for board in step.match.boards:
             await self._wait_until_priced(board.game, _UNPRICED_GAMES)
+        await self._send()
         if self.script.before:
             self._score(step)
             await self._publish_round(self.script.round, self._sheet, self.script.round, step.at)
@@ -182,6 +192,9 @@ class ReplaySource(Source):
 
     async def _wait_until_priced(self, game: str | None, most: int) -> None:
         while game in self._unpriced or len(self._unpriced) > most:
+            if self._unsent:
+                await self._send()
+                continue
             self._priced.clear()
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(_PATIENCE_SECONDS):

@@ -119,6 +119,10 @@ class FairValues:
         self._in_doubt = kept | {name: why for name in games if (why := self._board_doubt(name))}
         return self._in_doubt != before
 
+    def can_cast_doubt(self, game: str, target: Bet) -> bool:
+        teams = self._teams_in.get(game)
+        return not teams or not teams.isdisjoint(self._entrants_who_matter(target))
+
     def fair_value(self, target: Bet) -> FairValue | None:
         if target.game:
             return self._of_game(target.game, target.result)
@@ -201,15 +205,18 @@ class FairValues:
 
         What is at stake in a game casts doubt on its own players alone.
         """
-        own = set(players_in(target))
-        matter = own.copy()
-        if target.kind not in _ON_ITS_OWN:
-            matter.update(*self._contenders, self._placed if target.kind != "win" else ())
+        own, matter = set(players_in(target)), self._entrants_who_matter(target)
         for game, reason in (*self._questioned.items(), *self._in_doubt.items()):
             concerned = own if reason == _MATCH_SITUATION else matter
             if game not in self._teams_in or self._teams_in[game] & concerned:
                 return reason
         return None
+
+    def _entrants_who_matter(self, target: Bet) -> set[str]:
+        matter = set(players_in(target))
+        if target.kind not in _ON_ITS_OWN:
+            matter.update(*self._contenders, self._placed if target.kind != "win" else ())
+        return matter
 
     def _board_doubt(self, game: str) -> str | None:
         if self._teams_in and game not in self._undecided:

@@ -126,14 +126,16 @@ class SignalGenerator:
             everything, changed = True, set(self._venue.books)
         if self.adviser.resolve(self._outcomes.values()):
             everything = self._portfolio_moved = True
-        if everything or game:
-            everything |= fair_values.review(None if everything else game)
+        doubt_changed = (everything or game) and fair_values.review(None if everything else game)
         context = self._last_context = self._context(stamp, wall)
         max_age = self._settings.stale_book_seconds if self._source.live else None
         for outcome in self._outcomes.values():
             moved = outcome.contract.asset in changed
-            in_game = game and outcome.target and outcome.target.game == game
-            if everything or moved or in_game:
+            target = outcome.target
+            touched = (game and target) and (
+                target.game == game or (doubt_changed and fair_values.can_cast_doubt(game, target))
+            )
+            if everything or moved or touched:
                 status = book_status(self._venue, outcome, stamp["event_time"], max_age)
                 if book := self._book(stamp, outcome, status, moved):
                     output.books.append(book)

@@ -55,17 +55,19 @@ class Forecaster(ABC):
 
     def __init__(self, model: Model, ratings: RatingsModel, timeline: GameTimeline) -> None:
         self._model, self._ratings, self._timeline = model, ratings, timeline
-        self._matchups: dict[GameKind, Matchup] = {}
+        self._matchups: dict[tuple[GameKind, bool], Matchup] = {}
 
     def matchup(self, ply: int, even: bool = False) -> Matchup:
         """For the kind of game that the clocks have shown by then. Format 1 knows only one."""
         card = self._model.card
         kind = self._timeline.history(ply).clocks.kind if card.format > 1 else "classical"
-        if kind not in self._matchups:
-            play = self._timeline.play
-            self._matchups[kind] = Matchup.of(play, self._ratings, card.draw_tendencies, kind)
-        matchup = self._matchups[kind]
-        return matchup.evened(self._ratings.game_model(kind)) if even else matchup
+        if (kind, even) not in self._matchups:
+            self._matchups[kind, even] = (
+                self.matchup(ply).evened(self._ratings.game_model(kind))
+                if even
+                else Matchup.of(self._timeline.play, self._ratings, card.draw_tendencies, kind)
+            )
+        return self._matchups[kind, even]
 
     @abstractmethod
     def forecast(

@@ -3,7 +3,7 @@
 import math
 
 _SECONDS = 1
-_SECONDS_A_MOVE = 0.25
+_SECONDS_A_MOVE = 0.5
 _MOVES_AT_ONCE = 10
 
 

@@ -22,7 +22,7 @@ from plyodds_ingest.games.repairs import ends_with_king_in_centre
 
 ROUND = 10
 LEADING_BOARDS, SECONDS_A_MOVE = 24, 10
-START, SECONDS = 30 * 60, 600
+START, SECONDS = 45 * 60, 450
 
 
 def hurried(board: Board, dice: random.Random) -> Iterator[tuple[float, Board, int]]:

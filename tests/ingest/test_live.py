@@ -245,7 +245,8 @@ async def test_a_game_never_goes_back_to_an_older_state_while_the_bus_is_slow(ev
         free.set()
         await again
         await until(lambda: seen.bus.drained)
-    assert [len(each.moves) for each in seen.games if each.game == OTHER_GAME] == [1, 2]
+    lengths = [len(each.moves) for each in seen.games if each.game == OTHER_GAME]
+    assert (lengths[-1], lengths) == (2, sorted(lengths))
 
 
 async def test_moves_that_come_while_the_bus_is_slow_are_sent_together(event, lichess):

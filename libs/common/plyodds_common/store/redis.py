@@ -129,8 +129,9 @@ class RedisStore(Store):
         try:
             await asyncio.wait_for(self._redis.ping(), _ANSWER_SECONDS)
         except (exceptions.RedisError, OSError) as error:
+            cause = str(error).rstrip(".") or "it does not answer"
             raise UnreachableError(
-                f"cannot reach Redis at {self._address} ({str(error).rstrip('.')}); "
+                f"cannot reach Redis at {self._address} ({cause}); "
                 "start it, or set PLYODDS_REDIS to its URL"
             ) from error
 

@@ -2,13 +2,17 @@
 
 import asyncio
 import base64
+import itertools
 import logging
+import os
+import random
 import socket
 import subprocess
 import time
 import urllib.error
 import urllib.request
 import uuid
+import warnings
 from contextlib import contextmanager, suppress
 
 from aiokafka.admin import AIOKafkaAdminClient
@@ -20,17 +24,34 @@ logging.getLogger("aiokafka").setLevel(logging.CRITICAL)  # each attempt while K
 
 PIDS = {}  # of each server that was started, by what it gave its user
 
+_WORKERS = "PYTEST_XDIST_WORKER_COUNT"
 _ONE_USER = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_ann="secret";'
 _SCRAM = ("SCRAM-SHA-256", "SCRAM-SHA-512")
 _SCRAM_LOGIN = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
 
 
+def _ports_of_this_process():
+    """Below those that the kernel hands out, which another socket may get before a server binds.
+
+    Each of pytest's workers has its own, so they cannot race either.
+    """
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = list(range(20_000 + worker, 32_000, int(os.environ.get(_WORKERS, 1))))
+    random.Random().shuffle(ports)  # two runs on one machine should seldom meet
+    return itertools.cycle(ports)
+
+
+_PORTS = _ports_of_this_process()
+
+
 def free_ports(count):
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [each.getsockname()[1] for each in sockets]
-    for each in sockets:
-        each.close()
-    return ports
+    return list(itertools.islice(filter(_is_free, _PORTS), count))
+
+
+def _is_free(port):
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
 
 
 def wait_for(condition, what, seconds=120):
@@ -65,9 +86,12 @@ def redis_server(folder, port=None, password=None):
     program = test_servers.redis()
     options = ["--bind", "127.0.0.1", "--port", str(port), "--dir", folder, "--save", ""]
     options += ["--appendonly", "yes", "--requirepass", password or ""]
-    with running([program.path, *options], folder / "redis.log", program.env) as process:
-        PIDS[port] = process.pid
-        wait_for(lambda: redis_cli(port, "ping").startswith(("PONG", "NOAUTH")), "Redis")
+
+    def answers():
+        return redis_cli(port, "ping").startswith(("PONG", "NOAUTH"))
+
+    with _server([program.path, *options], folder / "redis.log", program.env, answers) as pid:
+        PIDS[port] = pid
         yield port
 
 
@@ -121,10 +145,26 @@ def kafka_server(folder, ports=None, secured=None):
     formatting += [f"--add-scram={m}=[name=ann,password=secret]" for m in _SCRAM if secured]
     if not (folder / "kafka-data").exists():
         subprocess.run(formatting, env=java.env, check=True, capture_output=True)
-    with running([*jvm, "kafka.Kafka", config], folder / "kafka.log", java.env) as process:
-        PIDS[f"127.0.0.1:{port}"] = process.pid
-        wait_for(lambda: asyncio.run(_has_a_broker(f"127.0.0.1:{port}")), "Kafka")
-        yield f"127.0.0.1:{port}"
+    address, log = f"127.0.0.1:{port}", folder / "kafka.log"
+    command = [*jvm, "kafka.Kafka", config]
+    with _server(command, log, java.env, lambda: asyncio.run(_has_a_broker(address))) as pid:
+        PIDS[address] = pid
+        yield address
+
+
+@contextmanager
+def _server(command, log, env, answers, tries=2):
+    """Its process id, once it answers. Its start is not under test, so it has a second try."""
+    for tries_left in reversed(range(tries)):
+        with running(command, log, env) as process:
+            with suppress(AssertionError):
+                wait_for(lambda: process.poll() is not None or answers(), log.stem)
+            if answers():
+                yield process.pid
+                return
+            failure = f"{log.stem} (exit status {process.poll()}): {log.read_text()[-3000:]}"
+            assert tries_left, failure
+            warnings.warn(failure, stacklevel=1)
 
 
 async def _has_a_broker(address):

@@ -231,14 +231,16 @@ async def test_a_game_never_goes_back_to_an_older_state_while_the_bus_is_slow(ev
         await seen.shows("d4", OTHER_GAME)
         send, held, free = seen.bus.send, asyncio.Event(), asyncio.Event()
 
-        async def hold_the_first_game(topic, key, body):
+        async def hold_the_first_receipt(topic, key, body):
+            await send(topic, key, body)
             if topic is topics.GAMES and not held.is_set():
                 held.set()
                 await free.wait()
-            await send(topic, key, body)
 
-        seen.bus.send = hold_the_first_game
-        again = asyncio.create_task(seen.source._publish_every_game())  # as after Redis was lost
+        seen.bus.send = hold_the_first_receipt
+        # Two states of one game wait in one batch, and a third overtakes the second.
+        twice = seen.source._games([seen.source.tracker.shown[OTHER_GAME]] * 2)
+        again = asyncio.create_task(seen.source._publish_games(twice))
         await held.wait()
         lichess.push(ROUND, OTHER_GAME, pgn("1. d4 d5", white="C", black="D"))
         await seen.shows("d4 d5", OTHER_GAME)
@@ -246,7 +248,7 @@ async def test_a_game_never_goes_back_to_an_older_state_while_the_bus_is_slow(ev
         await again
         await until(lambda: seen.bus.drained)
     lengths = [len(each.moves) for each in seen.games if each.game == OTHER_GAME]
-    assert (lengths[-1], lengths) == (2, sorted(lengths))
+    assert lengths == [1, 1, 2]
 
 
 async def test_moves_that_come_while_the_bus_is_slow_are_sent_together(event, lichess):

@@ -350,12 +350,13 @@ class Simulator(Service):
             waits = []
             for followed in self._ours():
                 race, rate_limit = followed.race, followed.rate_limit
-                if race.pressing and (
-                    wait := rate_limit.wait(time.monotonic(), race.moved_by_play)
-                ):
+                if not race.pressing:
+                    continue
+                now, for_a_move = time.monotonic(), race.moved_by_play
+                if wait := rate_limit.wait(now, for_a_move):
                     waits.append(wait)
-                elif race.pressing:
-                    rate_limit.note_forecast(time.monotonic(), race.moved_by_play)
+                else:
+                    rate_limit.note_forecast(now, for_a_move)
                     self._working += 1
                     await self._publish(followed, race.forecast())
                     self._working -= 1

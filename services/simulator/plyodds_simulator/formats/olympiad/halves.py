@@ -7,7 +7,7 @@ The teams still to pair are listed in `s.halved`.
 import numpy as np
 
 from plyodds_simulator.formats.olympiad.blossom import all_can_pair
-from plyodds_simulator.formats.olympiad.state import Swiss, add_pair, can_meet
+from plyodds_simulator.formats.olympiad.state import Swiss, add_pair, can_meet, list_free
 from plyodds_simulator.monte_carlo.jit import ZERO, inner, small
 from plyodds_simulator.monte_carlo.vector import copy_run
 
@@ -20,7 +20,7 @@ def pair_the_rest(s: Swiss, pairs: int) -> bool:
     if _only_the_ends_are_taken(s):
         copy_run(s.halved, 0, s.pool, 2 * s.arrivals, 2 * pairs)
     else:
-        _list_free(s)
+        list_free(s, s.halved)
     settled = s.pairs
     _rush(s, pairs)
     return s.pairs == settled + pairs or _back_up(s, settled, pairs)
@@ -32,15 +32,6 @@ def _only_the_ends_are_taken(s: Swiss) -> bool:
     few = (s.arrivals < 2) & (s.leavers < 2) & (s.careful == 0)
     first, last = s.taken[s.pool[1]], s.taken[s.pool[s.size - 1]]
     return few & (first >= s.arrivals) & (last >= s.leavers)  # type: ignore[no-any-return]
-
-
-@inner
-def _list_free(s: Swiss) -> None:
-    count = ZERO
-    for place in range(s.size):
-        team = s.pool[place]
-        s.halved[np.uint16(count)] = team
-        count += s.taken[team] == 0
 
 
 @inner
@@ -77,7 +68,7 @@ def _back_up(s: Swiss, settled: int, half: int) -> bool:
             left += 2
         for pair in range(settled, s.pairs):
             s.taken[s.white[pair]] = s.taken[s.black[pair]] = 1
-        _list_free(s)
+        list_free(s, s.halved)
         _pair_first_carefully(s, left)
         settled, half = s.pairs, left // 2 - 1
         _rush(s, half)

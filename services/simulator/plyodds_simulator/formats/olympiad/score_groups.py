@@ -5,12 +5,17 @@ it does. That is slow, so a group is first paired without looking: if every step
 works out, that proves each of them right. Only otherwise is it paired again, carefully.
 """
 
-import numpy as np
-
 from plyodds_simulator.formats.olympiad.blossom import most_pairs
 from plyodds_simulator.formats.olympiad.halves import pair_the_rest
-from plyodds_simulator.formats.olympiad.state import ALL_BARS, Swiss, add_pair, can_meet, have_met
-from plyodds_simulator.monte_carlo.jit import ZERO, inner, small
+from plyodds_simulator.formats.olympiad.state import (
+    ALL_BARS,
+    Swiss,
+    add_pair,
+    can_meet,
+    have_met,
+    list_free,
+)
+from plyodds_simulator.monte_carlo.jit import inner, small
 
 
 @inner
@@ -43,12 +48,7 @@ def _pairs_possible(s: Swiss) -> int:
 
 @inner
 def _most_free_pairs(s: Swiss) -> int:
-    count = ZERO
-    for place in range(s.size):
-        team = s.pool[place]
-        s.nodes[np.uint16(count)] = team
-        count += s.taken[team] == 0
-    return most_pairs(s, count)
+    return most_pairs(s, list_free(s, s.nodes))
 
 
 @small

@@ -115,6 +115,17 @@ def add_pair(s: Swiss, a: int, b: int) -> None:
 
 
 @small
+def list_free(s: Swiss, into: Any) -> int:
+    """List the teams of `s.pool` that are not taken, and count them."""
+    count = ZERO
+    for place in range(s.size):
+        team = s.pool[place]
+        into[np.uint16(count)] = team
+        count += s.taken[team] == 0
+    return count
+
+
+@small
 def _seat(s: Swiss, now: int, team: int, opponent: int, halves: int, news: Any) -> None:
     note_meeting(s, team, opponent)
     s.opponent[now, team], s.halves[now, team], s.news[team] = opponent, halves, news

@@ -21,7 +21,7 @@ from pydantic import ValidationError
 from plyodds_common import metrics
 from plyodds_common.bus.share import EVERYTHING, Share
 from plyodds_common.errors import UnreachableError
-from plyodds_common.messages import DeadLetter, Message, Stamp, topics
+from plyodds_common.messages import DeadLetter, Message, Stamp, Status, topics
 from plyodds_common.messages.topics import M, Topic
 
 log = logging.getLogger(__name__)
@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 Start = Literal["resume", "beginning", "now"]
 
 _DEAD_LETTER_BYTES = 100_000
+_HEARD_SECONDS = 5
 
 
 @dataclass(eq=False)
@@ -49,6 +50,14 @@ class Subscription:
     waiting: int = 0  # messages not yet handled, as last counted
     handling: int = 0
     progress_at: float = field(default_factory=time.monotonic)
+    # When it last read a source's heartbeat, by whether that source has a pace to keep.
+    heartbeat_at: dict[bool, float] = field(default_factory=dict)
+
+    @property
+    def unhurried(self) -> bool:
+        """Whether every source that it hears is a replay at full speed, where no delay matters."""
+        since = time.monotonic() - _HEARD_SECONDS
+        return {paced for paced, at in self.heartbeat_at.items() if at > since} == {False}
 
     @property
     def stuck_seconds(self) -> float:
@@ -137,6 +146,8 @@ class Bus(ABC):
         subscription.progress_at = time.monotonic()
         try:
             message = topic.message.model_validate_json(body)
+            if isinstance(message, Status):
+                subscription.heartbeat_at[message.paced] = time.monotonic()
             await handler(message)
         except UnreachableError:
             raise  # the message is not at fault

@@ -24,7 +24,7 @@ _COMMIT_SECONDS = 1
 _COMMITS_TO_A_COUNT = 5  # of the lag, which takes a request
 _PATIENCE_SECONDS = 2
 # A fetch costs as much as several messages, so a busy reader lets them gather.
-_FETCH_SECONDS, _PROMPT_FETCHES = 0.05, 10
+_FETCH_SECONDS, _UNHURRIED_FETCH_SECONDS, _PROMPT_FETCHES = 0.05, 0.5, 10
 
 Deliver = Callable[[Subscription, str, bytes], Awaitable[None]]
 
@@ -82,7 +82,8 @@ class Reader(ConsumerRebalanceListener):  # type: ignore[misc]
             if not batch:
                 continue
             now = time.monotonic()
-            fetch_at = max(fetch_at, now - _PROMPT_FETCHES * _FETCH_SECONDS) + _FETCH_SECONDS
+            gap = _UNHURRIED_FETCH_SECONDS if self.subscription.unhurried else _FETCH_SECONDS
+            fetch_at = max(fetch_at, now - _PROMPT_FETCHES * _FETCH_SECONDS) + gap
             if fetch_at > now:
                 self.consumer.pause(*self.consumer.assignment())
             await self._handle(batch, deliver)

@@ -14,7 +14,7 @@ from plyodds_common.settings import Settings
 from plyodds_common.store.keys import saved_key
 from plyodds_common.store.memory import MemoryStore
 from plyodds_common.store.redis import RedisStore
-from tests.support.builders import collect, game, stamp, started, until
+from tests.support.builders import collect, game, heartbeat, stamp, started, until
 from tests.support.servers import free_ports, redis_server
 
 
@@ -91,6 +91,25 @@ async def test_a_kafka_group_gets_a_message_again_if_it_died_handling_it(kafka, 
     async with started(second):
         await until(lambda: inbox and inbox[-1].revision == 3)
     assert [message.revision for message in inbox][-2:] == [2, 3]
+
+
+async def test_a_subscription_is_unhurried_only_while_it_hears_no_source_with_a_pace():
+    bus, heard = MemoryBus(), []
+
+    async def note(status):
+        heard.append(subscription.unhurried)
+
+    subscription = bus.subscribe("any").on(topics.STATUS, note)
+    assert not subscription.unhurried
+    async with started(bus):
+        for seconds, paced in enumerate((False, True, False)):
+            await bus.publish(topics.STATUS, heartbeat(seconds, paced=paced))
+        await until(lambda: len(heard) == 3)
+    assert heard == [True, False, False]
+    subscription.heartbeat_at[True] -= 60
+    assert subscription.unhurried
+    subscription.heartbeat_at[False] -= 60
+    assert not subscription.unhurried
 
 
 async def test_a_full_queue_holds_up_games_but_never_focus():

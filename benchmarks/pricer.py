@@ -34,8 +34,10 @@ def main(probes: Path, pgn: Path) -> None:
                 **stamp, game="1", ply=ply, line=lines[ply], engine="any", search=search
             )
             began = time.perf_counter()
-            (_,) = game_pricer.on_game(game) + game_pricer.on_analysis(analysis)
+            (price,) = game_pricer.on_game(game) + game_pricer.on_analysis(analysis)
             times.append(1000 * (time.perf_counter() - began))
+            if search and price.tier == "ratings":
+                sys.exit(f"The model does not use the {search.kind} searches in {probes}")
     median, slow = np.percentile(times, [50, 99])
     print(f"{len(times):,} plies: median {median:.2f} ms, 99th percentile {slow:.2f} ms")
 

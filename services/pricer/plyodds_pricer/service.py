@@ -35,9 +35,8 @@ About = TypeVar("About", bound=AboutGame)
 
 # Fields beside the analyses, which are filed by line and depth.
 _GAME, _LOOKAHEAD = "game", "lookahead"
-_SLICE_SECONDS = (
-    0.005  # running clocks are priced in turns with moves, which must not wait for them
-)
+# Running clocks are priced in turns with moves, which must not wait for them.
+_SLICE_SECONDS = 0.005
 
 
 class Pricer(Service):

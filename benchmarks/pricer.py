@@ -28,16 +28,16 @@ def main(probes: Path, pgn: Path) -> None:
         play, game_pricer = source.parse().play, GamePricer(model, shipped_ratings().model, 0)
         lines = line_hashes(None, play.moves)
         for ply, search in enumerate(searches_from(table[source.number])):
+            if search and search.kind != model.light.card.search:
+                sys.exit(f"The model does not use the {search.kind} searches in {probes}")
             so_far = dict(play) | {"moves": play.moves[:ply], "clocks": play.clocks[:ply]}
             game = Game(**stamp, **so_far, game="1", round=1, revision=ply)
             analysis = Analysis(
                 **stamp, game="1", ply=ply, line=lines[ply], engine="any", search=search
             )
             began = time.perf_counter()
-            (price,) = game_pricer.on_game(game) + game_pricer.on_analysis(analysis)
+            (_,) = game_pricer.on_game(game) + game_pricer.on_analysis(analysis)
             times.append(1000 * (time.perf_counter() - began))
-            if search and price.tier == "ratings":
-                sys.exit(f"The model does not use the {search.kind} searches in {probes}")
     median, slow = np.percentile(times, [50, 99])
     print(f"{len(times):,} plies: median {median:.2f} ms, 99th percentile {slow:.2f} ms")
 
